@@ -1,0 +1,148 @@
+package io.entrybuckets.proto.internal;
+
+import io.entrybuckets.proto.HashRange;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An immutable set of hashes, held as ordered ranges that neither overlap nor touch. */
+public final class Ranges {
+    public static final Ranges NONE = new Ranges(new int[0]);
+    public static final Ranges ALL = of(HashRange.ALL);
+
+    /** The hashes at which membership flips, starting from "outside". */
+    private final int[] edges;
+
+    private Ranges(int[] edges) {
+        this.edges = edges;
+    }
+
+    public static Ranges of(HashRange range) {
+        return new Ranges(new int[] {range.start(), range.end() + 1});
+    }
+
+    public static Ranges of(int start, int end) {
+        return of(new HashRange(start, end));
+    }
+
+    /** Returns the union of ranges given in any order. */
+    public static Ranges of(Collection<HashRange> ranges) {
+        List<HashRange> sorted = new ArrayList<>(ranges);
+        sorted.sort(Comparator.comparingInt(HashRange::start));
+        int[] edges = new int[2 * sorted.size()];
+        int size = 0;
+        for (HashRange range : sorted) {
+            if (size > 0 && range.start() <= edges[size - 1]) {
+                edges[size - 1] = Math.max(edges[size - 1], range.end() + 1);
+            } else {
+                edges[size++] = range.start();
+                edges[size++] = range.end() + 1;
+            }
+        }
+        return new Ranges(Arrays.copyOf(edges, size));
+    }
+
+    public List<HashRange> list() {
+        List<HashRange> list = new ArrayList<>(edges.length / 2);
+        for (int i = 0; i < edges.length; i += 2) {
+            list.add(new HashRange(edges[i], edges[i + 1] - 1));
+        }
+        return list;
+    }
+
+    public boolean isEmpty() {
+        return edges.length == 0;
+    }
+
+    public boolean isAll() {
+        return equals(ALL);
+    }
+
+    /** Returns how many hashes the set holds. */
+    public int width() {
+        int width = 0;
+        for (int i = 0; i < edges.length; i += 2) {
+            width += edges[i + 1] - edges[i];
+        }
+        return width;
+    }
+
+    public boolean contains(int hash) {
+        return edgesUpTo(hash) % 2 == 1;
+    }
+
+    /** Whether every hash from {@code min} to {@code max} is in the set. */
+    public boolean covers(int min, int max) {
+        int passed = edgesUpTo(min);
+        return passed % 2 == 1 && max < edges[passed];
+    }
+
+    public boolean covers(Ranges other) {
+        return other.minus(this).isEmpty();
+    }
+
+    /** Whether any hash from {@code min} to {@code max} is in the set. */
+    public boolean overlaps(int min, int max) {
+        int passed = edgesUpTo(min);
+        return passed % 2 == 1 || (passed < edges.length && edges[passed] <= max);
+    }
+
+    public Ranges union(Ranges other) {
+        return combine(other, (mine, theirs) -> mine || theirs);
+    }
+
+    public Ranges intersect(Ranges other) {
+        return combine(other, (mine, theirs) -> mine && theirs);
+    }
+
+    public Ranges minus(Ranges other) {
+        return combine(other, (mine, theirs) -> mine && !theirs);
+    }
+
+    private int edgesUpTo(int hash) {
+        int found = Arrays.binarySearch(edges, hash);
+        return found >= 0 ? found + 1 : -found - 1;
+    }
+
+    private interface Rule {
+        boolean keeps(boolean mine, boolean theirs);
+    }
+
+    private Ranges combine(Ranges other, Rule rule) {
+        int[] result = new int[edges.length + other.edges.length];
+        int size = 0;
+        int mine = 0;
+        int theirs = 0;
+        while (mine < edges.length || theirs < other.edges.length) {
+            int edge = Math.min(edgeAt(mine), other.edgeAt(theirs));
+            mine += edgeAt(mine) == edge ? 1 : 0;
+            theirs += other.edgeAt(theirs) == edge ? 1 : 0;
+            if (rule.keeps(mine % 2 == 1, theirs % 2 == 1) != (size % 2 == 1)) {
+                result[size++] = edge;
+            }
+        }
+        return new Ranges(Arrays.copyOf(result, size));
+    }
+
+    private int edgeAt(int index) {
+        return index < edges.length ? edges[index] : Integer.MAX_VALUE;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Ranges ranges && Arrays.equals(edges, ranges.edges);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(edges);
+    }
+
+    @Override
+    public String toString() {
+        return list().toString();
+    }
+}

@@ -1,0 +1,90 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.pb.PbAssignedSegment;
+import io.entrybuckets.proto.internal.pb.PbAssignment;
+import io.entrybuckets.proto.internal.pb.PbEpoch;
+import io.entrybuckets.proto.internal.pb.PbOffset;
+import io.entrybuckets.proto.internal.pb.PbRange;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+
+/** Encodes the parts that several messages share. Every reader throws an unchecked exception on bad input. */
+public final class Fields {
+    private Fields() {}
+
+    /** Refuses a message that was written for a later reader. */
+    public static void checkVersion(int found, int known) {
+        if (found < 1 || found > known) {
+            throw new IllegalArgumentException("its format version is " + found + " and this release reads up to "
+                    + known + ": run the same entry-buckets release in clients and brokers");
+        }
+    }
+
+    public static void write(Ranges ranges, Supplier<PbRange> add) {
+        ranges.list().forEach(range -> add.get().setStart(range.start()).setEnd(range.end()));
+    }
+
+    public static Ranges read(List<PbRange> ranges) {
+        List<HashRange> read = new ArrayList<>(ranges.size());
+        int previousEnd = -1;
+        for (PbRange range : ranges) {
+            if (range.getStart() <= previousEnd) {
+                throw new IllegalArgumentException("its ranges overlap or are out of order");
+            }
+            read.add(new HashRange(range.getStart(), range.getEnd()));
+            previousEnd = range.getEnd();
+        }
+        return Ranges.of(read);
+    }
+
+    public static void write(Offset offset, PbOffset out) {
+        out.setLedger(offset.ledger()).setEntry(offset.entry());
+        if (offset.index() > 0) {
+            out.setIndex(offset.index());
+        }
+    }
+
+    public static Offset read(PbOffset offset) {
+        return new Offset(offset.getLedger(), offset.getEntry(), offset.hasIndex() ? offset.getIndex() : 0);
+    }
+
+    static void write(Epoch epoch, PbEpoch out) {
+        out.setAnchor(epoch.anchor()).setTerm(epoch.term()).setRevision(epoch.revision());
+    }
+
+    static Epoch read(PbEpoch epoch) {
+        return new Epoch(epoch.getAnchor(), epoch.getTerm(), epoch.getRevision());
+    }
+
+    static void write(Assignment assignment, PbAssignment out) {
+        write(assignment.epoch(), out.setEpoch());
+        out.setGroupSize(assignment.groupSize()).setLeaseMillis(assignment.leaseMillis());
+        assignment.segments().forEach((id, ranges) -> {
+            PbAssignedSegment segment = out.addSegment().setSegmentId(id);
+            if (!ranges.isAll()) {
+                write(ranges, segment::addBucketRange);
+            }
+        });
+    }
+
+    static Assignment read(PbAssignment assignment) {
+        SortedMap<Long, Ranges> segments = new TreeMap<>();
+        for (PbAssignedSegment segment : assignment.getSegmentsList()) {
+            boolean whole = segment.getBucketRangesCount() == 0;
+            segments.put(segment.getSegmentId(), whole ? Ranges.ALL : read(segment.getBucketRangesList()));
+        }
+        return new Assignment(
+                read(assignment.getEpoch()),
+                Collections.unmodifiableSortedMap(segments),
+                assignment.getGroupSize(),
+                assignment.getLeaseMillis());
+    }
+}

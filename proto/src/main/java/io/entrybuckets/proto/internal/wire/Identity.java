@@ -1,0 +1,59 @@
+package io.entrybuckets.proto.internal.wire;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who is behind a Pulsar consumer of ours. It travels in the consumer's properties.
+ *
+ * @param memberId outlives the member's connections; never 0
+ * @param startAtLatest where the subscription starts if this member is the one to create it
+ */
+public record Identity(long memberId, Role role, boolean startAtLatest) {
+    /** Every property that we add starts with this. */
+    public static final String PREFIX = "entry-buckets.";
+
+    public static final String MEMBER = PREFIX + "member";
+    public static final String ROLE = PREFIX + "role";
+    private static final String START = PREFIX + "start";
+
+    /** Whom the consumer talks to. */
+    public enum Role {
+        /** The coordinator, on the anchor. */
+        CONTROL,
+        /** A segment's dispatcher. */
+        DATA
+    }
+
+    public Identity {
+        if (memberId == 0) {
+            throw new IllegalArgumentException("0 is not a member id");
+        }
+    }
+
+    public Map<String, String> toProperties() {
+        return Map.of(MEMBER, label(memberId), ROLE, role.name(), START, startAtLatest ? "latest" : "earliest");
+    }
+
+    /** Whether these are the properties of a consumer of ours, well-formed or not. */
+    public static boolean isIn(@Nullable Map<String, String> properties) {
+        return properties != null && properties.containsKey(MEMBER);
+    }
+
+    /** Reads the properties of a consumer of ours. */
+    public static Identity from(Map<String, String> properties) throws MalformedException {
+        try {
+            return new Identity(
+                    Long.parseUnsignedLong(properties.getOrDefault(MEMBER, ""), 16),
+                    Role.valueOf(properties.getOrDefault(ROLE, "")),
+                    "latest".equals(properties.get(START)));
+        } catch (IllegalArgumentException e) {
+            throw new MalformedException("set of consumer properties", e);
+        }
+    }
+
+    /** Returns a member id as logs and stats show it. */
+    public static String label(long memberId) {
+        return String.format("%016x", memberId);
+    }
+}

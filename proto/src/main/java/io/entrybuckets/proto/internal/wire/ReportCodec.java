@@ -1,0 +1,106 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.pb.PbGroupReport;
+import io.entrybuckets.proto.internal.pb.PbProgress;
+import io.entrybuckets.proto.internal.pb.PbReport;
+import io.entrybuckets.proto.internal.pb.PbSegmentReport;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A report as text, because it rides in the key of an acknowledgement's property. */
+public final class ReportCodec {
+    /** The longest report that a broker reads: room for some 20,000 ranges. */
+    public static final int MAX_CHARS = 256 * 1024;
+
+    private static final int VERSION = 1;
+
+    private ReportCodec() {}
+
+    public static String encode(Report report) {
+        PbReport out = new PbReport().setVersion(VERSION);
+        if (report instanceof SegmentReport segment) {
+            write(segment, out.setSegment());
+        } else if (report instanceof GroupReport group) {
+            write(group, out.setGroup());
+        }
+        return Base64.getEncoder().encodeToString(out.toByteArray());
+    }
+
+    public static Report decode(String text) throws MalformedException {
+        try {
+            if (text.length() > MAX_CHARS) {
+                throw new IllegalArgumentException("it has " + text.length() + " characters, over " + MAX_CHARS);
+            }
+            PbReport report = new PbReport();
+            report.parseFrom(Base64.getDecoder().decode(text));
+            Fields.checkVersion(report.getVersion(), VERSION);
+            if (report.hasSegment() == report.hasGroup()) {
+                throw new IllegalArgumentException("it must be for either a dispatcher or a coordinator");
+            }
+            return report.hasSegment() ? read(report.getSegment()) : read(report.getGroup());
+        } catch (RuntimeException e) {
+            throw new MalformedException("report", e);
+        }
+    }
+
+    private static void write(SegmentReport report, PbSegmentReport out) {
+        out.setSession(report.session())
+                .setSentAtMillis(report.sentAtMillis())
+                .setWantsLease(report.wantsLease())
+                .setSeenNotice(report.seenNotice())
+                .setCreditBytes(report.creditBytes())
+                .setLeaving(report.leaving());
+        Fields.write(report.epoch(), out.setEpoch());
+        Fields.write(report.claims(), out::addClaim);
+        for (SegmentReport.Progress progress : report.progress()) {
+            PbProgress part = out.addProgress().setRun(progress.run());
+            Fields.write(progress.ranges(), part::addRange);
+            Fields.write(progress.acked(), part.setAcked());
+            Fields.write(progress.handed(), part.setHanded());
+        }
+    }
+
+    private static SegmentReport read(PbSegmentReport report) {
+        List<SegmentReport.Progress> progress = new ArrayList<>(report.getProgressesCount());
+        for (PbProgress part : report.getProgressesList()) {
+            progress.add(new SegmentReport.Progress(
+                    part.getRun(),
+                    Fields.read(part.getRangesList()),
+                    Fields.read(part.getAcked()),
+                    Fields.read(part.getHanded())));
+        }
+        return new SegmentReport(
+                report.getSession(),
+                report.getSentAtMillis(),
+                report.isWantsLease(),
+                report.getSeenNotice(),
+                Fields.read(report.getEpoch()),
+                Fields.read(report.getClaimsList()),
+                progress,
+                report.getCreditBytes(),
+                report.isLeaving());
+    }
+
+    private static void write(GroupReport report, PbGroupReport out) {
+        Fields.write(report.current(), out.setCurrent());
+        report.finished().forEach(out::addFinishedSegment);
+        report.unfinished().forEach(out::addUnfinishedSegment);
+    }
+
+    private static GroupReport read(PbGroupReport report) {
+        return new GroupReport(
+                Fields.read(report.getCurrent()),
+                ids(report.getFinishedSegmentsCount(), report::getFinishedSegmentAt),
+                ids(report.getUnfinishedSegmentsCount(), report::getUnfinishedSegmentAt));
+    }
+
+    private static Set<Long> ids(int count, IntFunction<Long> at) {
+        return IntStream.range(0, count).mapToObj(at).collect(Collectors.toCollection(TreeSet::new));
+    }
+}

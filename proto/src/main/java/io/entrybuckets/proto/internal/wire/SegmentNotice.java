@@ -1,0 +1,43 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.List;
+
+/**
+ * What the dispatcher of one segment tells a member. The first one of a session is the hello.
+ *
+ * @param number counts the session's notices, from 1
+ * @param entriesSent how many entries the session has carried before this notice, modulo 2^31
+ * @param leaseUntilMillis when the member must stop handing over, on its own clock
+ * @param leaseMillis the length of a lease
+ * @param held what the member owns; whatever of it is in no run has been stopped
+ * @param finished the ranges of this sealed segment that are durably acknowledged to its end, by any member
+ * @param incarnation changes when the subscription is moved by a seek
+ */
+public record SegmentNotice(
+        long session,
+        long number,
+        int entriesSent,
+        long leaseUntilMillis,
+        int leaseMillis,
+        Ranges held,
+        List<Run> runs,
+        Ranges finished,
+        boolean sealed,
+        long incarnation)
+        implements Notice {
+
+    /**
+     * Deliveries for one set of ranges, in rising position. The set may shrink, and never grows.
+     *
+     * @param start the first message that belongs to the run
+     * @param watermark how far all of these ranges are acknowledged
+     */
+    public record Run(long id, Ranges ranges, Offset start, Offset watermark) {}
+
+    /** Returns the value of an entry counter after one more entry. */
+    public static int nextCount(int count) {
+        return (count + 1) & Integer.MAX_VALUE;
+    }
+}

@@ -1,0 +1,43 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.List;
+
+/**
+ * What a member tells the dispatcher of one segment.
+ *
+ * @param session rises each time the member drops what it had prefetched; a session's first report therefore states
+ *     for good how far the application was handed
+ * @param sentAtMillis the member's own clock, from which its lease is timed
+ * @param wantsLease asks for a notice that renews the lease
+ * @param seenNotice the number of the last notice of this session that the member has acted on
+ * @param epoch that of the assignment behind the claims
+ * @param claims the ranges that the member wants
+ * @param creditBytes how much the dispatcher may have sent in this session, in all, by {@link #cost}
+ * @param leaving the member is closing, and gives up everything at once
+ */
+public record SegmentReport(
+        long session,
+        long sentAtMillis,
+        boolean wantsLease,
+        long seenNotice,
+        Epoch epoch,
+        Ranges claims,
+        List<Progress> progress,
+        long creditBytes,
+        boolean leaving)
+        implements Report {
+
+    /** Roughly the heap that a prefetched message takes beside its payload. */
+    private static final int BYTES_PER_MESSAGE = 128;
+
+    /** How far the application has come in some ranges of one run. */
+    public record Progress(long run, Ranges ranges, Offset acked, Offset handed) {}
+
+    /** Returns the credit that an entry uses up. Both ends count with this. */
+    public static long cost(int uncompressedBytes, int messages) {
+        return Math.max(0, uncompressedBytes) + (long) BYTES_PER_MESSAGE * messages;
+    }
+}

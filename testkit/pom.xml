@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.entrybuckets</groupId>
+    <artifactId>entry-buckets</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>entry-buckets-testkit</artifactId>
+  <description>Stock brokers in child JVMs, and the checker of order, loss and repeats.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-client-v5</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pulsar</groupId>
+      <artifactId>pulsar-client-admin-original</artifactId>
+    </dependency>
+  </dependencies>
+</project>
