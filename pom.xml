@@ -22,6 +22,7 @@
     <module>broker-extension</module>
     <module>client-v5</module>
     <module>admin-cli</module>
+    <module>testkit/stock-broker</module>
     <module>testkit</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
@@ -110,6 +111,21 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>2.0.18</version>
+      </dependency>
+      <!-- Pulsar's POMs rely on the highest version winning. Maven takes the nearest, and mixes these families. -->
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>2.21.7</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.logging.log4j</groupId>
+        <artifactId>log4j-bom</artifactId>
+        <version>2.26.1</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

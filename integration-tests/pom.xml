@@ -10,6 +10,10 @@
   <artifactId>entry-buckets-integration-tests</artifactId>
   <description>Tests against stock brokers that load the built NAR, and the simulation.</description>
 
+  <properties>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.entrybuckets</groupId>
@@ -32,4 +36,36 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <!-- Classes named *IT run here, after the NAR is packaged, in one JVM so that they can share a broker. -->
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+        <configuration>
+          <argLine>
+            -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1
+            --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.net=ALL-UNNAMED
+            --add-opens=java.base/java.util.zip=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
+            -Dio.netty.leakDetection.level=paranoid
+            -Dtestkit.log=target/logs/tests.log
+          </argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

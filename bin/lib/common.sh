@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Sourced by the scripts in bin/. Sets ROOT, and offers `use_jdk`, `maven` and `die`.
+
+ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
+MIN_JDK=21
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 2
+}
+
+# Prints the major version of the JDK at $1, or 0 if there is none.
+jdk_version() {
+  local version=
+  if [[ -x $1/bin/javac && -r $1/release ]]; then
+    version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release")
+  fi
+  echo "${version:-0}"
+}
+
+# Prints the home of the java on the PATH, if there is one.
+jdk_on_path() {
+  { java -XshowSettings:properties -version 2>&1 || true; } | sed -n 's/^ *java\.home = //p'
+}
+
+# Exports the JAVA_HOME of a JDK that can run a Pulsar 5 broker: the one that is set, the one on the PATH,
+# or the first in the usual places.
+use_jdk() {
+  local home
+  for home in "${JAVA_HOME:-}" "$(jdk_on_path)" /usr/lib/jvm/* /usr/java/* /opt/java/* \
+    /Library/Java/JavaVirtualMachines/*/Contents/Home "${HOME:-}"/Library/Java/JavaVirtualMachines/*/Contents/Home \
+    /opt/homebrew/opt/openjdk*/libexec/openjdk.jdk/Contents/Home \
+    "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/*; do
+    if [[ -n $home ]] && (($(jdk_version "$home") >= MIN_JDK)); then
+      export JAVA_HOME=$home
+      return
+    fi
+  done
+  die "Pulsar 5 needs JDK $MIN_JDK or later, and none was found. Install one (for example the package" \
+    "openjdk-$MIN_JDK-jdk-headless, or Temurin), or set JAVA_HOME to one."
+}
+
+# Runs Maven on the whole project, wherever the caller is.
+maven() {
+  use_jdk
+  command -v mvn >/dev/null || die "Maven was not found. Install Maven 3.8 or later (the package is named maven)."
+  (cd "$ROOT" && mvn --batch-mode --no-transfer-progress "$@")
+}

@@ -1,0 +1,90 @@
+package io.entrybuckets.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.entrybuckets.testkit.AckPolicy;
+import io.entrybuckets.testkit.Built;
+import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Worker;
+import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** The testkit does what other tests rely on. Only stock consumers take part, so a failure here is the testkit's. */
+@ExtendWith(SharedBroker.class)
+class TestkitIT {
+    private final Standalone pulsar;
+    private final Checker checker = new Checker(100);
+
+    @AutoClose
+    private final PulsarClient client;
+
+    TestkitIT(Standalone pulsar) throws Exception {
+        this.pulsar = pulsar;
+        client = PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+    }
+
+    @Test
+    void theBrokersClassPathHoldsNothingOfOurs() throws Exception {
+        assertThat(Built.brokerClassPath()).contains("pulsar-broker").doesNotContain("entry-buckets-proto");
+        assertThat(Built.brokerClassPath().split(":")).allMatch(jar -> !jar.contains("/target/"));
+    }
+
+    @Test
+    void aTopicHasTheShapeAskedForAndLeavesTheDefaultAlone() throws Exception {
+        assertThat(pulsar.topics()
+                        .getStats(pulsar.createTopic(3, 5))
+                        .getLayout()
+                        .getSegments()
+                        .values())
+                .extracting(segment -> segment.getEntryBuckets())
+                .containsExactly(5, 5, 5);
+        assertThat(pulsar.topics()
+                        .getStats(pulsar.createDefaultTopic())
+                        .getLayout()
+                        .getSegments()
+                        .values())
+                .extracting(segment -> segment.getEntryBuckets())
+                .containsExactly(4);
+    }
+
+    @Test
+    void aWorkerAcknowledgesWhatItHandledWhenItCloses() throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+        try (Publisher publisher = Publisher.to(client, topic, checker);
+                Worker worker = pausedWorker(topic)) {
+            publisher.publish(1_000);
+            assertThat(checker.firstDeliveries()).isZero();
+            worker.resume();
+            checker.awaitComplete().assertExactlyOnce();
+            assertThat(pulsar.backlog(topic, "sub")).isPositive();
+        }
+        await().until(() -> pulsar.backlog(topic, "sub") == 0);
+    }
+
+    @Test
+    void whatAWorkerAbandonsShowsAsRepeats() throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+        Worker first = pausedWorker(topic).resume();
+        try (Publisher publisher = Publisher.to(client, topic, checker)) {
+            publisher.start(1_000);
+            await().until(() -> checker.firstDeliveries() >= 200);
+        }
+        checker.awaitComplete();
+        first.abandon();
+        try (Worker second = pausedWorker(topic)) {
+            second.resume();
+            await().until(() -> checker.verdict().repeats() == checker.published());
+        }
+        assertThat(checker.verdict().assertCompleteAndOrdered().rewinds()).isEqualTo(checker.keys());
+    }
+
+    private Worker pausedWorker(String topic) throws Exception {
+        return Worker.paused(Worker.consumer(client, topic, "sub").subscribe(), checker.consumer("worker"))
+                .ackPolicy(AckPolicy.ON_CLOSE);
+    }
+}

@@ -1,0 +1,188 @@
+package io.entrybuckets.testkit;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.pulsar.client.admin.PulsarAdmin;
+import org.apache.pulsar.client.admin.ScalableTopics;
+import org.apache.pulsar.client.api.PulsarClientException;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.AutoScalePolicyOverride;
+import org.apache.pulsar.common.policies.data.ScalableTopicMetadata.SegmentInfo;
+
+/** Stock Pulsar on loopback, and what tests most often ask of it. Closing it deletes the data and keeps the logs. */
+public abstract class Deployment implements AutoCloseable {
+    private static final String BUCKET_BUDGET = "scalableTopicEntryBucketBudget";
+    private static final Duration SETTING_LIMIT = Duration.ofSeconds(30);
+
+    private final AtomicInteger topicCount = new AtomicInteger();
+
+    Deployment() {}
+
+    public abstract List<Broker> brokers();
+
+    /** Every process, in the order they start. */
+    public abstract List<Child> children();
+
+    abstract void boot() throws Exception;
+
+    /** A URL that names every broker. */
+    public String serviceUrl() {
+        String scheme = "pulsar://";
+        return brokers().stream()
+                .map(broker -> broker.serviceUrl().substring(scheme.length()))
+                .collect(joining(",", scheme, ""));
+    }
+
+    public String webUrl() {
+        return runningBroker().webUrl();
+    }
+
+    /** The admin client of a broker that is running now. Do not close it. */
+    public PulsarAdmin admin() throws PulsarClientException {
+        return runningBroker().admin();
+    }
+
+    /** Creates a scalable topic with a fresh name and auto-scale off, and returns its {@code topic://} name. */
+    public String createTopic(int segments, int bucketsPerSegment) throws Exception {
+        String topic = newTopicName();
+        createTopic(topic, segments, bucketsPerSegment);
+        return topic;
+    }
+
+    /** Creates a scalable topic with auto-scale off, whose segments are numbered from 0. */
+    public synchronized void createTopic(String topic, int segments, int bucketsPerSegment) throws Exception {
+        // Pulsar takes a new topic's buckets from a broker-wide budget, and from nowhere else.
+        String usualBudget = admin().brokers().getRuntimeConfigurations().getOrDefault(BUCKET_BUDGET, "");
+        String budget = Integer.toString(segments * bucketsPerSegment);
+        if (budget.equals(usualBudget)) {
+            topics().createScalableTopic(topic, segments);
+        } else {
+            setBucketBudget(budget);
+            try {
+                topics().createScalableTopic(topic, segments);
+            } finally {
+                setBucketBudget(usualBudget);
+            }
+        }
+        setAutoScale(topic, false);
+    }
+
+    /** Creates a scalable topic as a user would: one segment, the broker's bucket budget, and auto-scale on. */
+    public synchronized String createDefaultTopic() throws Exception {
+        String topic = newTopicName();
+        topics().createScalableTopic(topic, 1);
+        return topic;
+    }
+
+    /** {@link #createTopic(int, int)}, then {@link #enable}. */
+    public String createEnabledTopic(int segments, int bucketsPerSegment) throws Exception {
+        String topic = createTopic(segments, bucketsPerSegment);
+        enable(topic);
+        return topic;
+    }
+
+    /** A {@code topic://} name that was not given out before. */
+    public String newTopicName() {
+        return "topic://public/default/topic-" + topicCount.incrementAndGet();
+    }
+
+    public void setAutoScale(String topic, boolean enabled) throws Exception {
+        topics().setAutoScalePolicy(
+                        topic,
+                        AutoScalePolicyOverride.builder().enabled(enabled).build());
+    }
+
+    public void enable(String topic) throws Exception {
+        entryBuckets("PUT", topic);
+    }
+
+    public void disable(String topic) throws Exception {
+        entryBuckets("DELETE", topic);
+    }
+
+    /** The ids of the segments that take writes, by rising hash range. */
+    public List<Long> activeSegments(String topic) throws Exception {
+        return topics().getMetadata(topic).getSegments().values().stream()
+                .filter(SegmentInfo::isActive)
+                .sorted(Comparator.comparingInt(
+                        segment -> segment.getHashRange().getStart()))
+                .map(SegmentInfo::getSegmentId)
+                .toList();
+    }
+
+    /** The {@code segment://} name of a segment. */
+    public String segmentName(String topic, long segmentId) throws Exception {
+        var segment = topics().getStats(topic).getLayout().getSegments().get(segmentId);
+        if (segment == null) {
+            throw new IllegalArgumentException(topic + " has no segment " + segmentId);
+        }
+        return segment.getName();
+    }
+
+    /** The entries that a subscription has not acknowledged, in all segments. */
+    public long backlog(String topic, String subscription) throws Exception {
+        var stats = topics().getStats(topic).getSubscriptions().get(subscription);
+        if (stats == null) {
+            throw new IllegalArgumentException(topic + " has no subscription " + subscription);
+        }
+        return stats.getMsgBacklog();
+    }
+
+    /** Short for {@code admin().scalableTopics()}: split, merge, rebucket, stats. */
+    public ScalableTopics topics() throws PulsarClientException {
+        return admin().scalableTopics();
+    }
+
+    @Override
+    public synchronized void close() throws Exception {
+        List<Child> children = children();
+        for (int i = children.size() - 1; i >= 0; i--) {
+            children.get(i).kill();
+            deleteTree(children.get(i).directory());
+        }
+        brokers().forEach(Broker::closeAdmin);
+    }
+
+    private Broker runningBroker() {
+        return brokers().stream()
+                .filter(broker -> broker.isAlive() && !broker.isFrozen())
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("No broker is running"));
+    }
+
+    private void entryBuckets(String method, String topic) throws Exception {
+        String path = "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath();
+        HttpResponse<String> response = runningBroker().http(method, path);
+        if (response.statusCode() / 100 != 2) {
+            throw new IOException("%s %s gave %d: %s".formatted(method, path, response.statusCode(), response.body()));
+        }
+    }
+
+    private void setBucketBudget(String budget) throws Exception {
+        var brokers = admin().brokers();
+        brokers.updateDynamicConfiguration(BUCKET_BUDGET, budget);
+        Await.until(
+                "the broker has a bucket budget of " + budget,
+                SETTING_LIMIT,
+                () -> budget.equals(brokers.getRuntimeConfigurations().get(BUCKET_BUDGET)));
+    }
+
+    private static void deleteTree(Path root) throws IOException {
+        if (Files.exists(root)) {
+            try (Stream<Path> tree = Files.walk(root)) {
+                for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(path);
+                }
+            }
+        }
+    }
+}

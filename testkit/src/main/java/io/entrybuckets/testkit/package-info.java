@@ -1,0 +1,11 @@
+/**
+ * What the tests, the demo and the benchmarks share.
+ *
+ * <p>{@link io.entrybuckets.testkit.Standalone} runs stock Pulsar in a child JVM. A {@link
+ * io.entrybuckets.testkit.Publisher} numbers the messages of each key, {@link io.entrybuckets.testkit.Worker}s consume
+ * them, and the {@link io.entrybuckets.testkit.Checker} judges what they saw.
+ */
+@NullMarked
+package io.entrybuckets.testkit;
+
+import org.jspecify.annotations.NullMarked;
