@@ -1,0 +1,46 @@
+package io.entrybuckets.controller.internal;
+
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What the coordinator knows of one member, from its joining until it leaves or is dropped. */
+final class ConsumerSession {
+    private long heardAtMillis;
+    private boolean awaitsHello = true;
+
+    /** The last assignment that this coordinator issued to the member, unless the member has seen a later one. */
+    private @Nullable Assignment issued;
+
+    void onReport(Epoch reported, boolean firstOnConnection, long nowMillis) {
+        heardAtMillis = nowMillis;
+        awaitsHello |= firstOnConnection;
+        if (issued != null && reported.isAfter(issued.epoch())) {
+            issued = null;
+        }
+    }
+
+    void onIssued(Assignment assignment) {
+        issued = assignment;
+        awaitsHello = false;
+    }
+
+    /** Whether the member needs an assignment under a new epoch even if its ranges stay as they are. */
+    boolean needsAssignment() {
+        return issued == null;
+    }
+
+    /** Returns the hello, if the member still waits for one: what it was issued, or else {@code fallback}. */
+    Optional<Assignment> takeHello(Assignment fallback) {
+        if (!awaitsHello) {
+            return Optional.empty();
+        }
+        awaitsHello = false;
+        return Optional.of(issued == null ? fallback : issued);
+    }
+
+    long heardAtMillis() {
+        return heardAtMillis;
+    }
+}

@@ -1,0 +1,216 @@
+package io.entrybuckets.controller.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Keeps the members of one subscription, and tells each what it should own.
+ *
+ * <p>It never waits for a release. Gainers and losers get their assignments at once, under one new epoch, and each
+ * segment's dispatcher carries out the handover.
+ *
+ * <p>A state machine for one thread: events and the time go in, and {@link Effects} come out.
+ */
+public final class SubscriptionCoordinator {
+    /** What the host carries out. An effect must not call back into the coordinator. */
+    public interface Effects {
+        void assign(long memberId, Assignment assignment);
+
+        void refuse(long memberId, Refusal refusal);
+
+        /** The member was silent for a lease. It rejoins with its next report, so its connection may stay. */
+        void dropped(long memberId);
+
+        void rebucket(long segmentId, int buckets);
+    }
+
+    private final CoordinatorSettings settings;
+    private final Effects effects;
+    private final Assignor assignor;
+    private final Recovery recovery;
+    private final Rebucketing rebucketing;
+    private final FinishedSegments finished = new FinishedSegments();
+
+    /** By member id, the longest silent first. */
+    private final Map<Long, ConsumerSession> sessions = new LinkedHashMap<>();
+
+    private Layout layout;
+    private Epoch epoch;
+    private Target target = Target.EMPTY;
+    private boolean targetIsStale;
+
+    public SubscriptionCoordinator(
+            CoordinatorSettings settings, long anchor, long term, Layout layout, Effects effects, long nowMillis) {
+        this.settings = settings;
+        this.effects = effects;
+        this.assignor = new Assignor(settings.maxOwnersPerBucket());
+        this.recovery = new Recovery(settings, nowMillis);
+        this.rebucketing = new Rebucketing(settings);
+        this.layout = layout;
+        this.epoch = new Epoch(anchor, term, 0);
+        finished.onLayout(layout);
+    }
+
+    /** Renews a member's lease, or joins it to the group. A joiner and a new connection always get an answer. */
+    public void onReport(long memberId, GroupReport report, boolean firstOnConnection, long nowMillis) {
+        Assignment current = report.current();
+        if (turnAway(memberId, current)) {
+            onLeft(memberId, nowMillis);
+            return;
+        }
+        riseAbove(current.epoch());
+        ConsumerSession known = sessions.remove(memberId);
+        ConsumerSession session = known == null ? new ConsumerSession() : known;
+        sessions.put(memberId, session);
+        session.onReport(current.epoch(), firstOnConnection, nowMillis);
+        if (known == null) {
+            if (isFromEarlierCoordinator(current.epoch())) {
+                recovery.onReturn(memberId, current, layout, nowMillis);
+            }
+            onGroupOrLayoutChange(nowMillis);
+        }
+        targetIsStale |= finished.onReport(memberId, report);
+        targetIsStale |= session.needsAssignment();
+        advance(nowMillis);
+        session.takeHello(unchanged(current)).ifPresent(hello -> effects.assign(memberId, hello));
+    }
+
+    public void onLeft(long memberId, long nowMillis) {
+        if (sessions.containsKey(memberId)) {
+            remove(memberId, nowMillis);
+            advance(nowMillis);
+        }
+    }
+
+    /** Follows a split, merge, rebucket or pruning. A layout that is not newer than the last one is ignored. */
+    public void onLayout(Layout newLayout, long nowMillis) {
+        if (newLayout.epoch() > layout.epoch()) {
+            layout = newLayout;
+            finished.onLayout(layout);
+            onGroupOrLayoutChange(nowMillis);
+            advance(nowMillis);
+        }
+    }
+
+    public void onTick(long nowMillis) {
+        List<Long> silent = sessions.entrySet().stream()
+                .takeWhile(member -> leaseEndMillis(member.getValue()) <= nowMillis)
+                .map(Map.Entry::getKey)
+                .toList();
+        for (long memberId : silent) {
+            remove(memberId, nowMillis);
+            effects.dropped(memberId);
+        }
+        advance(nowMillis);
+    }
+
+    /** Returns when to call {@link #onTick}, or {@link Time#NEVER}. Any event may change it. */
+    public long nextDeadlineMillis() {
+        long firstLeaseEnd = sessions.isEmpty()
+                ? Time.NEVER
+                : leaseEndMillis(sessions.values().iterator().next());
+        return Math.min(
+                firstLeaseEnd, recovery.isUnderWay() ? recovery.deadlineMillis() : rebucketing.deadlineMillis());
+    }
+
+    /** Answers a member that cannot be in this group, and returns whether it is one. */
+    private boolean turnAway(long memberId, Assignment current) {
+        Epoch reported = current.epoch();
+        if (reported.anchor() > epoch.anchor()) {
+            // The member has met our successor, and would ignore any ranges that we set aside for it.
+            effects.assign(memberId, unchanged(current));
+        } else if (reported.anchor() == epoch.anchor() && reported.term() == Long.MAX_VALUE) {
+            effects.refuse(
+                    memberId,
+                    new Refusal("This consumer reports assignment epoch " + reported
+                            + ", which no coordinator can follow. Close it and subscribe again."));
+        } else if (sessions.size() >= settings.maxMembers() && !sessions.containsKey(memberId)) {
+            effects.refuse(
+                    memberId,
+                    new Refusal("The subscription already has " + settings.maxMembers()
+                            + " members. Close one, or raise entryBucketsMaxMembers in broker.conf."));
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    /** A member ignores epochs below its own, and ours can be: the term starts over if its cursor is re-created. */
+    private void riseAbove(Epoch reported) {
+        if (reported.isAfter(epoch)) {
+            epoch = new Epoch(epoch.anchor(), reported.term() + 1, 0);
+        }
+    }
+
+    private boolean isFromEarlierCoordinator(Epoch reported) {
+        return reported.isAfter(Epoch.NONE) && new Epoch(epoch.anchor(), epoch.term(), 0).isAfter(reported);
+    }
+
+    /** Returns a hello that leaves a member with what it has, under the epoch that it has. */
+    private Assignment unchanged(Assignment current) {
+        return new Assignment(current.epoch(), current.segments(), current.groupSize(), settings.leaseMillis());
+    }
+
+    private long leaseEndMillis(ConsumerSession session) {
+        return session.heardAtMillis() + settings.leaseMillis();
+    }
+
+    private void remove(long memberId, long nowMillis) {
+        sessions.remove(memberId);
+        finished.onLeft(memberId);
+        onGroupOrLayoutChange(nowMillis);
+    }
+
+    private void onGroupOrLayoutChange(long nowMillis) {
+        targetIsStale = true;
+        rebucketing.onChange(layout, sessions.size(), nowMillis);
+    }
+
+    /** Acts on whatever has changed, unless members may still be on their way back from a failover. */
+    private void advance(long nowMillis) {
+        if (recovery.isUnderWay()) {
+            if (!recovery.canEnd(layout, finished.ids(), nowMillis)) {
+                return;
+            }
+            rebalance(recovery.end(target, sessions.keySet()));
+        } else if (targetIsStale) {
+            rebalance(target);
+        }
+        recovery.forgetIfOver(nowMillis);
+        rebucketing.takeDue(nowMillis).forEach(request -> effects.rebucket(request.segmentId(), request.buckets()));
+    }
+
+    private void rebalance(Target from) {
+        Target next = assignor.assign(layout, finished.ids(), sessions.keySet(), from);
+        Set<Long> recipients = next.changedSince(target);
+        sessions.forEach((memberId, session) -> {
+            if (session.needsAssignment()) {
+                recipients.add(memberId);
+            }
+        });
+        target = next;
+        targetIsStale = false;
+        if (!recipients.isEmpty()) {
+            issue(recipients);
+        }
+    }
+
+    private void issue(Set<Long> recipients) {
+        epoch = new Epoch(epoch.anchor(), epoch.term(), epoch.revision() + 1);
+        target.rangesOf(recipients).forEach((memberId, ranges) -> {
+            Assignment assignment = new Assignment(epoch, ranges, sessions.size(), settings.leaseMillis());
+            requireNonNull(sessions.get(memberId)).onIssued(assignment);
+            effects.assign(memberId, assignment);
+        });
+    }
+}
