@@ -1,0 +1,34 @@
+package io.entrybuckets.admin.internal;
+
+import java.util.List;
+import org.apache.pulsar.admin.cli.extensions.CommandExecutionContext;
+import org.apache.pulsar.admin.cli.extensions.CustomCommand;
+import org.apache.pulsar.admin.cli.extensions.CustomCommandFactory;
+import org.apache.pulsar.admin.cli.extensions.CustomCommandGroup;
+
+/** The {@code entry-buckets} group of commands. */
+public final class Commands implements CustomCommandFactory, CustomCommandGroup {
+    static final String NAME = "entry-buckets";
+    static final String SUMMARY = "Batched, key-ordered consumption of scalable topics.";
+    static final List<CustomCommand> ALL = List.of(new EnableCommand(), new StatusCommand(), new DisableCommand());
+
+    @Override
+    public List<CustomCommandGroup> commandGroups(CommandExecutionContext context) {
+        return List.of(this);
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public String description() {
+        return SUMMARY + "%nExample: pulsar-admin entry-buckets enable orders";
+    }
+
+    @Override
+    public List<CustomCommand> commands(CommandExecutionContext context) {
+        return ALL;
+    }
+}

@@ -1,0 +1,59 @@
+package io.entrybuckets.admin.internal;
+
+import java.util.Objects;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.pulsar.client.admin.PulsarAdminException;
+
+/**
+ * Why a command failed, in one sentence that is safe to print: the cause, then the fix.
+ *
+ * <p>It is a {@link PulsarAdminException} because pulsar-admin prints any other kind with a stack trace.
+ */
+final class Failure extends PulsarAdminException {
+    private static final long serialVersionUID = 1;
+
+    /** What a script can tell apart. Scripts rely on the exit codes: never renumber them. */
+    enum Kind {
+        FAILED(1, "The broker refused the request, or failed"),
+        USAGE(2, "Bad arguments or settings"),
+        NOT_FOUND(3, "No such topic"),
+        DENIED(4, "Credentials missing, rejected or not sufficient"),
+        UNREACHABLE(5, "No answer from the broker"),
+        NOT_INSTALLED(6, "The broker does not run entry-buckets"),
+        INCOMPLETE(7, "Status was printed, but some segment's owner did not answer");
+
+        final int exitCode;
+        final String meaning;
+
+        Kind(int exitCode, String meaning) {
+            this.exitCode = exitCode;
+            this.meaning = meaning;
+        }
+    }
+
+    private final Kind kind;
+
+    Failure(Kind kind, String sentence) {
+        super(Terminal.text(sentence));
+        this.kind = kind;
+    }
+
+    /** Returns what a library says went wrong, to quote inside a sentence. */
+    static String detail(Throwable failure) {
+        Throwable root = ExceptionUtils.getRootCause(failure);
+        return Objects.requireNonNullElse(root.getMessage(), "")
+                .lines()
+                .findFirst()
+                .orElse(root.getClass().getSimpleName());
+    }
+
+    Kind kind() {
+        return kind;
+    }
+
+    /** pulsar-admin prints this as a heading, above the sentence. */
+    @Override
+    public String getHttpError() {
+        return kind.meaning;
+    }
+}

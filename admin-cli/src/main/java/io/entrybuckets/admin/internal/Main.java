@@ -1,0 +1,68 @@
+package io.entrybuckets.admin.internal;
+
+import io.entrybuckets.admin.internal.Failure.Kind;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.pulsar.admin.cli.extensions.CustomCommand;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+
+/** Runs the commands without pulsar-admin. It plays that tool's part: parse, connect, report. */
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(commandLine(System.getenv()).execute(arguments));
+    }
+
+    static CommandLine commandLine(Map<String, String> environment) {
+        Connection connection = new Connection();
+        CommandSpec root = CommandSpec.forAnnotatedObject(connection).name(Commands.NAME);
+        root.addOption(OptionSpec.builder("-h", "--help")
+                .usageHelp(true)
+                .scopeType(ScopeType.INHERIT)
+                .description("Show this help.")
+                .build());
+        root.usageMessage()
+                .abbreviateSynopsis(true)
+                .description(Commands.SUMMARY, "Example: entry-buckets --admin-url http://localhost:8080 enable orders")
+                .commandListHeading("%nCommands:%n")
+                .exitCodeListHeading("%nExit codes:%n")
+                .exitCodeList(exitCodes());
+        for (CustomCommand command : Commands.ALL) {
+            root.addSubcommand(command.name(), Subcommand.of(command, connection, environment));
+        }
+        return new CommandLine(root)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(Main::reportUsage)
+                .setExecutionExceptionHandler(Main::reportFailure);
+    }
+
+    private static Map<String, String> exitCodes() {
+        Map<String, String> codes = new LinkedHashMap<>(Map.of("0", "Done"));
+        for (Kind kind : Kind.values()) {
+            codes.put(String.valueOf(kind.exitCode), kind.meaning);
+        }
+        return codes;
+    }
+
+    private static int reportUsage(ParameterException mistake, String[] arguments) {
+        CommandLine command = mistake.getCommandLine();
+        command.getErr()
+                .println(Terminal.text(mistake.getMessage() + ": see '"
+                        + command.getCommandSpec().qualifiedName() + " --help'."));
+        return Kind.USAGE.exitCode;
+    }
+
+    private static int reportFailure(Exception exception, CommandLine command, ParseResult parsed) throws Exception {
+        if (!(exception instanceof Failure failure)) {
+            throw exception;
+        }
+        command.getErr().println(failure.getMessage());
+        return failure.kind().exitCode;
+    }
+}

@@ -1,0 +1,39 @@
+package io.entrybuckets.admin.internal;
+
+import java.util.regex.Pattern;
+import org.apache.pulsar.common.naming.TopicName;
+
+/** Reads the topic argument. A short name means a scalable topic, as in Pulsar's v5 client. */
+final class TopicNames {
+    /** A server resolves these in a path, so the request would reach some other route. */
+    private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(/|$)");
+
+    private TopicNames() {}
+
+    static TopicName parse(String name) throws Failure {
+        TopicName topic;
+        try {
+            topic = TopicName.get(inFull(name));
+        } catch (IllegalArgumentException e) {
+            throw invalid(name);
+        }
+        if (DOT_SEGMENT.matcher(topic.getRestPath()).find()) {
+            throw invalid(name);
+        }
+        return topic;
+    }
+
+    private static String inFull(String name) {
+        if (name.contains("://")) {
+            return name;
+        }
+        return name.contains("/") ? "topic://" + name : "topic://public/default/" + name;
+    }
+
+    private static Failure invalid(String name) {
+        return new Failure(
+                Failure.Kind.USAGE,
+                "'" + name + "' is not a topic name: give TOPIC, TENANT/NAMESPACE/TOPIC or"
+                        + " topic://TENANT/NAMESPACE/TOPIC.");
+    }
+}
