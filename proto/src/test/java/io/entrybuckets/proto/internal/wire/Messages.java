@@ -1,0 +1,84 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.Seeds;
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Makes random, well-formed messages, with numbers of every encoded length. */
+record Messages(Random random) {
+    Report report() {
+        if (random.nextBoolean()) {
+            return new GroupReport(assignment(), Set.copyOf(some(this::number)), Set.copyOf(some(this::number)));
+        }
+        return new SegmentReport(
+                number(),
+                random.nextLong(),
+                random.nextBoolean(),
+                number(),
+                epoch(),
+                ranges(),
+                some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())),
+                number(),
+                random.nextBoolean());
+    }
+
+    Notice notice() {
+        return switch (random.nextInt(3)) {
+            case 0 -> assignment();
+            case 1 -> new Refusal("raison \u00e9\u4e16\ud83d\ude00 ".repeat(random.nextInt(20)));
+            default ->
+                new SegmentNotice(
+                        number(),
+                        number(),
+                        smallNumber(),
+                        random.nextLong(),
+                        smallNumber(),
+                        ranges(),
+                        some(() -> new SegmentNotice.Run(number(), ranges(), offset(), offset())),
+                        ranges(),
+                        random.nextBoolean(),
+                        random.nextLong());
+        };
+    }
+
+    private Assignment assignment() {
+        SortedMap<Long, Ranges> segments = new TreeMap<>();
+        for (long id : some(this::number)) {
+            Ranges ranges = ranges();
+            segments.put(id, ranges.isEmpty() ? Ranges.ALL : ranges);
+        }
+        return new Assignment(epoch(), segments, smallNumber(), smallNumber());
+    }
+
+    private Epoch epoch() {
+        return new Epoch(number(), number(), number());
+    }
+
+    private Offset offset() {
+        return random.nextInt(5) == 0 ? Offset.START : new Offset(number(), number(), smallNumber());
+    }
+
+    private Ranges ranges() {
+        return Seeds.ranges(random);
+    }
+
+    private long number() {
+        return random.nextLong() >>> random.nextInt(1, 64);
+    }
+
+    private int smallNumber() {
+        return random.nextInt() >>> random.nextInt(1, 32);
+    }
+
+    private <T> List<T> some(Supplier<T> element) {
+        return Stream.generate(element).limit(random.nextInt(4)).toList();
+    }
+}
