@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.api.Authentication;
 import org.apache.pulsar.client.api.AuthenticationFactory;
@@ -124,21 +125,25 @@ final class Connection {
 
     private static Authentication authentication(Map<String, String> settings) throws Failure {
         String plugin = settings.getOrDefault(AUTH_PLUGIN, "");
-        if (plugin.isEmpty() && !settings.getOrDefault(AUTH_PARAMS, "").isEmpty()) {
-            throw new Failure(
-                    Kind.USAGE,
-                    "There are authentication parameters but no plugin: give --auth-plugin, or authPlugin in"
-                            + " client.conf.");
+        String parameters = settings.getOrDefault(AUTH_PARAMS, "");
+        if (plugin.isEmpty() && !parameters.isEmpty()) {
+            throw badAuthentication("There are authentication parameters but no plugin");
         }
         try {
-            return AuthenticationFactory.create(plugin, settings.getOrDefault(AUTH_PARAMS, ""));
+            return AuthenticationFactory.create(plugin, parameters);
         } catch (PulsarClientException | RuntimeException e) {
             // Not the plugin's own message, which may quote a secret.
-            throw new Failure(
-                    Kind.USAGE,
-                    "The authentication plugin '" + plugin + "' is unknown or rejects its parameters: check"
-                            + " --auth-plugin and --auth-params, or authPlugin and authParams in client.conf.");
+            String problem = parameters.isEmpty() ? "needs parameters" : "rejects its parameters";
+            boolean missing = ExceptionUtils.indexOfType(e, ClassNotFoundException.class) >= 0;
+            throw badAuthentication(
+                    "The authentication plugin '" + plugin + "' " + (missing ? "is not on the class path" : problem));
         }
+    }
+
+    private static Failure badAuthentication(String cause) {
+        return new Failure(
+                Kind.USAGE,
+                cause + ": check --auth-plugin and --auth-params, or authPlugin and authParams in client.conf.");
     }
 
     /** The builder knows two of client.conf's settings by other names, and ignores those it does not know. */

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import org.apache.pulsar.admin.cli.extensions.CommandExecutionContext;
 import org.apache.pulsar.admin.cli.extensions.CustomCommand;
 import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
+import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.common.naming.TopicName;
 
 /** A command whose argument is a topic. */
@@ -49,7 +50,19 @@ abstract class TopicCommand implements CustomCommand {
     @Override
     public final boolean execute(Map<String, Object> arguments, CommandExecutionContext context) throws Failure {
         TopicName topic = TopicNames.parse(String.valueOf(arguments.get(TOPIC)));
-        run(topic, arguments, Broker.behind(context.getPulsarAdmin()));
+        run(topic, arguments, Broker.behind(admin(context)));
         return true;
+    }
+
+    /** pulsar-admin makes its client only now, from settings that nobody has checked. */
+    private static PulsarAdmin admin(CommandExecutionContext context) throws Failure {
+        try {
+            return context.getPulsarAdmin();
+        } catch (RuntimeException e) {
+            throw new Failure(
+                    Failure.Kind.USAGE,
+                    "The connection settings cannot be used (" + Failure.detail(e) + "): correct that value in"
+                            + " client.conf or in the flags, and look for spaces at the end of a line.");
+        }
     }
 }

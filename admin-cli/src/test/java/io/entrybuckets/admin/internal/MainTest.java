@@ -72,7 +72,10 @@ class MainTest {
         run("enable", "orders", "--admin-url", url.replace("http", "pulsar")).assertFailure(2, "web address");
         run("enable", "orders", "--admin-url", url.replace("http://", "")).assertFailure(2, "web address");
         run("enable", "orders", "--admin-url", url, "--request-timeout=0").assertFailure(2, "--request-timeout");
-        run("enable", "orders", "--admin-url", url, "--auth-plugin=no.Such").assertFailure(2, "no.Such");
+        run("enable", "orders", "--admin-url", url, "--auth-plugin=no.Such")
+                .assertFailure(2, "'no.Such' is not on the class path");
+        run("enable", "orders", "--admin-url", url, "--auth-plugin", TOKEN_PLUGIN)
+                .assertFailure(2, "needs parameters");
         run("enable", "orders", "--admin-url", url, "--auth-params=token:x").assertFailure(2, "no plugin");
         assertThat(requests).isEmpty();
     }
