@@ -1,0 +1,71 @@
+package io.entrybuckets.broker.internal.rest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.broker.internal.rest.TopicStatus.Dispatch;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Member;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Identity.Role;
+import java.util.List;
+import org.apache.pulsar.common.policies.data.stats.ConsumerStatsImpl;
+import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
+import org.apache.pulsar.common.policies.data.stats.TopicStatsImpl;
+import org.junit.jupiter.api.Test;
+
+class SubscriptionsTest {
+    @Test
+    void membersAreInRingOrderWithWatchersLastAndControlConsumersHidden() {
+        Subscription subscription = subscriptionOf(
+                ours("watcher", 1, Role.DATA),
+                ours("high", 2, Role.DATA, new int[] {0x8000, 0xffff}),
+                ours("high", 2, Role.CONTROL),
+                ours("low", 3, Role.DATA, new int[] {0, 0x7fff}));
+
+        assertThat(subscription.dispatch()).isEqualTo(Dispatch.ENTRY_BUCKETS);
+        assertThat(subscription.members())
+                .containsExactly(
+                        new Member("low", "0000000000000003", List.of(new HashRange(0, 0x7fff)), 5),
+                        new Member("high", "0000000000000002", List.of(new HashRange(0x8000, 0xffff)), 5),
+                        new Member("watcher", "0000000000000001", List.of(), 5));
+    }
+
+    @Test
+    void aStockConsumersRangesAreCutToTheRing() {
+        Subscription subscription = subscriptionOf(consumer("old", new int[] {9, 70_000}, new int[] {80_000, 90_000}));
+
+        assertThat(subscription.dispatch()).isEqualTo(Dispatch.STOCK);
+        assertThat(subscription.members())
+                .containsExactly(new Member("old", null, List.of(new HashRange(9, 0xffff)), 5));
+    }
+
+    @Test
+    void aSubscriptionThatWasLeftHasNoType() {
+        assertThat(subscriptionOf()).isEqualTo(new Subscription("sub", 7, Dispatch.NONE, null, List.of()));
+    }
+
+    private static Subscription subscriptionOf(ConsumerStatsImpl... consumers) {
+        SubscriptionStatsImpl subscription = new SubscriptionStatsImpl();
+        subscription.type = "Key_Shared";
+        subscription.msgBacklog = 7;
+        subscription.consumers.addAll(List.of(consumers));
+        TopicStatsImpl segment = new TopicStatsImpl();
+        segment.subscriptions.put("sub", subscription);
+        return Subscriptions.in(segment).get(0);
+    }
+
+    private static ConsumerStatsImpl ours(String name, long memberId, Role role, int[]... ranges) {
+        ConsumerStatsImpl consumer = consumer(name, ranges);
+        consumer.metadata = new Identity(memberId, role, false).toProperties();
+        return consumer;
+    }
+
+    private static ConsumerStatsImpl consumer(String name, int[]... ranges) {
+        ConsumerStatsImpl consumer = new ConsumerStatsImpl();
+        consumer.consumerName = name;
+        consumer.msgRateOut = 5;
+        consumer.keyHashRangeArrays = ranges.length == 0 ? null : List.of(ranges);
+        return consumer;
+    }
+}
