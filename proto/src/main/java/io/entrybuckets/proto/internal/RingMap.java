@@ -21,6 +21,11 @@ public final class RingMap<V> {
         byStart.put(0, everywhere);
     }
 
+    /** Returns the number of pieces. */
+    public int size() {
+        return byStart.size();
+    }
+
     public V get(int hash) {
         return requireNonNull(byStart.floorEntry(hash)).getValue();
     }

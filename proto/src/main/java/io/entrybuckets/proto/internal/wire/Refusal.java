@@ -7,6 +7,9 @@ public record Refusal(String reason) implements Notice {
     /** Opens the text of a refused subscribe, which tells the plugin's refusals from a stock broker's errors. */
     private static final String MARK = "entry-buckets refused: ";
 
+    /** The words by which a client knows that the subscription is busy, as opposed to set up wrongly. */
+    public static final String BUSY = "is in use by stock consumers";
+
     /** Returns the text for an error response of Pulsar's own protocol. */
     public String asErrorText() {
         return MARK + reason;

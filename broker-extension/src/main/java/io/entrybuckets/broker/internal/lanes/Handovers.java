@@ -1,0 +1,95 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.Time;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Moves each lane towards the connected claimant with the newest assignment.
+ *
+ * <p>A lane is first stopped. The owner then says how far its application got, and the lane is released once that much
+ * is acknowledged, or at the revoke deadline. Only a free lane is granted, so claims can cost time but never order.
+ */
+final class Handovers<L> {
+    private final DispatchSettings settings;
+    private final LaneTable table;
+    private final Host<L, ?> host;
+
+    private long nextDeadlineMillis = Time.NEVER;
+    private boolean pending;
+
+    Handovers(DispatchSettings settings, LaneTable table, Host<L, ?> host) {
+        this.settings = settings;
+        this.table = table;
+        this.host = host;
+    }
+
+    /** Whether some lane waits for its owner's report. */
+    boolean isPending() {
+        return pending;
+    }
+
+    long nextDeadlineMillis() {
+        return nextDeadlineMillis;
+    }
+
+    void advance(Collection<Member<L>> members, long nowMillis) {
+        Map<Long, Ranges> wanted = rankClaims(members);
+        nextDeadlineMillis = Time.NEVER;
+        pending = false;
+        for (Member<L> member : members) {
+            // A member that is away keeps its lanes until it expires: it may still be handing over.
+            if (member.link != null) {
+                revoke(member, member.held.minus(wanted.getOrDefault(member.id, Ranges.NONE)), nowMillis);
+            }
+        }
+        for (Member<L> member : members) {
+            Ranges ranges = wanted.getOrDefault(member.id, Ranges.NONE);
+            Ranges free = table.where(ranges, lane -> lane.owner() == Lane.NO_OWNER);
+            if (!free.isEmpty()) {
+                table.grant(member, free);
+            }
+            table.startRuns(member, ranges.intersect(member.held));
+            pending |= member.link != null && !member.stopping.isEmpty();
+        }
+    }
+
+    private void revoke(Member<L> member, Ranges unwanted, long nowMillis) {
+        table.revoke(member, unwanted, nowMillis + settings.revokeDeadlineMillis());
+        if (unwanted.isEmpty()) {
+            return;
+        }
+        Ranges flowing = unwanted.intersect(member.flowing());
+        if (!flowing.isEmpty()) {
+            member.stop(flowing);
+        }
+        table.release(member, table.where(unwanted.minus(member.stopping), Lane::isAcknowledged));
+        Ranges overdue = table.where(member.held, lane -> lane.revokeAtMillis() <= nowMillis);
+        if (!overdue.isEmpty()) {
+            host.evicted(member.id, overdue, "it did not acknowledge within the revoke deadline");
+            table.release(member, overdue);
+        }
+        for (RingMap.Piece<Lane> lane : table.in(unwanted.intersect(member.held))) {
+            nextDeadlineMillis = Math.min(nextDeadlineMillis, lane.value().revokeAtMillis());
+            pending = true;
+        }
+    }
+
+    private Map<Long, Ranges> rankClaims(Collection<Member<L>> members) {
+        List<Member<L>> oldestFirst = new ArrayList<>(members);
+        oldestFirst.sort(Comparator.comparing(member -> member.epoch));
+        RingMap<Long> best = new RingMap<>(Lane.NO_OWNER);
+        for (Member<L> member : oldestFirst) {
+            member.claims.list().forEach(range -> best.put(range, member.id));
+        }
+        Map<Long, Ranges> wanted = new HashMap<>();
+        best.pieces().forEach(piece -> wanted.merge(piece.value(), Ranges.of(piece.range()), Ranges::union));
+        return wanted;
+    }
+}

@@ -1,0 +1,58 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Notice;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The world as a dispatcher sees it. No method may call back into the dispatcher before it returns.
+ *
+ * @param <L> one connection of a member
+ * @param <E> a stored entry
+ */
+public interface Host<L, E> {
+    /** How much may be sent now. The last entry of a send may overshoot either figure. */
+    record Room(int messages, long bytes) {
+        public static final Room NONE = new Room(0, 0);
+    }
+
+    /** Returns the point after the last confirmed entry. */
+    Offset logEnd();
+
+    /** Returns what permits, the channel and rate limits allow. The host calls {@code onTick} when that grows. */
+    Room room(L link);
+
+    /** Whether the broker's entry filters let this member have the entry. */
+    boolean admits(L link, E entry);
+
+    /** Sends entries, numbered on from {@code firstCount}. They stay the window's: the host takes its own reference. */
+    void send(L link, long run, int firstCount, List<LogEntry<E>> entries);
+
+    void tell(L link, Notice notice);
+
+    /** Tells a member why it is no longer served, and disconnects it. */
+    void refuse(L link, String reason);
+
+    /**
+     * Starts a read, to be answered by {@code onRead} or {@code onReadFailed}.
+     *
+     * @param limit where a catch-up read must stop; null for the head
+     */
+    void read(Reader reader, Offset from, @Nullable Offset limit);
+
+    void release(E entry);
+
+    /** Returns this subscription's present share of the broker's window budget. */
+    long windowLimitBytes(long usedBytes);
+
+    /** Starts a write, to be answered by {@code onStored}. Only closing starts one behind another. */
+    void store(Watermarks watermarks);
+
+    /** As {@link #store(Watermarks)}. */
+    void store(Owners owners);
+
+    /** Notes that a member lost ranges without releasing them, so that messages may repeat. */
+    void evicted(long memberId, Ranges ranges, String why);
+}

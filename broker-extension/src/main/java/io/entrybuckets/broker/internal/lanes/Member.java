@@ -1,0 +1,76 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a dispatcher knows of one member. It outlives the member's connections while it holds lanes. */
+final class Member<L> {
+    final long id;
+    final List<Run> runs = new ArrayList<>();
+
+    /** Null while the member is away. */
+    @Nullable
+    L link;
+
+    Ranges held = Ranges.NONE;
+    Ranges claims = Ranges.NONE;
+    Epoch epoch = Epoch.NONE;
+
+    /** When it loses its lanes and claims, unless it reports first. */
+    long expiresAtMillis;
+
+    /** Stopped ranges in which it may still be handing over, until it has seen {@link #stopNotice}. */
+    Ranges stopping = Ranges.NONE;
+
+    long stopNotice;
+
+    long session = -1;
+    long notices;
+    boolean noticeDue;
+    int entriesSent;
+    long bytesSent;
+    long creditBytes;
+
+    /** The member's own time of the request for a lease that awaits an answer. */
+    long leaseAskedAtMillis = Time.NEVER;
+
+    /** The end of its lease, on its own clock. */
+    long leaseUntilMillis = Time.LONG_AGO;
+
+    Member(long id) {
+        this.id = id;
+    }
+
+    void beginSession(L newLink, long newSession) {
+        link = newLink;
+        session = newSession;
+        runs.clear();
+        notices = 0;
+        noticeDue = true;
+        entriesSent = 0;
+        bytesSent = 0;
+        stopping = held;
+        stopNotice = 0;
+    }
+
+    Ranges flowing() {
+        Ranges flowing = Ranges.NONE;
+        for (Run run : runs) {
+            flowing = flowing.union(run.ranges);
+        }
+        return flowing;
+    }
+
+    /** Takes ranges out of its runs. The next notice tells it so. */
+    void stop(Ranges ranges) {
+        runs.forEach(run -> run.ranges = run.ranges.minus(ranges));
+        runs.removeIf(run -> run.ranges.isEmpty());
+        stopping = stopping.union(ranges);
+        stopNotice = notices + 1;
+        noticeDue = true;
+    }
+}

@@ -1,0 +1,27 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+
+/** Deliveries to one member, for one set of ranges, in rising position. */
+final class Run {
+    final long id;
+    final Offset start;
+    Ranges ranges;
+
+    /** The read position: every entry before it has been sent, or is not for these ranges. */
+    Offset next;
+
+    /** The end of the last entry that was sent. */
+    Offset sent = Offset.START;
+
+    /** When the catch-up reader last served this run, counted in reads. */
+    long servedAt;
+
+    Run(long id, Ranges ranges, Offset start) {
+        this.id = id;
+        this.ranges = ranges;
+        this.start = start;
+        this.next = start;
+    }
+}

@@ -1,0 +1,301 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Dispatches one segment to the members of one subscription, and enforces one owner per lane.
+ *
+ * <p>One thread owns it. Each event changes some state and ends in {@link #advance}, which does whatever has become
+ * possible. After any event the host asks for {@link #nextDeadlineMillis} and calls {@link #onTick} then.
+ *
+ * @param <L> one connection of a member
+ * @param <E> a stored entry
+ */
+public final class SegmentDispatcher<L, E> {
+    private final DispatchSettings settings;
+    private final Host<L, E> host;
+    private final LaneTable table;
+    private final Handovers<L> handovers;
+    private final Window<E> window;
+    private final Router<L, E> router;
+    private final Checkpoints checkpoints;
+    private final Map<Long, Member<L>> members = new LinkedHashMap<>();
+
+    private boolean claimsChanged;
+    private long firstExpiryMillis = Time.NEVER;
+
+    /** The end of the log, once the segment is sealed. */
+    private @Nullable Offset end;
+
+    /** Null until a write has settled it, so that members never hear that a finished segment is not. */
+    private @Nullable Ranges finished;
+
+    private Ranges finishing = Ranges.NONE;
+
+    public SegmentDispatcher(DispatchSettings settings, Stored stored, Host<L, E> host, long nowMillis) {
+        this.settings = settings;
+        this.host = host;
+        table = new LaneTable(stored, host.logEnd());
+        handovers = new Handovers<>(settings, table, host);
+        window = new Window<>(host);
+        router = new Router<>(window, host);
+        checkpoints = new Checkpoints(settings, table, host);
+        for (Owners.Owner owner : stored.owners().owners()) {
+            Member<L> member = members.computeIfAbsent(owner.memberId(), Member::new);
+            member.held = member.held.union(owner.ranges());
+            expireAt(member, nowMillis + 2L * settings.leaseMillis());
+        }
+    }
+
+    public void onReport(L link, long memberId, SegmentReport report, long nowMillis) {
+        Member<L> member = members.computeIfAbsent(memberId, Member::new);
+        if (report.session() > member.session) {
+            member.beginSession(link, report.session());
+            claimsChanged = true;
+        } else if (report.session() < member.session || !link.equals(member.link)) {
+            return;
+        }
+        String fault = faultIn(report);
+        if (fault == null) {
+            table.apply(member, report);
+            checkpoints.touch(nowMillis);
+            accept(member, report, nowMillis);
+        } else {
+            host.refuse(link, fault);
+        }
+        if (fault != null || report.leaving()) {
+            remove(member);
+        }
+        advance(nowMillis);
+    }
+
+    /** The member's side has closed a connection. */
+    public void onClosed(L link, long memberId, long nowMillis) {
+        Member<L> member = members.get(memberId);
+        if (member == null || !link.equals(member.link)) {
+            return;
+        }
+        member.link = null;
+        member.runs.clear();
+        member.claims = Ranges.NONE;
+        claimsChanged = true;
+        expireAt(member, nowMillis + settings.rejoinGraceMillis());
+        advance(nowMillis);
+    }
+
+    /** A read has covered the log up to {@code to}. */
+    public void onRead(Reader reader, List<LogEntry<E>> entries, Offset to, long nowMillis) {
+        window.add(reader, entries, to);
+        checkpoints.touch(nowMillis);
+        advance(nowMillis);
+    }
+
+    public void onReadFailed(Reader reader, long nowMillis) {
+        window.failed(reader, nowMillis);
+        advance(nowMillis);
+    }
+
+    public void onStored(boolean success, long nowMillis) {
+        checkpoints.onStored(success, nowMillis);
+        claimsChanged = true;
+        Ranges nowFinished = end == null ? null : checkpoints.finished(end);
+        if (!Objects.equals(finished, nowFinished)) {
+            finished = nowFinished;
+            members.values().forEach(member -> member.noticeDue = true);
+        }
+        advance(nowMillis);
+    }
+
+    /** Nothing more will be written to the log. */
+    public void onSealed(long nowMillis) {
+        if (end == null) {
+            end = host.logEnd();
+            checkpoints.writeSoon();
+        }
+        advance(nowMillis);
+    }
+
+    /** Pulsar has moved the mark-delete position by itself: for a TTL, a quota or an operator's skip. */
+    public void onFloorMoved(Offset floor, long nowMillis) {
+        table.acknowledge(Ranges.ALL, floor);
+        members.values().forEach(member -> member.runs.forEach(run -> run.next = run.next.max(floor)));
+        checkpoints.writeSoon();
+        claimsChanged = true;
+        advance(nowMillis);
+    }
+
+    /** A deadline has come, or a member has more room. */
+    public void onTick(long nowMillis) {
+        advance(nowMillis);
+    }
+
+    public long nextDeadlineMillis() {
+        return Math.min(
+                Math.min(firstExpiryMillis, handovers.nextDeadlineMillis()),
+                Math.min(window.nextDeadlineMillis(), checkpoints.nextDeadlineMillis()));
+    }
+
+    /** Empties the window and stores what has changed, even behind a write in flight. No event may follow. */
+    public void close() {
+        window.trim(null);
+        refreshWatermarks();
+        checkpoints.close();
+    }
+
+    private @Nullable String faultIn(SegmentReport report) {
+        Offset logEnd = host.logEnd();
+        int cuts = report.claims().list().size();
+        for (SegmentReport.Progress progress : report.progress()) {
+            Offset furthest = progress.acked().max(progress.handed());
+            if (progress.run() >= table.incarnation() && logEnd.isBefore(furthest)) {
+                return "its report speaks of position " + furthest + ", beyond the end of the segment at " + logEnd
+                        + ". Nothing was acknowledged. Subscribe again";
+            }
+            cuts += progress.ranges().list().size();
+        }
+        if (table.size() + cuts > LaneTable.MAX_LANES) {
+            return "the segment would have over " + LaneTable.MAX_LANES + " lanes. Use fewer consumers or buckets";
+        }
+        return null;
+    }
+
+    private void accept(Member<L> member, SegmentReport report, long nowMillis) {
+        claimsChanged |=
+                handovers.isPending() || !member.claims.equals(report.claims()) || !member.epoch.equals(report.epoch());
+        member.claims = report.claims();
+        member.epoch = report.epoch();
+        member.creditBytes = report.creditBytes();
+        expireAt(member, nowMillis + settings.leaseMillis());
+        if (report.wantsLease()) {
+            member.leaseAskedAtMillis = report.sentAtMillis();
+        }
+    }
+
+    private void remove(Member<L> member) {
+        table.release(member, member.held);
+        members.remove(member.id);
+        checkpoints.writeSoon();
+        claimsChanged = true;
+    }
+
+    private void advance(long nowMillis) {
+        if (firstExpiryMillis <= nowMillis) {
+            expire(nowMillis);
+        }
+        if (claimsChanged || handovers.nextDeadlineMillis() <= nowMillis) {
+            claimsChanged = false;
+            handovers.advance(members.values(), nowMillis);
+        }
+        deliver(nowMillis);
+        if (end != null && !finishing.isAll()) {
+            hurryIfFinishing(end);
+        }
+        checkpoints.advance(this::refreshWatermarks, nowMillis);
+    }
+
+    private void expireAt(Member<L> member, long millis) {
+        member.expiresAtMillis = millis;
+        firstExpiryMillis = Math.min(firstExpiryMillis, millis);
+    }
+
+    private void expire(long nowMillis) {
+        firstExpiryMillis = Time.NEVER;
+        for (Member<L> member : List.copyOf(members.values())) {
+            if (nowMillis < member.expiresAtMillis) {
+                expireAt(member, member.expiresAtMillis);
+                continue;
+            }
+            if (!member.held.isEmpty()) {
+                host.evicted(member.id, member.held, member.link == null ? "it is gone" : "its lease ran out");
+            }
+            if (member.link == null) {
+                remove(member);
+            } else {
+                // It may only be frozen. Its next report claims afresh.
+                table.release(member, member.held);
+                member.claims = Ranges.NONE;
+                member.expiresAtMillis = Time.NEVER;
+                member.leaseAskedAtMillis = Time.NEVER;
+                claimsChanged = true;
+            }
+        }
+    }
+
+    private void deliver(long nowMillis) {
+        boolean owner = checkpoints.isOwnerOfSegment(nowMillis);
+        List<Run> waiting = new ArrayList<>();
+        Offset slowest = null;
+        for (Member<L> member : members.values()) {
+            L link = member.link;
+            if (link == null) {
+                continue;
+            }
+            if (owner && member.leaseAskedAtMillis != Time.NEVER) {
+                member.leaseUntilMillis = member.leaseAskedAtMillis + settings.leaseMillis();
+                member.leaseAskedAtMillis = Time.NEVER;
+                member.noticeDue = true;
+            }
+            if (member.runs.size() > 1) {
+                table.mergeRuns(member);
+            }
+            if (member.noticeDue) {
+                notify(member, link);
+            }
+            router.serve(member, link, owner, waiting);
+            for (Run run : member.runs) {
+                slowest = slowest == null ? run.next : slowest.min(run.next);
+            }
+        }
+        Offset last = end;
+        if (last != null) {
+            waiting.removeIf(run -> !run.next.isBefore(last));
+        }
+        window.trim(slowest);
+        window.readFor(waiting, nowMillis);
+    }
+
+    private void notify(Member<L> member, L link) {
+        member.noticeDue = false;
+        List<SegmentNotice.Run> runs = new ArrayList<>();
+        for (Run run : member.runs) {
+            runs.add(new SegmentNotice.Run(run.id, run.ranges, run.start, table.lowestWatermark(run.ranges)));
+        }
+        host.tell(
+                link,
+                new SegmentNotice(
+                        member.session,
+                        ++member.notices,
+                        member.entriesSent,
+                        member.leaseUntilMillis,
+                        settings.leaseMillis(),
+                        member.held,
+                        runs,
+                        Objects.requireNonNullElse(finished, Ranges.NONE),
+                        finished != null,
+                        table.incarnation()));
+    }
+
+    /** Children wait for a sealed segment's lanes, so a lane that reaches the end is stored at once. */
+    private void hurryIfFinishing(Offset last) {
+        refreshWatermarks();
+        Ranges atEnd = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
+        if (!atEnd.equals(finishing)) {
+            finishing = atEnd;
+            checkpoints.writeSoon();
+        }
+    }
+
+    private void refreshWatermarks() {
+        members.values().forEach(member -> member.runs.forEach(table::skipForeignEntries));
+    }
+}

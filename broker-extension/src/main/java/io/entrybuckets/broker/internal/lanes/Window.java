@@ -1,0 +1,157 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Time;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entries that were read recently, and the choice of what to read next.
+ *
+ * <p>It is a cache, never a queue: a page may be dropped at any time, and whoever still needs it reads it again.
+ */
+final class Window<E> {
+    /** The result of one read: every entry from one offset up to another that members may see. */
+    static final class Page<E> {
+        final Offset from;
+        final Offset to;
+        final List<LogEntry<E>> entries;
+        private final long bytes;
+        private long usedAt;
+
+        private Page(Offset from, Offset to, List<LogEntry<E>> entries) {
+            this.from = from;
+            this.to = to;
+            this.entries = entries;
+            long sum = PAGE_OVERHEAD_BYTES;
+            for (LogEntry<E> entry : entries) {
+                sum += entry.bytes();
+            }
+            this.bytes = sum;
+        }
+    }
+
+    private static final int PAGE_OVERHEAD_BYTES = 256;
+    private static final int RETRY_MILLIS = 500;
+
+    private final Host<?, E> host;
+    private final TreeMap<Offset, Page<E>> pages = new TreeMap<>();
+
+    /** Where each read in flight starts. */
+    private final Map<Reader, Offset> reading = new EnumMap<>(Reader.class);
+
+    /** The head reader has been this far. */
+    private Offset frontier = Offset.START;
+
+    private long bytes;
+    private long clock;
+    private long retryAtMillis = Time.NEVER;
+
+    Window(Host<?, E> host) {
+        this.host = host;
+    }
+
+    @Nullable
+    Page<E> pageAt(Offset position) {
+        Map.Entry<Offset, Page<E>> floor = pages.floorEntry(position);
+        if (floor == null || !position.isBefore(floor.getValue().to)) {
+            return null;
+        }
+        floor.getValue().usedAt = ++clock;
+        return floor.getValue();
+    }
+
+    /** Starts what reads it can for runs that have room and no page. */
+    void readFor(List<Run> waiting, long nowMillis) {
+        if (retryAtMillis != Time.NEVER && nowMillis < retryAtMillis) {
+            return;
+        }
+        retryAtMillis = Time.NEVER;
+        if (!reading.containsKey(Reader.HEAD)) {
+            Offset furthest = Offset.START;
+            for (Run run : waiting) {
+                furthest = furthest.max(run.next.entryStart());
+            }
+            if (!waiting.isEmpty() && !furthest.isBefore(frontier)) {
+                frontier = furthest;
+                start(Reader.HEAD, furthest, null);
+            }
+        }
+        if (!reading.containsKey(Reader.CATCH_UP)) {
+            Run longestWaiting = null;
+            for (Run run : waiting) {
+                if (run.next.isBefore(frontier) && (longestWaiting == null || run.servedAt < longestWaiting.servedAt)) {
+                    longestWaiting = run;
+                }
+            }
+            if (longestWaiting != null) {
+                longestWaiting.servedAt = ++clock;
+                Offset from = longestWaiting.next.entryStart();
+                start(Reader.CATCH_UP, from, Objects.requireNonNullElse(pages.higherKey(from), frontier));
+            }
+        }
+    }
+
+    private void start(Reader reader, Offset from, @Nullable Offset limit) {
+        reading.put(reader, from);
+        host.read(reader, from, limit);
+    }
+
+    void add(Reader reader, List<LogEntry<E>> entries, Offset to) {
+        Offset from = requireNonNull(reading.remove(reader));
+        if (from.isBefore(to)) {
+            Page<E> page = new Page<>(from, to, entries);
+            page.usedAt = ++clock;
+            pages.put(from, page);
+            bytes += page.bytes;
+            frontier = frontier.max(to);
+        }
+    }
+
+    void failed(Reader reader, long nowMillis) {
+        reading.remove(reader);
+        retryAtMillis = nowMillis + RETRY_MILLIS;
+    }
+
+    long nextDeadlineMillis() {
+        return retryAtMillis;
+    }
+
+    /**
+     * Drops the pages that no run needs and then, while over the limit, those that were used longest ago.
+     *
+     * @param slowest the lowest read position of any run, or null if there is no run
+     */
+    void trim(@Nullable Offset slowest) {
+        while (!pages.isEmpty()) {
+            Page<E> first = pages.firstEntry().getValue();
+            if (slowest != null && slowest.isBefore(first.to)) {
+                break;
+            }
+            drop(first);
+        }
+        long limitBytes = host.windowLimitBytes(bytes);
+        if (bytes > limitBytes) {
+            List<Page<E>> byAge = new ArrayList<>(pages.values());
+            byAge.sort(Comparator.comparingLong(page -> page.usedAt));
+            // Going well below the limit spreads the cost of the sort over many reads.
+            for (int i = 0; bytes > limitBytes - limitBytes / 8; i++) {
+                drop(byAge.get(i));
+            }
+        }
+    }
+
+    private void drop(Page<E> page) {
+        pages.remove(page.from);
+        bytes -= page.bytes;
+        page.entries.forEach(entry -> host.release(entry.data()));
+    }
+}

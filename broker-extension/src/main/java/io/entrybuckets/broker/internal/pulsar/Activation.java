@@ -1,0 +1,152 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
+import org.apache.pulsar.broker.service.BrokerService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One subscription on one segment, for as long as members are attached: its dispatcher and, on the anchor, its
+ * coordinator. Any thread may call in; the state belongs to the {@link EventLoop}.
+ */
+final class Activation implements EventLoop.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(Activation.class);
+
+    private final SegmentTopic topic;
+    private final SegmentSubscription subscription;
+    private final BucketDispatcher dispatcher;
+    private final EventLoop loop;
+    private final CursorStore store;
+    private final TopicWatch watch;
+    private final CoordinatorHost coordinator;
+    private final AtomicBoolean wakeQueued = new AtomicBoolean();
+
+    /** Made on the first report for it, since an anchor may have control consumers only. */
+    private @Nullable DispatchHost dispatch;
+
+    private boolean faulted;
+
+    Activation(
+            SegmentTopic topic,
+            SegmentSubscription subscription,
+            BucketDispatcher dispatcher,
+            CompletableFuture<Void> predecessorStopped) {
+        this.topic = topic;
+        this.subscription = subscription;
+        this.dispatcher = dispatcher;
+        BrokerService broker = topic.getBrokerService();
+        loop = new EventLoop(broker.getTopicOrderedExecutor().chooseThread(topic.getName()), broker.executor(), this);
+        store = new CursorStore(subscription);
+        coordinator = new CoordinatorHost(topic, dispatcher.getName(), loop, store);
+        watch = new TopicWatch(broker.getPulsar(), topic.scalableTopic(), loop, this::topicChanged);
+        loop.execute(watch::start);
+        predecessorStopped.whenComplete((done, error) -> loop.open());
+    }
+
+    void reportArrived(MemberConsumer member) {
+        loop.execute(() -> {
+            Report report = member.takeReport();
+            if (report instanceof GroupReport group) {
+                coordinator.onReport(member, group);
+            } else if (report instanceof SegmentReport segment) {
+                if (dispatch == null) {
+                    dispatch = new DispatchHost(topic, subscription, dispatcher, loop, store);
+                }
+                dispatch.onReport(member, segment);
+            }
+        });
+    }
+
+    void closed(MemberConsumer member) {
+        loop.execute(() -> {
+            if (member.isControl()) {
+                coordinator.onClosed(member);
+            } else if (dispatch != null) {
+                dispatch.onClosed(member);
+            }
+        });
+    }
+
+    /** Has the dispatcher look at permits, the mark-delete position and the end of the log again. */
+    void wake() {
+        if (wakeQueued.compareAndSet(false, true)) {
+            loop.execute(() -> {
+                wakeQueued.set(false);
+                if (dispatch != null) {
+                    dispatch.onTick();
+                }
+            });
+        }
+    }
+
+    /** Only on the loop. */
+    void wakeIn(int millis) {
+        loop.wakeAt(EventLoop.nowMillis() + millis);
+    }
+
+    /** Stores the last state. The future never fails: a write that does only repeats messages. */
+    CompletableFuture<Void> stop() {
+        CompletableFuture<Void> stopped = new CompletableFuture<>();
+        loop.execute(
+                () -> {
+                    loop.shut();
+                    try {
+                        watch.close();
+                        if (dispatch != null) {
+                            dispatch.close();
+                        }
+                    } finally {
+                        store.idle().thenRun(() -> stopped.complete(null));
+                    }
+                },
+                () -> stopped.complete(null));
+        return stopped;
+    }
+
+    private void topicChanged(Optional<ScalableTopicMetadata> metadata) {
+        if (metadata.isEmpty()) {
+            // They reconnect, and learn from Pulsar that the topic is gone.
+            dispatcher.disconnectAllConsumers();
+        } else if (OptIn.isEnabled(metadata.get())) {
+            coordinator.onTopic(metadata.get());
+        } else {
+            dispatcher.members().forEach(member -> member.refuse(Admission.notEnabled(topic.scalableTopic())));
+        }
+    }
+
+    @Override
+    public long nextDeadlineMillis() {
+        return Math.min(
+                coordinator.nextDeadlineMillis(), dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
+    }
+
+    @Override
+    public void onTick() {
+        coordinator.onTick();
+        if (dispatch != null) {
+            dispatch.onTick();
+        }
+    }
+
+    /** A bug of ours costs this subscription a reconnect. The state in memory is not trusted, so none is stored. */
+    @Override
+    public void onFault(Throwable fault) {
+        if (!faulted) {
+            faulted = true;
+            LOG.error(
+                    "[{}] entry-buckets has failed here, and starts again from the cursor",
+                    dispatcher.getName(),
+                    fault);
+            store.refuseWrites();
+            dispatcher.disconnectAllConsumers();
+        }
+    }
+}

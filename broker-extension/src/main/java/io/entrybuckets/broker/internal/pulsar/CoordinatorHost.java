@@ -1,0 +1,184 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.broker.internal.Settings;
+import io.entrybuckets.controller.internal.CoordinatorSettings;
+import io.entrybuckets.controller.internal.SubscriptionCoordinator;
+import io.entrybuckets.proto.EntryBucketSplits;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
+import org.apache.pulsar.common.scalable.SegmentInfo;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a {@link SubscriptionCoordinator} while this segment is the topic's anchor. Pulsar gives a segment to one broker
+ * at a time, and that is the whole election. Owned by the event loop.
+ */
+final class CoordinatorHost implements SubscriptionCoordinator.Effects {
+    private static final Logger LOG = LoggerFactory.getLogger(CoordinatorHost.class);
+    private static final int RETRY_MILLIS = 100;
+
+    private final SegmentTopic topic;
+    private final String name;
+    private final EventLoop loop;
+    private final CursorStore store;
+
+    /** Each member's newest connection. */
+    private final Map<Long, MemberConsumer> connections = new HashMap<>();
+
+    /** The newest report of each member, until there is a coordinator to take it. */
+    private final Map<Long, GroupReport> waiting = new LinkedHashMap<>();
+
+    private @Nullable Layout layout;
+    private @Nullable SubscriptionCoordinator coordinator;
+    private boolean starting;
+
+    CoordinatorHost(SegmentTopic topic, String name, EventLoop loop, CursorStore store) {
+        this.topic = topic;
+        this.name = name;
+        this.loop = loop;
+        this.store = store;
+    }
+
+    void onReport(MemberConsumer member, GroupReport report) {
+        boolean first = !member.equals(connections.put(member.memberId(), member));
+        if (coordinator == null) {
+            waiting.put(member.memberId(), report);
+            startIfAnchor();
+        } else {
+            coordinator.onReport(member.memberId(), report, first, EventLoop.nowMillis());
+        }
+    }
+
+    void onClosed(MemberConsumer member) {
+        if (connections.remove(member.memberId(), member)) {
+            waiting.remove(member.memberId());
+            if (coordinator != null) {
+                coordinator.onLeft(member.memberId(), EventLoop.nowMillis());
+            }
+        }
+    }
+
+    void onTopic(ScalableTopicMetadata metadata) {
+        layout = toLayout(metadata);
+        if (layout.anchor() != topic.segmentId()) {
+            // Members see the same layout, and move to the new anchor by themselves.
+            coordinator = null;
+        } else if (coordinator != null) {
+            coordinator.onLayout(layout, EventLoop.nowMillis());
+        } else {
+            startIfAnchor();
+        }
+    }
+
+    void onTick() {
+        if (coordinator != null) {
+            coordinator.onTick(EventLoop.nowMillis());
+        }
+    }
+
+    long nextDeadlineMillis() {
+        return coordinator == null ? Time.NEVER : coordinator.nextDeadlineMillis();
+    }
+
+    private boolean isAnchor() {
+        return layout != null && layout.anchor() == topic.segmentId();
+    }
+
+    private void startIfAnchor() {
+        if (starting || waiting.isEmpty() || !isAnchor()) {
+            return;
+        }
+        starting = true;
+        long term = store.term() + 1;
+        store.writeTerm(term).thenAccept(stored -> {
+            Executor when =
+                    stored ? loop : CompletableFuture.delayedExecutor(RETRY_MILLIS, TimeUnit.MILLISECONDS, loop);
+            when.execute(() -> {
+                starting = false;
+                if (stored && isAnchor()) {
+                    start(term);
+                } else {
+                    startIfAnchor();
+                }
+            });
+        });
+    }
+
+    private void start(long term) {
+        Settings settings = topic.plugin().settings();
+        ServiceConfiguration conf = topic.plugin().pulsar().getConfig();
+        CoordinatorSettings limits = new CoordinatorSettings(
+                settings.get(Settings.Key.LEASE_MILLIS),
+                settings.get(Settings.Key.MAX_MEMBERS),
+                settings.get(Settings.Key.MAX_OWNERS_PER_BUCKET),
+                settings.get(Settings.Key.REBUCKET_AFTER_MILLIS),
+                TimeUnit.SECONDS.toMillis(conf.getScalableTopicRebucketCooldownSeconds()),
+                conf.getScalableTopicEntryBucketMaxPerSegment());
+        long now = EventLoop.nowMillis();
+        SubscriptionCoordinator started =
+                new SubscriptionCoordinator(limits, topic.segmentId(), term, requireNonNull(layout), this, now);
+        coordinator = started;
+        LOG.info("[{}] Coordinating the group, in term {}", name, term);
+        waiting.forEach((memberId, report) -> started.onReport(memberId, report, true, now));
+        waiting.clear();
+    }
+
+    private static Layout toLayout(ScalableTopicMetadata metadata) {
+        List<Layout.Segment> segments = new ArrayList<>();
+        for (SegmentInfo segment : metadata.getSegments().values()) {
+            segments.add(new Layout.Segment(
+                    segment.segmentId(),
+                    new HashRange(
+                            segment.hashRange().start(), segment.hashRange().end()),
+                    segment.isSealed(),
+                    segment.parentIds(),
+                    EntryBucketSplits.ranges(segment.entryBucketSplits())));
+        }
+        return Layout.of(metadata.getEpoch(), segments);
+    }
+
+    @Override
+    public void assign(long memberId, Assignment assignment) {
+        MemberConsumer member = connections.get(memberId);
+        if (member != null) {
+            member.tell(assignment);
+        }
+    }
+
+    @Override
+    public void refuse(long memberId, Refusal refusal) {
+        MemberConsumer member = connections.get(memberId);
+        if (member != null) {
+            member.refuse(refusal.reason());
+        }
+    }
+
+    @Override
+    public void dropped(long memberId) {
+        LOG.warn("[{}] Member {} has been silent for a lease, and leaves the group", name, Identity.label(memberId));
+    }
+
+    @Override
+    public void rebucket(long segmentId, int buckets) {
+        Rebucketing.request(topic.plugin().pulsar(), topic.scalableTopic(), segmentId, buckets);
+    }
+}

@@ -1,0 +1,135 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Stored;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
+import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps our state in the subscription's cursor. Writes go one at a time, since Pulsar fails those that overlap.
+ *
+ * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. Owners and the coordinator's
+ * term are cursor properties, which outlive a seek. Owned by the event loop.
+ */
+final class CursorStore {
+    private static final Logger LOG = LoggerFactory.getLogger(CursorStore.class);
+
+    /** The value of such a property is a number, so the record follows this prefix in its key. */
+    private static final String WATERMARKS = "entry-buckets.watermarks:";
+
+    /** Pulsar keeps properties with this prefix when an operator replaces a subscription's own. */
+    private static final String INTERNAL = ManagedCursor.CURSOR_INTERNAL_PROPERTY_PREFIX + "entry-buckets.";
+
+    private static final String OWNERS = INTERNAL + "owners";
+    private static final String TERM = INTERNAL + "term.v1";
+
+    private final PersistentSubscription subscription;
+    private final ManagedCursor cursor;
+    private CompletableFuture<Boolean> lastWrite = CompletableFuture.completedFuture(true);
+    private boolean refusing;
+
+    CursorStore(PersistentSubscription subscription) {
+        this.subscription = subscription;
+        this.cursor = subscription.getCursor();
+    }
+
+    /** Returns the point after the mark-delete position. */
+    Offset floor() {
+        return Offsets.after(cursor.getMarkDeletedPosition());
+    }
+
+    /** A record that cannot be read is left out. That may repeat messages, and loses none. */
+    Stored load() {
+        Watermarks watermarks = null;
+        Owners owners = Owners.NONE;
+        try {
+            String storedOwners = property(OWNERS);
+            owners = storedOwners == null ? owners : Owners.decode(storedOwners);
+            for (String key : cursor.getProperties().keySet()) {
+                if (key.startsWith(WATERMARKS)) {
+                    watermarks = Watermarks.decode(key.substring(WATERMARKS.length()));
+                }
+            }
+        } catch (MalformedException e) {
+            LOG.warn("[{}] Starting from the mark-delete position: the cursor has a {}", subscription, e.getMessage());
+        }
+        return new Stored(floor(), watermarks, owners, System.currentTimeMillis());
+    }
+
+    CompletableFuture<Boolean> write(Watermarks watermarks) {
+        Map<String, Long> properties = Map.of(WATERMARKS + watermarks.encode(), 0L);
+        Offset lowest = watermarks.floor().entryStart();
+        return enqueue("watermarks", () -> {
+            Position position = Offsets.lastBefore(lowest.max(floor()));
+            // A throttled write reports success at once and happens much later. We pace ourselves, and need the truth.
+            cursor.setThrottleMarkDelete(0);
+            try {
+                return subscription.acknowledgeMessageAsync(
+                        List.of(position), CommandAck.AckType.Cumulative, properties);
+            } finally {
+                cursor.setThrottleMarkDelete(
+                        cursor.getManagedLedger().getConfig().getThrottleMarkDelete());
+            }
+        });
+    }
+
+    CompletableFuture<Boolean> write(Owners owners) {
+        String text = owners.encode();
+        return enqueue("owners", () -> cursor.putCursorProperty(OWNERS, text));
+    }
+
+    /** Returns the last coordinator's term, or 0. */
+    long term() {
+        return Math.max(0, NumberUtils.toInt(property(TERM)));
+    }
+
+    CompletableFuture<Boolean> writeTerm(long term) {
+        return enqueue("term", () -> cursor.putCursorProperty(TERM, Long.toString(term)));
+    }
+
+    void refuseWrites() {
+        refusing = true;
+    }
+
+    /** Completes when all writes so far have ended, well or not. */
+    CompletableFuture<?> idle() {
+        return lastWrite;
+    }
+
+    private @Nullable String property(String key) {
+        Map<String, String> properties = cursor.getCursorProperties();
+        return properties == null ? null : properties.get(key);
+    }
+
+    private CompletableFuture<Boolean> enqueue(String what, Supplier<CompletableFuture<Void>> write) {
+        if (refusing) {
+            return CompletableFuture.completedFuture(false);
+        }
+        lastWrite = lastWrite.thenCompose(previousSucceeded -> FutureUtil.supplySafely(write)
+                .handle((done, error) -> {
+                    if (error != null && previousSucceeded) {
+                        LOG.warn(
+                                "[{}] Cannot store the {}, and will try again: {}",
+                                subscription,
+                                what,
+                                error.toString());
+                    }
+                    return error == null;
+                }));
+        return lastWrite;
+    }
+}

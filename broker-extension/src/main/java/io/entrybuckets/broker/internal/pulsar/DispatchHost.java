@@ -1,0 +1,219 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.WindowBudget;
+import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Reader;
+import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.Stored;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.pulsar.broker.intercept.BrokerInterceptor;
+import org.apache.pulsar.broker.service.EntryBatchSizes;
+import org.apache.pulsar.broker.service.plugin.EntryFilter;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Connects a {@link SegmentDispatcher} to the broker: it feeds it events, and carries out its effects. */
+final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(DispatchHost.class);
+
+    private final SegmentTopic topic;
+    private final ManagedLedger ledger;
+    private final SegmentSubscription subscription;
+    private final BucketDispatcher dispatcher;
+    private final EventLoop loop;
+    private final CursorStore store;
+    private final LogReader head;
+    private final LogReader catchUp;
+    private final WindowBudget.Share windowShare;
+    private final boolean othersIntercept;
+    private final SegmentDispatcher<MemberConsumer, Entry> lanes;
+
+    /** The highest mark-delete point that the lanes know of. If the cursor's is higher, Pulsar has moved it. */
+    private Offset knownFloor;
+
+    private boolean sealed;
+
+    DispatchHost(
+            SegmentTopic topic,
+            SegmentSubscription subscription,
+            BucketDispatcher dispatcher,
+            EventLoop loop,
+            CursorStore store) {
+        this.topic = topic;
+        this.ledger = topic.getManagedLedger();
+        this.subscription = subscription;
+        this.dispatcher = dispatcher;
+        this.loop = loop;
+        this.store = store;
+        Plugin plugin = topic.plugin();
+        head = new LogReader(Reader.HEAD, topic, subscription.getCursor(), loop, this);
+        catchUp = new LogReader(Reader.CATCH_UP, topic, subscription.getCursor(), loop, this);
+        windowShare = plugin.windowBudget().new Share();
+        othersIntercept = !Set.of(EntryBucketsHandler.NAME)
+                .containsAll(plugin.pulsar().getConfig().getBrokerInterceptors());
+        Stored stored = store.load();
+        knownFloor = stored.floor();
+        lanes = new SegmentDispatcher<>(plugin.settings().dispatch(), stored, this, EventLoop.nowMillis());
+    }
+
+    // ---- Events
+
+    void onReport(MemberConsumer member, SegmentReport report) {
+        lanes.onReport(member, member.memberId(), report, EventLoop.nowMillis());
+        lookAtLog();
+    }
+
+    void onClosed(MemberConsumer member) {
+        lanes.onClosed(member, member.memberId(), EventLoop.nowMillis());
+    }
+
+    void onTick() {
+        lookAtLog();
+        lanes.onTick(EventLoop.nowMillis());
+    }
+
+    long nextDeadlineMillis() {
+        return lanes.nextDeadlineMillis();
+    }
+
+    @Override
+    public void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to) {
+        if (reader == Reader.HEAD) {
+            // Nothing reads through the durable cursor, but the cache and the stats go by its read position.
+            subscription.getCursor().seek(ledger.getNextValidPosition(Offsets.lastBefore(to)));
+        }
+        lookAtLog();
+        lanes.onRead(reader, entries, to, EventLoop.nowMillis());
+    }
+
+    @Override
+    public void onReadFailed(Reader reader) {
+        lanes.onReadFailed(reader, EventLoop.nowMillis());
+    }
+
+    private void lookAtLog() {
+        Offset floor = store.floor();
+        if (knownFloor.isBefore(floor)) {
+            knownFloor = floor;
+            lanes.onFloorMoved(floor, EventLoop.nowMillis());
+        }
+        if (!sealed && topic.isSealed()) {
+            sealed = true;
+            head.onSealed();
+            lanes.onSealed(EventLoop.nowMillis());
+        }
+    }
+
+    void close() {
+        try {
+            lanes.close();
+        } finally {
+            windowShare.limitBytes(0);
+            head.close();
+            catchUp.close();
+            subscription.getCursor().rewind();
+        }
+    }
+
+    // ---- Effects
+
+    /** The mark-delete position can be ahead of the last entry, at the start of a ledger that is still empty. */
+    @Override
+    public Offset logEnd() {
+        return Offsets.after(ledger.getLastConfirmedEntry()).max(knownFloor);
+    }
+
+    @Override
+    public Room room(MemberConsumer member) {
+        return dispatcher.room(member);
+    }
+
+    /** An ordered stream cannot put one entry off, so a filter's RESCHEDULE counts as ACCEPT. */
+    @Override
+    public boolean admits(MemberConsumer member, Entry entry) {
+        return !dispatcher.hasEntryFilters()
+                || dispatcher.runFiltersForEntry(entry, LogReader.metadataOf(entry), member)
+                        != EntryFilter.FilterResult.REJECT;
+    }
+
+    @Override
+    public void send(MemberConsumer member, long run, int firstCount, List<LogEntry<Entry>> entries) {
+        List<Entry> out = new ArrayList<>(entries.size());
+        EntryBatchSizes sizes = EntryBatchSizes.get(entries.size());
+        BrokerInterceptor interceptor = othersIntercept ? subscription.interceptor() : null;
+        int messages = 0;
+        long bytes = 0;
+        for (LogEntry<Entry> entry : entries) {
+            Entry shared = LogReader.share(entry.data());
+            if (interceptor != null) {
+                interceptor.beforeSendMessage(subscription, shared, null, LogReader.metadataOf(shared), member);
+            }
+            sizes.setBatchSize(out.size(), entry.messages());
+            out.add(shared);
+            messages += entry.messages();
+            bytes += shared.getLength();
+        }
+        dispatcher.chargeRateLimits(entries.size(), messages, bytes);
+        // The run travels as the consumer epoch, and the counter as the redelivery count.
+        member.sendMessages(out, sizes, null, messages, bytes, 0, new EntryCounter(firstCount), run);
+    }
+
+    @Override
+    public void tell(MemberConsumer member, Notice notice) {
+        member.tell(notice);
+    }
+
+    @Override
+    public void refuse(MemberConsumer member, String reason) {
+        member.refuse(reason);
+    }
+
+    @Override
+    public void read(Reader reader, Offset from, @Nullable Offset limit) {
+        (reader == Reader.HEAD ? head : catchUp).read(from, limit);
+    }
+
+    @Override
+    public void release(Entry entry) {
+        entry.release();
+    }
+
+    @Override
+    public long windowLimitBytes(long usedBytes) {
+        return windowShare.limitBytes(usedBytes);
+    }
+
+    @Override
+    public void store(Watermarks watermarks) {
+        knownFloor = knownFloor.max(watermarks.floor().entryStart());
+        answer(store.write(watermarks));
+    }
+
+    @Override
+    public void store(Owners owners) {
+        answer(store.write(owners));
+    }
+
+    private void answer(CompletableFuture<Boolean> write) {
+        write.thenAccept(success -> loop.execute(() -> lanes.onStored(success, EventLoop.nowMillis())));
+    }
+
+    @Override
+    public void evicted(long memberId, Ranges ranges, String why) {
+        LOG.info("[{}] Member {} loses {}: {}", dispatcher.getName(), Identity.label(memberId), ranges, why);
+    }
+}

@@ -1,0 +1,94 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.rest.Routes;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.socket.SocketChannel;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.protocol.ProtocolHandler;
+import org.apache.pulsar.broker.service.BrokerService;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The NAR's entry point. It opens no port: it installs the topic factory and the REST routes.
+ *
+ * <p>A broker takes requests just before it starts its protocol handlers, so this one enlists {@link EarlyInstaller},
+ * which runs earlier. That class lives in another class loader, and knows this one only as a {@link Consumer}.
+ */
+public final class EntryBucketsHandler implements ProtocolHandler, Consumer<PulsarService> {
+    static final String NAME = "entry-buckets";
+
+    private static final Logger LOG = LoggerFactory.getLogger(EntryBucketsHandler.class);
+
+    private boolean installed;
+
+    @Override
+    public void initialize(ServiceConfiguration conf) {
+        // There is one directory for all interceptors, so ours cannot join those that the operator keeps elsewhere.
+        Path ours = Path.of(conf.getProtocolHandlerDirectory()).toAbsolutePath().normalize();
+        Path theirs =
+                Path.of(conf.getBrokerInterceptorsDirectory()).toAbsolutePath().normalize();
+        if (conf.getBrokerInterceptors().isEmpty() || ours.equals(theirs)) {
+            Set<String> interceptors = new LinkedHashSet<>(conf.getBrokerInterceptors());
+            interceptors.add(NAME);
+            conf.setBrokerInterceptors(interceptors);
+            conf.setBrokerInterceptorsDirectory(conf.getProtocolHandlerDirectory());
+        }
+    }
+
+    /** Installs the topic factory, once. A failure leaves the broker running as a stock one. */
+    @Override
+    public void accept(PulsarService pulsar) {
+        if (!installed) {
+            installed = true;
+            contain("dispatch", () -> SegmentTopicFactory.install(pulsar.getBrokerService(), Plugin.load(pulsar)));
+        }
+    }
+
+    @Override
+    public boolean accept(String protocol) {
+        return NAME.equals(protocol);
+    }
+
+    @Override
+    public void start(BrokerService broker) {
+        accept(broker.getPulsar());
+        contain("REST routes", () -> Routes.install(broker.getPulsar()));
+    }
+
+    private static void contain(String part, Runnable install) {
+        try {
+            install.run();
+            LOG.info("entry-buckets has installed its {}", part);
+        } catch (RuntimeException | LinkageError e) {
+            LOG.error(
+                    "entry-buckets cannot install its {}, and the broker goes on without: {}", part, e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public String protocolName() {
+        return NAME;
+    }
+
+    @Override
+    public String getProtocolDataToAdvertise() {
+        return Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "unknown");
+    }
+
+    @Override
+    public Map<InetSocketAddress, ChannelInitializer<SocketChannel>> newChannelInitializers() {
+        return Map.of();
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,128 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.Time;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thread that owns an activation's state: the topic's own, borrowed from the broker.
+ *
+ * <p>Tasks wait until the loop is opened and are dropped once it is shut. After each, the loop asks for the next
+ * deadline and keeps one timer for it. A task that throws goes to a handler, never to the broker's thread.
+ */
+final class EventLoop implements Executor {
+    /** The state that the loop drives. */
+    interface Owner {
+        long nextDeadlineMillis();
+
+        void onTick();
+
+        void onFault(Throwable fault);
+    }
+
+    private final Executor thread;
+    private final ScheduledExecutorService timers;
+    private final Owner owner;
+
+    /** Short-lived, and bounded since each consumer has at most one report and one close waiting. */
+    private @Nullable List<Runnable> early = new ArrayList<>();
+
+    private boolean shut;
+    private long wakeAtMillis = Time.NEVER;
+    private long timerAtMillis = Time.NEVER;
+    private @Nullable ScheduledFuture<?> timer;
+
+    EventLoop(Executor thread, ScheduledExecutorService timers, Owner owner) {
+        this.thread = thread;
+        this.timers = timers;
+        this.owner = owner;
+    }
+
+    static long nowMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    /** Lets tasks run, from any thread. */
+    void open() {
+        thread.execute(() -> {
+            List<Runnable> waiting = requireNonNull(early);
+            early = null;
+            waiting.forEach(this::run);
+        });
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        execute(task, () -> {});
+    }
+
+    /** Runs {@code ifShut} in the task's place if it comes too late. */
+    void execute(Runnable task, Runnable ifShut) {
+        Runnable either = () -> (shut ? ifShut : task).run();
+        try {
+            thread.execute(() -> {
+                if (early == null) {
+                    run(either);
+                } else {
+                    early.add(either);
+                }
+            });
+        } catch (RejectedExecutionException brokerIsStopping) {
+            ifShut.run();
+        }
+    }
+
+    /** Asks for a tick, beside the owner's own deadlines. Only on the loop. */
+    void wakeAt(long millis) {
+        wakeAtMillis = Math.min(wakeAtMillis, millis);
+    }
+
+    /** Only on the loop. */
+    void shut() {
+        shut = true;
+        cancelTimer();
+    }
+
+    private void run(Runnable task) {
+        try {
+            task.run();
+            if (!shut) {
+                arm(Math.min(wakeAtMillis, owner.nextDeadlineMillis()));
+            }
+        } catch (RuntimeException | LinkageError | AssertionError fault) {
+            owner.onFault(fault);
+        }
+    }
+
+    /** A timer that turns out early is left to fire: that is cheaper than moving it on every event. */
+    private void arm(long deadlineMillis) {
+        if (deadlineMillis < timerAtMillis) {
+            cancelTimer();
+            long now = nowMillis();
+            timerAtMillis = Math.max(deadlineMillis, now);
+            timer = timers.schedule(() -> execute(this::fire), timerAtMillis - now, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void fire() {
+        cancelTimer();
+        wakeAtMillis = Time.NEVER;
+        owner.onTick();
+    }
+
+    private void cancelTimer() {
+        if (timer != null) {
+            timer.cancel(false);
+            timer = null;
+        }
+        timerAtMillis = Time.NEVER;
+    }
+}

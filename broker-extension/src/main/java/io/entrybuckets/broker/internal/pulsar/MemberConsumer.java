@@ -1,0 +1,181 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.NoticeCodec;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.ReportCodec;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.util.concurrent.Future;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.impl.EntryImpl;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.EntryBatchSizes;
+import org.apache.pulsar.broker.service.RedeliveryTrackerDisabled;
+import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
+import org.apache.pulsar.common.api.proto.MessageIdData;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.policies.data.stats.ConsumerStatsImpl;
+import org.apache.pulsar.common.protocol.Commands;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection of a member: reports come in as acknowledgements, and notices go out as entries.
+ *
+ * <p>Pulsar takes it for a Failover consumer whatever it asked for, so it keeps no state per message for it.
+ */
+final class MemberConsumer extends Consumer {
+    private static final Logger LOG = LoggerFactory.getLogger(MemberConsumer.class);
+
+    private final Identity identity;
+    private final SubType askedType;
+
+    /** Reports carry whole state, so the newest replaces one that is still waiting. That bounds the queue. */
+    private final AtomicReference<@Nullable Report> unread = new AtomicReference<>();
+
+    private final AtomicBoolean refused = new AtomicBoolean();
+    private volatile @Nullable Activation activation;
+    private volatile Ranges held = Ranges.NONE;
+    private volatile long lastReportAtMillis;
+
+    MemberConsumer(Consumer stock) throws MalformedException {
+        super(
+                stock.getSubscription(),
+                SubType.Failover,
+                stock.getSubscription().getTopicName(),
+                stock.consumerId(),
+                stock.getPriorityLevel(),
+                stock.consumerName(),
+                true,
+                stock.cnx(),
+                stock.cnx().getAuthRole(),
+                stock.getMetadata(),
+                false,
+                stock.getKeySharedMeta(),
+                null,
+                stock.getConsumerEpoch(),
+                stock.getSchemaType());
+        identity = Identity.from(stock.getMetadata());
+        askedType = stock.subType();
+    }
+
+    long memberId() {
+        return identity.memberId();
+    }
+
+    boolean isControl() {
+        return identity.role() == Identity.Role.CONTROL;
+    }
+
+    SubType askedType() {
+        return askedType;
+    }
+
+    void attachTo(Activation target) {
+        activation = target;
+    }
+
+    @Nullable
+    Report takeReport() {
+        return unread.getAndSet(null);
+    }
+
+    @Override
+    public CompletableFuture<Void> messageAcked(CommandAck ack, boolean wantsReceipt) {
+        // Pulsar's client acknowledges some real positions by itself. That would cover every lane, so it is ignored.
+        if (ack.getMessageIdsCount() == 1 && isInvented(ack.getMessageIdAt(0)) && !refused.get()) {
+            try {
+                receive(ReportCodec.decode(
+                        ack.getPropertiesCount() == 1 ? ack.getPropertyAt(0).getKey() : ""));
+            } catch (MalformedException e) {
+                refuse(Admission.because(e));
+            }
+        }
+        return CompletableFuture.completedFuture(null);
+    }
+
+    private static boolean isInvented(MessageIdData id) {
+        return id.getLedgerId() == -1 && id.getEntryId() == -1;
+    }
+
+    private void receive(Report report) {
+        lastReportAtMillis = System.currentTimeMillis();
+        Activation target = activation;
+        if (isControl() != (report instanceof GroupReport)) {
+            refuse("the consumer sent a report that does not fit its role. Consume through EntryBuckets.builder()");
+        } else if (unread.getAndSet(report) == null && target != null) {
+            target.reportArrived(this);
+        }
+    }
+
+    /** A member is only ever rewound by its own report. */
+    @Override
+    public void redeliverUnacknowledgedMessages(List<MessageIdData> ids) {}
+
+    /** Sends a notice, in order with the entries. It needs and costs no permit. */
+    Future<Void> tell(Notice notice) {
+        if (notice instanceof SegmentNotice segment) {
+            held = segment.held();
+        }
+        MessageMetadata metadata = new MessageMetadata()
+                .setProducerName(EntryBucketsHandler.NAME)
+                .setSequenceId(0)
+                .setPublishTime(0);
+        byte[] bytes = NoticeCodec.encode(notice);
+        ByteBuf payload = Unpooled.wrappedBuffer(bytes);
+        ByteBuf frame = Commands.serializeMetadataAndPayload(
+                Commands.ChecksumType.Crc32c, metadata.setUncompressedSize(bytes.length), payload);
+        Entry entry = EntryImpl.create(NoticeCodec.LEDGER, 0, frame, 0);
+        frame.release();
+        payload.release();
+        EntryBatchSizes sizes = EntryBatchSizes.get(1);
+        sizes.setBatchSize(0, 1);
+        return cnx().getCommandSender()
+                .sendMessagesToConsumer(
+                        consumerId(),
+                        getSubscription().getTopicName(),
+                        getSubscription(),
+                        -1,
+                        List.of(entry),
+                        sizes,
+                        null,
+                        RedeliveryTrackerDisabled.REDELIVERY_TRACKER_DISABLED,
+                        Commands.DEFAULT_CONSUMER_EPOCH);
+    }
+
+    /** Tells the member why it is no longer served, and then disconnects it. */
+    void refuse(String reason) {
+        if (refused.compareAndSet(false, true)) {
+            LOG.warn("[{}] Refusing member {}: {}", getSubscription(), Identity.label(memberId()), reason);
+            tell(new Refusal(reason)).addListener(written -> disconnect());
+        }
+    }
+
+    List<HashRange> heldRanges() {
+        return held.list();
+    }
+
+    @Override
+    public ConsumerStatsImpl getStats() {
+        ConsumerStatsImpl stats = super.getStats();
+        stats.lastAckedTimestamp = lastReportAtMillis;
+        stats.keyHashRangeArrays = heldRanges().stream()
+                .map(range -> new int[] {range.start(), range.end()})
+                .toList();
+        return stats;
+    }
+}

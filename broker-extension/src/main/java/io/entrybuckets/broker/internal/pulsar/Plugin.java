@@ -1,0 +1,31 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.Settings;
+import io.entrybuckets.broker.internal.WindowBudget;
+import java.util.Properties;
+import org.apache.pulsar.broker.PulsarService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What all topics of one broker share.
+ *
+ * @param settingsFault why the settings are unusable, if they are; members are then refused, and nothing else changes
+ */
+record Plugin(
+        PulsarService pulsar, Settings settings, @Nullable String settingsFault, WindowBudget windowBudget) {
+    private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
+
+    static Plugin load(PulsarService pulsar) {
+        try {
+            Settings settings = new Settings(pulsar.getConfiguration().getProperties());
+            return new Plugin(pulsar, settings, null, new WindowBudget(settings));
+        } catch (IllegalArgumentException e) {
+            String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
+            LOG.error("entry-buckets will refuse all its consumers: {}", fault);
+            Settings defaults = new Settings(new Properties());
+            return new Plugin(pulsar, defaults, fault, new WindowBudget(defaults));
+        }
+    }
+}

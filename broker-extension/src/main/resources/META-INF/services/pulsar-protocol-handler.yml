@@ -1,0 +1,3 @@
+name: entry-buckets
+description: Batched, key-ordered consumption
+handlerClass: io.entrybuckets.broker.internal.pulsar.EntryBucketsHandler

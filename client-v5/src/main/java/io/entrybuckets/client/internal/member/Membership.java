@@ -1,0 +1,237 @@
+package io.entrybuckets.client.internal.member;
+
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One member of a group: it turns the coordinator's assignment into claims at each segment's dispatcher, and entries
+ * into messages for the application.
+ *
+ * <p>One lock, held by the caller, owns it.
+ *
+ * @param <M> a message as the application gets it
+ */
+public final class Membership<M> {
+    private static final int HEARTBEATS_PER_LEASE = 5;
+    private static final int FIRST_HEARTBEAT_MILLIS = 200;
+    private static final long MIN_WINDOW_BYTES = 256 * 1024;
+
+    private final MemberSettings settings;
+    private final Transport transport;
+    private final Inbox<M> inbox = new Inbox<>();
+    private final Gate gate = new Gate();
+    private final SortedMap<Long, SegmentSession<M>> sessions = new TreeMap<>();
+    private final Channel control;
+
+    private Layout layout;
+    private Assignment assignment = Assignment.NONE;
+    private @Nullable GroupReport reported;
+    private long heartbeatAtMillis = Time.NEVER;
+    private long sessionNumbers;
+    private boolean joined;
+
+    /** When the member counts as joined even if some segment has not answered. */
+    private long joinByMillis = Time.NEVER;
+
+    private boolean closed;
+
+    public Membership(MemberSettings settings, Layout layout, Transport transport) {
+        this.settings = settings;
+        this.layout = layout;
+        this.transport = transport;
+        control = new Channel(transport, Identity.Role.CONTROL, layout.anchor(), Ranges.ALL);
+    }
+
+    // ---- The application
+
+    /** Returns the next message, or null. */
+    public @Nullable M poll(long nowMillis) {
+        return inbox.poll(nowMillis);
+    }
+
+    /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
+    public boolean hasReady(int messages) {
+        long ready = inbox.estimateReady();
+        return ready >= messages || (ready > 0 && sessions.values().stream().anyMatch(SegmentSession::isFull));
+    }
+
+    /** Returns why nothing more may be handed over before an acknowledgement, or null. */
+    public @Nullable String whyOverfull() {
+        return inbox.isOverfull() ? Inbox.MAX_UNACKNOWLEDGED_ENTRIES + " entries are unacknowledged" : null;
+    }
+
+    /** Acknowledges a message and everything that was handed over before it. */
+    public void acknowledge(long ticket, int index, long nowMillis) {
+        if (!closed) {
+            inbox.acknowledge(ticket, index, nowMillis);
+        }
+    }
+
+    public void close(long nowMillis) {
+        if (!closed) {
+            closed = true;
+            sessions.values().forEach(session -> session.close(nowMillis));
+            sessions.clear();
+            control.close();
+        }
+    }
+
+    // ---- The network
+
+    public void onLayout(Layout next, long nowMillis) {
+        if (closed || next.epoch() <= layout.epoch()) {
+            return;
+        }
+        if (next.anchor() != layout.anchor()) {
+            control.change(next.anchor(), Ranges.ALL);
+        }
+        layout = next;
+        gate.forgetPruned(next);
+        reconcile(nowMillis);
+    }
+
+    public void onAttached(long segmentId, Link link, long nowMillis) {
+        SegmentSession<M> session = sessions.get(segmentId);
+        if (!closed && control.onAttached(link, nowMillis)) {
+            heartbeat(nowMillis);
+        } else if (session != null) {
+            session.onAttached(link, nowMillis);
+        }
+    }
+
+    public void onDetached(long segmentId, Link link, long nowMillis) {
+        SegmentSession<M> session = sessions.get(segmentId);
+        if (!control.onDetached(link) && session != null) {
+            session.onDetached(link, nowMillis);
+        }
+    }
+
+    public void onNotice(long segmentId, Link link, Notice notice, long nowMillis) {
+        SegmentSession<M> session = sessions.get(segmentId);
+        if (closed) {
+            return;
+        } else if (notice instanceof Assignment next && control.isCurrent(link)) {
+            onAssignment(next, nowMillis);
+        } else if (notice instanceof SegmentNotice state && session != null) {
+            if (session.onNotice(link, state, nowMillis)) {
+                gate.forgetAll();
+            }
+            if (state.sealed() && state.equals(session.notice())) {
+                gate.learn(segmentId, state.finished());
+            }
+        }
+        reconcile(nowMillis);
+    }
+
+    public void onEntry(long segmentId, Link link, long run, int count, Batch<M> batch, long nowMillis) {
+        SegmentSession<M> session = sessions.get(segmentId);
+        if (session != null) {
+            session.onEntry(link, run, count, batch, nowMillis);
+        }
+    }
+
+    public void onTick(long nowMillis) {
+        if (closed) {
+            return;
+        }
+        control.onTick(nowMillis);
+        sessions.values().forEach(session -> session.onTick(nowMillis));
+        if (heartbeatAtMillis <= nowMillis) {
+            heartbeat(nowMillis);
+            if (!assignment.segments().isEmpty()
+                    && assignment.segments().lastKey() > layout.segments().lastKey()) {
+                transport.refreshLayout();
+            }
+        }
+        checkJoined(nowMillis);
+        transport.wakeAt(Math.min(heartbeatAtMillis, joinByMillis));
+    }
+
+    private void onAssignment(Assignment next, long nowMillis) {
+        control.onNotice();
+        if (next.epoch().isAfter(assignment.epoch())) {
+            assignment = next;
+        }
+        if (!joined) {
+            joinByMillis = Math.min(joinByMillis, nowMillis + Channel.HELLO_TIMEOUT_MILLIS);
+            transport.wakeAt(joinByMillis);
+        }
+    }
+
+    /** Makes the sessions and their claims match the assignment, the layout and the gate. */
+    private void reconcile(long nowMillis) {
+        SortedSet<Long> needed = new TreeSet<>();
+        Map<Long, Ranges> open = new HashMap<>();
+        assignment.segments().forEach((id, ranges) -> {
+            if (layout.segments().containsKey(id)) {
+                needed.add(id);
+                open.put(id, gate.open(layout, id, ranges, needed));
+            }
+        });
+        for (long id : needed) {
+            sessions.computeIfAbsent(
+                    id,
+                    unused -> new SegmentSession<>(
+                            id, assignment.rangesOf(id), transport, settings, inbox, () -> ++sessionNumbers));
+        }
+        long windowBytes = Math.max(MIN_WINDOW_BYTES, settings.prefetchBytes() / Math.max(1, open.size()));
+        for (SegmentSession<M> session : List.copyOf(sessions.values())) {
+            long id = session.segmentId;
+            if (!layout.segments().containsKey(id) || (!needed.contains(id) && session.isIdle())) {
+                sessions.remove(id);
+                session.close(nowMillis);
+            } else {
+                Ranges claims = open.getOrDefault(id, Ranges.NONE);
+                session.want(assignment.epoch(), assignment.rangesOf(id), claims, windowBytes, nowMillis);
+            }
+        }
+        if (!groupReport().equals(reported)) {
+            heartbeat(nowMillis);
+        }
+        checkJoined(nowMillis);
+    }
+
+    /** Waiting for the segments' hellos lets {@code subscribe} fail for a segment that stock consumers hold. */
+    private void checkJoined(long nowMillis) {
+        if (joinByMillis != Time.NEVER
+                && (joinByMillis <= nowMillis || sessions.values().stream().allMatch(s -> s.channel.isGreeted()))) {
+            joined = true;
+            joinByMillis = Time.NEVER;
+            transport.joined();
+        }
+    }
+
+    private void heartbeat(long nowMillis) {
+        reported = groupReport();
+        control.send(reported);
+        int leaseMillis = assignment.leaseMillis();
+        heartbeatAtMillis = nowMillis + (leaseMillis > 0 ? leaseMillis / HEARTBEATS_PER_LEASE : FIRST_HEARTBEAT_MILLIS);
+        transport.wakeAt(heartbeatAtMillis);
+    }
+
+    private GroupReport groupReport() {
+        Set<Long> unfinished = new TreeSet<>();
+        sessions.forEach((id, session) -> {
+            SegmentNotice notice = session.notice();
+            if (notice != null && notice.sealed() && !notice.finished().isAll()) {
+                unfinished.add(id);
+            }
+        });
+        return new GroupReport(assignment, gate.whollyFinished(), unfinished);
+    }
+}

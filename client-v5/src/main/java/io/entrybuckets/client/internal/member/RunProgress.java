@@ -1,0 +1,96 @@
+package io.entrybuckets.client.internal.member;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** How far the application has come in one run, including the ranges that have been stopped in it. */
+final class RunProgress {
+    /** Ranges in which nothing more of this run is handed over. Acknowledgements still count, up to {@code handed}. */
+    private record Stopped(Ranges ranges, Offset watermark, Offset handed) {}
+
+    final long id;
+    final Offset start;
+
+    /** The ranges whose messages may be handed over. */
+    Ranges flowing;
+
+    Offset handed = Offset.START;
+    Offset acked = Offset.START;
+
+    /** How many of its entries wait in the inbox. */
+    int prefetched;
+
+    /** What the dispatcher last said of the flowing ranges. Telling it back spares a successor repeats. */
+    private Offset watermark;
+
+    private final List<Stopped> stopped = new ArrayList<>();
+
+    RunProgress(SegmentNotice.Run run) {
+        id = run.id();
+        start = run.start();
+        flowing = run.ranges();
+        watermark = run.watermark();
+    }
+
+    /** Stops everything outside some ranges. */
+    void restrictTo(Ranges allowed) {
+        Ranges leaving = flowing.minus(allowed);
+        if (!leaving.isEmpty()) {
+            stopped.add(new Stopped(leaving, watermark, handed));
+            flowing = flowing.minus(leaving);
+        }
+    }
+
+    void confirm(Offset dispatchersWatermark) {
+        watermark = dispatchersWatermark;
+    }
+
+    /** Forgets the stopped ranges that the member no longer holds, or for which a later run now speaks. */
+    void forgetSettled(SegmentNotice notice) {
+        stopped.replaceAll(part -> {
+            Ranges open = part.ranges().intersect(notice.held());
+            for (SegmentNotice.Run run : notice.runs()) {
+                if (!run.watermark().isBefore(part.handed())) {
+                    open = open.minus(run.ranges());
+                }
+            }
+            return new Stopped(open, part.watermark(), part.handed());
+        });
+        stopped.removeIf(part -> part.ranges().isEmpty());
+    }
+
+    boolean isOver() {
+        return flowing.isEmpty() && stopped.isEmpty();
+    }
+
+    /**
+     * Adds this run's progress to a report.
+     *
+     * @param unacknowledged whether the application holds a message in a range; if not, all it was handed is done
+     */
+    void report(List<SegmentReport.Progress> out, Predicate<HashRange> unacknowledged) {
+        if (!flowing.isEmpty()) {
+            out.add(new SegmentReport.Progress(id, flowing, acked.max(watermark), handed.max(watermark)));
+        }
+        for (Stopped part : stopped) {
+            Offset reached = part.handed().max(part.watermark());
+            Offset done = acked.min(part.handed()).max(part.watermark());
+            Ranges open = done.isBefore(reached)
+                    ? Ranges.of(
+                            part.ranges().list().stream().filter(unacknowledged).toList())
+                    : Ranges.NONE;
+            if (!open.isEmpty()) {
+                out.add(new SegmentReport.Progress(id, open, done, reached));
+            }
+            if (!open.equals(part.ranges())) {
+                out.add(new SegmentReport.Progress(id, part.ranges().minus(open), reached, reached));
+            }
+        }
+    }
+}

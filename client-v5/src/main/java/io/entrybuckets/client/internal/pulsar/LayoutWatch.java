@@ -1,0 +1,194 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import io.entrybuckets.proto.EntryBucketSplits;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import org.apache.pulsar.client.impl.ClientCnx;
+import org.apache.pulsar.client.impl.DagWatchSession;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
+import org.apache.pulsar.common.api.proto.ScalableTopicDAG;
+import org.apache.pulsar.common.api.proto.SegmentInfoProto;
+import org.apache.pulsar.common.api.proto.SegmentState;
+import org.apache.pulsar.common.api.proto.ServerError;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.protocol.Commands;
+import org.apache.pulsar.common.scalable.SegmentTopicName;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a topic's layout through Pulsar's own watch, across reconnects. Owned by the member's event loop. */
+final class LayoutWatch {
+    /** Called on the event loop. */
+    interface Listener {
+        /** Layouts come in rising epoch, with the name of each segment's own topic. */
+        void onLayout(Layout layout, Map<Long, String> names);
+
+        void onTopicMissing();
+
+        /** The watch tries again by itself. */
+        void onLookupFailed(Throwable cause);
+    }
+
+    private static final int RETRY_MILLIS = 200;
+
+    /** The stock client's watches share the connection, and count up from 1. */
+    private static final AtomicLong SESSION_IDS = new AtomicLong();
+
+    private final PulsarClientImpl client;
+    private final TopicName topic;
+    private final ScheduledExecutorService loop;
+    private final Listener listener;
+    private @Nullable Session session;
+    private boolean lookingUp;
+    private long epoch = -1;
+    private boolean closed;
+
+    LayoutWatch(PulsarClientImpl client, TopicName topic, ScheduledExecutorService loop, Listener listener) {
+        this.client = client;
+        this.topic = topic;
+        this.loop = loop;
+        this.listener = listener;
+    }
+
+    /** Starts a new watch, unless one is starting. Its first answer is the layout as it is now. */
+    void refresh() {
+        if (closed || lookingUp) {
+            return;
+        }
+        endSession();
+        lookingUp = true;
+        client.getConnection(topic.toString()).whenCompleteAsync(this::watchOn, loop);
+    }
+
+    void close() {
+        closed = true;
+        endSession();
+    }
+
+    private void watchOn(ClientCnx cnx, @Nullable Throwable error) {
+        if (error != null) {
+            failed(error);
+        } else if (!cnx.isSupportsScalableTopics()) {
+            failed(new IOException("the broker does not support scalable topics, which need Pulsar 5.0"));
+        } else if (!closed) {
+            Session started = new Session(cnx);
+            session = started;
+            cnx.registerDagWatchSession(started.id, started);
+            cnx.ctx()
+                    .writeAndFlush(Commands.newScalableTopicLookup(started.id, topic.toString(), false))
+                    .addListener(write -> {
+                        if (!write.isSuccess()) {
+                            started.connectionClosed();
+                        }
+                    });
+        }
+    }
+
+    private void failed(Throwable error) {
+        endSession();
+        if (closed) {
+            return;
+        }
+        if (isMissing(String.valueOf(error.getMessage()))) {
+            listener.onTopicMissing();
+            return;
+        }
+        listener.onLookupFailed(error);
+        lookingUp = true;
+        Runnable again = () -> {
+            lookingUp = false;
+            refresh();
+        };
+        loop.schedule(again, RETRY_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    /** The broker answers "topic not found" to any failure of a lookup, so only the text tells. */
+    private static boolean isMissing(String message) {
+        return message.contains("Scalable topic not found")
+                || message.contains("Namespace not found")
+                || message.contains("Namespace does not exist");
+    }
+
+    private void endSession() {
+        if (session != null) {
+            session.cnx.removeDagWatchSession(session.id);
+            session.cnx.ctx().writeAndFlush(Commands.newScalableTopicClose(session.id));
+            session = null;
+        }
+    }
+
+    private final class Session implements DagWatchSession {
+        final long id = SESSION_IDS.decrementAndGet();
+        final ClientCnx cnx;
+
+        Session(ClientCnx cnx) {
+            this.cnx = cnx;
+        }
+
+        @Override
+        public void onUpdate(ScalableTopicDAG dag, String resolvedName) {
+            // The message is the connection's own, and is reused as soon as this returns.
+            Map<Long, String> names = new HashMap<>();
+            List<Layout.Segment> segments = new ArrayList<>();
+            for (SegmentInfoProto segment : dag.getSegmentsList()) {
+                names.put(segment.getSegmentId(), nameOf(segment));
+                segments.add(describe(segment));
+            }
+            Layout layout = Layout.of(dag.getEpoch(), segments);
+            ifCurrent(() -> {
+                lookingUp = false;
+                if (layout.epoch() > epoch) {
+                    epoch = layout.epoch();
+                    listener.onLayout(layout, names);
+                }
+            });
+        }
+
+        @Override
+        public void onError(ServerError error, String message) {
+            ifCurrent(() -> failed(ClientCnx.getPulsarClientException(error, message)));
+        }
+
+        @Override
+        public void connectionClosed() {
+            ifCurrent(() -> failed(new IOException("the connection to the broker has closed")));
+        }
+
+        private void ifCurrent(Runnable event) {
+            loop.execute(() -> {
+                if (equals(session)) {
+                    event.run();
+                }
+            });
+        }
+    }
+
+    private String nameOf(SegmentInfoProto segment) {
+        var keys = org.apache.pulsar.common.scalable.HashRange.of(segment.getHashStart(), segment.getHashEnd());
+        return segment.hasLegacyTopicName()
+                ? segment.getLegacyTopicName()
+                : SegmentTopicName.fromParent(topic, keys, segment.getSegmentId())
+                        .toString();
+    }
+
+    private static Layout.Segment describe(SegmentInfoProto segment) {
+        return new Layout.Segment(
+                segment.getSegmentId(),
+                new HashRange(segment.getHashStart(), segment.getHashEnd()),
+                segment.getState() == SegmentState.SEALED,
+                IntStream.range(0, segment.getParentIdsCount())
+                        .mapToObj(segment::getParentIdAt)
+                        .toList(),
+                EntryBucketSplits.ranges(IntStream.range(0, segment.getEntryBucketSplitsCount())
+                        .mapToObj(segment::getEntryBucketSplitAt)
+                        .toList()));
+    }
+}

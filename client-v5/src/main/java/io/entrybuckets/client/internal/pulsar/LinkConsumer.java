@@ -1,0 +1,224 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.NoticeCodec;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.pulsar.client.api.KeySharedPolicy;
+import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.client.api.MessagePayload;
+import org.apache.pulsar.client.api.MessagePayloadContext;
+import org.apache.pulsar.client.api.MessagePayloadProcessor;
+import org.apache.pulsar.client.api.PulsarClientException;
+import org.apache.pulsar.client.api.Range;
+import org.apache.pulsar.client.api.Schema;
+import org.apache.pulsar.client.api.SubscriptionInitialPosition;
+import org.apache.pulsar.client.api.SubscriptionMode;
+import org.apache.pulsar.client.api.SubscriptionType;
+import org.apache.pulsar.client.impl.ClientCnx;
+import org.apache.pulsar.client.impl.ConsumerImpl;
+import org.apache.pulsar.client.impl.MessageIdImpl;
+import org.apache.pulsar.client.impl.MessageImpl;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
+import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
+import org.apache.pulsar.client.impl.transaction.TransactionImpl;
+import org.apache.pulsar.common.api.proto.BrokerEntryMetadata;
+import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pulsar's consumer, kept for what it does below messages: lookup, subscribe, reconnect, checksums and decompression.
+ * Whole entries leave it on the network thread, and it neither grants a permit nor acknowledges by itself.
+ */
+final class LinkConsumer<T> extends ConsumerImpl<T> {
+    /** Called on a thread of Pulsar's, at times with the consumer's monitor held. */
+    interface Listener {
+        void onAttached();
+
+        void onDetached();
+
+        void onNotice(byte[] bytes);
+
+        /** The metadata is the thread's own, and valid only during the call. */
+        void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count);
+
+        void onRetrying(Throwable error);
+
+        /** After a first success. Before it, the subscribe future fails instead. */
+        void onGivenUp(Throwable error);
+    }
+
+    /** A report acknowledges this id, which no message has: a stock broker acknowledges nothing for it. */
+    private static final MessageId REPORT_ID = new MessageIdImpl(-1, -1, -1);
+
+    /** The base constructor starts to connect before a subclass has its fields, so the listener rides in here. */
+    @SuppressWarnings("serial")
+    private static final class Configuration<T> extends ConsumerConfigurationData<T> {
+        final transient Listener listener;
+
+        Configuration(Listener listener) {
+            this.listener = listener;
+        }
+    }
+
+    /** With any processor set, the base class does not split a batch. This one sends it whole to {@link #newMessage}. */
+    private static final class WholeEntries implements MessagePayloadProcessor {
+        @Override
+        public <V> void process(
+                MessagePayload payload, MessagePayloadContext context, Schema<V> schema, Consumer<Message<V>> unused) {
+            context.asSingleMessage(payload, schema);
+        }
+    }
+
+    private LinkConsumer(PulsarClientImpl client, String topic, Configuration<T> conf, Schema<T> schema) {
+        super(
+                client,
+                topic,
+                conf,
+                client.externalExecutorProvider(),
+                -1,
+                false,
+                false,
+                new CompletableFuture<>(),
+                null,
+                0,
+                schema,
+                null,
+                false);
+    }
+
+    static <T> LinkConsumer<T> open(
+            PulsarClientImpl client,
+            ConsumerOptions<T> options,
+            Schema<T> schema,
+            String segment,
+            Identity identity,
+            Ranges ranges,
+            Listener listener) {
+        Configuration<T> conf = new Configuration<>(listener);
+        conf.getTopicNames().add(segment);
+        conf.setSubscriptionName(options.subscription());
+        conf.setConsumerName(options.consumerName());
+        conf.getProperties().putAll(options.properties());
+        conf.getProperties().putAll(identity.toProperties());
+        conf.setSubscriptionProperties(options.subscriptionProperties());
+        // The coordinator has applied the application's choice. A cursor that is still missing must miss nothing.
+        conf.setSubscriptionInitialPosition(SubscriptionInitialPosition.Earliest);
+        // Our broker makes it durable. A stock one keeps nothing of it.
+        conf.setSubscriptionMode(
+                identity.role() == Identity.Role.CONTROL ? SubscriptionMode.NonDurable : SubscriptionMode.Durable);
+        conf.setSubscriptionType(ranges.isAll() ? SubscriptionType.Exclusive : SubscriptionType.Key_Shared);
+        if (!ranges.isAll()) {
+            conf.setKeySharedPolicy(KeySharedPolicy.stickyHashRange()
+                    .ranges(ranges.list().stream()
+                            .map(range -> Range.of(range.start(), range.end()))
+                            .toList()));
+        }
+        conf.setPayloadProcessor(new WholeEntries());
+        // These two make the base class send reports and permits as they come.
+        conf.setAcknowledgementsGroupTimeMicros(0);
+        conf.setReceiverQueueSize(1);
+        return new LinkConsumer<>(client, segment, conf, schema);
+    }
+
+    void report(String text) {
+        super.doAcknowledge(REPORT_ID, CommandAck.AckType.Individual, Map.of(text, 0L), null);
+    }
+
+    void permit(int messages) {
+        super.increaseAvailablePermits(getClientCnx(), messages);
+    }
+
+    /**
+     * The base class drops the whole connection, with everyone else on it, if it is closed while its subscribe is
+     * under way. So that waits for the answer, and the caller does not.
+     */
+    CompletableFuture<Void> closeOnceSubscribed() {
+        synchronized (this) {
+            closeWanted = getClientCnx() != null && !isConnected();
+            return closeWanted ? CompletableFuture.completedFuture(null) : closeAsync();
+        }
+    }
+
+    private volatile boolean closeWanted;
+
+    private Listener listener() {
+        return ((Configuration<T>) conf).listener;
+    }
+
+    @Override
+    public CompletableFuture<Void> connectionOpened(ClientCnx cnx) {
+        return super.connectionOpened(cnx).whenComplete((done, error) -> {
+            synchronized (this) {
+                if (closeWanted) {
+                    closeAsync();
+                }
+            }
+        });
+    }
+
+    @Override
+    protected void consumerIsReconnectedToBroker(ClientCnx cnx, int queued) {
+        super.consumerIsReconnectedToBroker(cnx, queued);
+        listener().onAttached();
+    }
+
+    @Override
+    protected boolean changeToConnecting() {
+        listener().onDetached();
+        return super.changeToConnecting();
+    }
+
+    @Override
+    public boolean connectionFailed(PulsarClientException error) {
+        boolean retrying = super.connectionFailed(error);
+        if (retrying) {
+            listener().onRetrying(error);
+        }
+        return retrying;
+    }
+
+    @Override
+    protected void closeWhenReceivedUnrecoverableError(Throwable error, ClientCnx cnx) {
+        boolean hadSubscribed = subscribeFuture().isDone();
+        super.closeWhenReceivedUnrecoverableError(error, cnx);
+        if (hadSubscribed) {
+            listener().onGivenUp(error);
+        }
+    }
+
+    @Override
+    protected <V> @Nullable MessageImpl<V> newMessage(
+            MessageIdImpl id,
+            BrokerEntryMetadata brokerMetadata,
+            MessageMetadata metadata,
+            ByteBuf payload,
+            Schema<V> schema,
+            int count,
+            long run) {
+        byte[] bytes = ByteBufUtil.getBytes(payload);
+        if (id.getLedgerId() == NoticeCodec.LEDGER) {
+            listener().onNotice(bytes);
+        } else {
+            listener().onEntry(Offset.before(id.getLedgerId(), id.getEntryId()), metadata, bytes, run, count);
+        }
+        return null;
+    }
+
+    @Override
+    protected void increaseAvailablePermits(ClientCnx cnx, int delta) {}
+
+    /** On a stock broker, acknowledging a real position would acknowledge it for every lane. */
+    @Override
+    protected CompletableFuture<Void> doAcknowledge(
+            MessageId id, CommandAck.AckType type, Map<String, Long> properties, TransactionImpl transaction) {
+        return CompletableFuture.completedFuture(null);
+    }
+}

@@ -1,0 +1,200 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.internal.member.Batch;
+import io.entrybuckets.client.internal.member.Link;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.NoticeCodec;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.ReportCodec;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.pulsar.client.api.Schema;
+import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Link} over a {@link LinkConsumer}, which it replaces whenever Pulsar's client gives that one up.
+ *
+ * <p>What goes out passes through the member's event loop, which keeps it in order and owns this object's state. What
+ * comes in goes straight from the network thread to the membership.
+ */
+final class PulsarLink<T> implements Link, LinkConsumer.Listener {
+    private static final int RETRY_MILLIS = 500;
+
+    private final PulsarClientImpl client;
+    private final Member<T> member;
+    private final ScheduledExecutorService loop;
+    private final ConsumerOptions<T> options;
+    private final Identity identity;
+    private final long segmentId;
+    private final String segmentName;
+    private final Ranges ranges;
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+
+    private @Nullable LinkConsumer<T> consumer;
+    private volatile @Nullable Source<T> source;
+    private boolean closing;
+
+    /** Changes with every connection, so that nothing meant for one is sent on the next. */
+    private final AtomicInteger connection = new AtomicInteger();
+
+    PulsarLink(
+            PulsarClientImpl client,
+            Member<T> member,
+            ScheduledExecutorService loop,
+            ConsumerOptions<T> options,
+            Identity identity,
+            long segmentId,
+            String segmentName,
+            Ranges ranges) {
+        this.client = client;
+        this.member = member;
+        this.loop = loop;
+        this.options = options;
+        this.identity = identity;
+        this.segmentId = segmentId;
+        this.segmentName = segmentName;
+        this.ranges = ranges;
+    }
+
+    long segmentId() {
+        return segmentId;
+    }
+
+    Identity.Role role() {
+        return identity.role();
+    }
+
+    CompletableFuture<Void> closed() {
+        return closed;
+    }
+
+    void connect() {
+        Schemas.prepare(client, options.schema(), segmentName)
+                .thenComposeAsync(this::subscribe, loop)
+                .exceptionally(error -> {
+                    onGivenUp(error);
+                    return null;
+                });
+    }
+
+    private CompletableFuture<Void> subscribe(Schema<T> schema) {
+        if (closing) {
+            return CompletableFuture.completedFuture(null);
+        }
+        source = new Source<>(identity.memberId(), segmentId, segmentName, schema);
+        consumer = LinkConsumer.open(client, options, schema, segmentName, identity, ranges, this);
+        return consumer.subscribeFuture().thenApply(subscribed -> null);
+    }
+
+    // ---- Out
+
+    @Override
+    public void send(Report report) {
+        onThisConnection(() -> requireNonNull(consumer).report(ReportCodec.encode(report)));
+    }
+
+    @Override
+    public void permit(int messages) {
+        onThisConnection(() -> requireNonNull(consumer).permit(messages));
+    }
+
+    private void onThisConnection(Runnable write) {
+        int meant = connection.get();
+        loop.execute(() -> {
+            if (consumer != null && connection.get() == meant) {
+                write.run();
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        loop.execute(() -> {
+            closing = true;
+            if (consumer == null) {
+                closed.complete(null);
+            } else {
+                consumer.closeOnceSubscribed().whenComplete((done, error) -> closed.complete(null));
+            }
+        });
+    }
+
+    // ---- In
+
+    @Override
+    public void onAttached() {
+        member.receiver().tell(membership -> {
+            connection.incrementAndGet();
+            membership.onAttached(segmentId, this, Receiver.nowMillis());
+        });
+    }
+
+    @Override
+    public void onDetached() {
+        member.receiver().tell(membership -> {
+            connection.incrementAndGet();
+            membership.onDetached(segmentId, this, Receiver.nowMillis());
+        });
+    }
+
+    @Override
+    public void onNotice(byte[] bytes) {
+        try {
+            Notice notice = NoticeCodec.decode(bytes);
+            if (notice instanceof Refusal refusal) {
+                member.end(Errors.of(refusal));
+            } else {
+                member.receiver()
+                        .tell(membership -> membership.onNotice(segmentId, this, notice, Receiver.nowMillis()));
+            }
+        } catch (MalformedException e) {
+            member.fail(segmentId, "the broker sent a " + e.getMessage());
+        }
+    }
+
+    @Override
+    public void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count) {
+        Batch<Message<T>> batch;
+        try {
+            batch = new EntryBatch<>(requireNonNull(source), start, metadata, payload);
+        } catch (RuntimeException e) {
+            member.fail(
+                    segmentId, "entry " + start + " cannot be read (" + e.getMessage() + "). It stays unacknowledged");
+            return;
+        }
+        member.receiver()
+                .tell(membership -> membership.onEntry(segmentId, this, run, count, batch, Receiver.nowMillis()));
+    }
+
+    @Override
+    public void onRetrying(Throwable error) {
+        loop.execute(() -> {
+            if (!closing) {
+                member.onLinkFailed(this, error);
+            }
+        });
+    }
+
+    @Override
+    public void onGivenUp(Throwable error) {
+        onRetrying(error);
+        loop.execute(() -> {
+            consumer = null;
+            if (!closing) {
+                loop.schedule(this::connect, RETRY_MILLIS, TimeUnit.MILLISECONDS);
+            }
+        });
+    }
+}
