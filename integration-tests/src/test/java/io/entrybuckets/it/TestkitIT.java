@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Built;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.ChildConsumer;
+import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
@@ -81,6 +83,27 @@ class TestkitIT {
             await().until(() -> checker.verdict().repeats() == checker.published());
         }
         assertThat(checker.verdict().assertCompleteAndOrdered().rewinds()).isEqualTo(checker.keys());
+    }
+
+    @Test
+    void aChildConsumerReportsEveryMessageThroughAFreezeAndAKill() throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+        var spec = new ChildConsumer.Spec(Flavor.STOCK, topic, "sub", "child", AckPolicy.ON_CLOSE);
+        try (Publisher publisher = Publisher.to(client, topic, checker);
+                ChildConsumer child = ChildConsumer.start(pulsar, spec, checker.consumer("child"))) {
+            child.freeze();
+            publisher.publish(500);
+            assertThat(checker.firstDeliveries()).isZero();
+            child.thaw();
+            checker.awaitComplete().assertExactlyOnce();
+            child.kill();
+            assertThat(pulsar.backlog(topic, "sub")).isPositive();
+
+            child.start();
+            await().until(() -> checker.verdict().repeats() == 500);
+            child.stop();
+            await().until(() -> pulsar.backlog(topic, "sub") == 0);
+        }
     }
 
     private Worker pausedWorker(String topic) throws Exception {

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -94,6 +95,20 @@ public final class Checker {
         return verdict();
     }
 
+    /** Waits until everything published before this call has been delivered. The publisher may go on meanwhile. */
+    public void awaitCaughtUp(Duration limit) throws Exception {
+        Checker before = expectingTheSame();
+        try {
+            Await.until(
+                    "the consumers catch up",
+                    limit,
+                    () -> IntStream.range(0, keys())
+                            .allMatch(key -> firstMissing(key) >= before.histories[key].published));
+        } catch (TimeoutException late) {
+            throw new AssertionError(late.getMessage() + ": " + verdict(), late);
+        }
+    }
+
     /** Returns within about a millisecond of the delivery that makes the count, so it can end a timing. */
     public void awaitFirstDeliveries(long count, Duration limit) throws InterruptedException {
         long startNanos = System.nanoTime();
@@ -125,6 +140,12 @@ public final class Checker {
                 List.copyOf(examples));
     }
 
+    private int firstMissing(int key) {
+        synchronized (histories[key]) {
+            return histories[key].firstMissing();
+        }
+    }
+
     private List<String> missingExamples() {
         List<String> examples = new ArrayList<>();
         for (int key = 0; key < keys() && examples.size() < MAX_EXAMPLES; key++) {
@@ -142,6 +163,7 @@ public final class Checker {
     public final class Tally implements Handler {
         private final String name;
         private final LongAdder handled = new LongAdder();
+        private final LongAdder repeated = new LongAdder();
 
         /** By key, one past the last sequence handled here, or 0. Each element is under its key's lock. */
         private final int[] next = new int[histories.length];
@@ -175,6 +197,7 @@ public final class Checker {
                 if (history.markDelivered(sequence)) {
                     firstDeliveries.increment();
                 } else {
+                    repeated.increment();
                     repeats.add(describe(message) + " again");
                 }
             }
@@ -187,6 +210,11 @@ public final class Checker {
         /** Deliveries, repeats included. */
         public long handled() {
             return handled.sum();
+        }
+
+        /** Deliveries of a message that this consumer or another had handled before. */
+        public long repeats() {
+            return repeated.sum();
         }
 
         /** Every key of which it handled a message. */

@@ -161,6 +161,14 @@ public class Child {
         started.onExit().thenRun(watchdog.toHandle()::destroyForcibly);
     }
 
+    /** Runs a tool, rather than a server. */
+    final void runToEnd() throws Exception {
+        launch();
+        if (awaitExit() != 0) {
+            throw failure();
+        }
+    }
+
     Redirect output() {
         return Redirect.appendTo(logFile().toFile());
     }

@@ -1,8 +1,10 @@
 package io.entrybuckets.testkit;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,8 +26,17 @@ public abstract class Deployment implements AutoCloseable {
     private static final Duration SETTING_LIMIT = Duration.ofSeconds(30);
 
     private final AtomicInteger topicCount = new AtomicInteger();
+    private final Path directory;
+    private final Object closing = new Object();
 
-    Deployment() {}
+    Deployment(Path directory) {
+        this.directory = directory;
+    }
+
+    /** Holds a log for each process and, until the deployment closes, its data. */
+    public Path directory() {
+        return directory;
+    }
 
     public abstract List<Broker> brokers();
 
@@ -109,6 +120,11 @@ public abstract class Deployment implements AutoCloseable {
         entryBuckets("DELETE", topic);
     }
 
+    /** The JSON that the status route gives for a topic. */
+    public String status(String topic) throws Exception {
+        return entryBuckets("GET", topic);
+    }
+
     /** The ids of the segments that take writes, by rising hash range. */
     public List<Long> activeSegments(String topic) throws Exception {
         return topics().getMetadata(topic).getSegments().values().stream()
@@ -142,14 +158,36 @@ public abstract class Deployment implements AutoCloseable {
         return admin().scalableTopics();
     }
 
+    /** Unloads the bundle that holds a segment, and with it the bundle's other topics. */
+    public void unload(String topic, long segmentId) throws Exception {
+        admin().namespaces().unloadNamespaceBundle(TopicName.get(topic).getNamespace(), bundle(topic, segmentId));
+    }
+
+    /** The range of the namespace bundle that holds a segment. Segments in one bundle share a broker. */
+    public String bundle(String topic, long segmentId) throws Exception {
+        // The admin client's own lookup drops the last part of a segment's name.
+        String namespace = TopicName.get(topic).getNamespace();
+        String localName = segmentName(topic, segmentId).substring(("segment://" + namespace + "/").length());
+        return request(
+                "GET",
+                "/lookup/v2/topic/segment/%s/%s/bundle".formatted(namespace, URLEncoder.encode(localName, UTF_8)));
+    }
+
     @Override
-    public synchronized void close() throws Exception {
-        List<Child> children = children();
-        for (int i = children.size() - 1; i >= 0; i--) {
-            children.get(i).kill();
-            deleteTree(children.get(i).directory());
-        }
+    public void close() throws Exception {
+        killAndDeleteData();
         brokers().forEach(Broker::closeAdmin);
+    }
+
+    /** Also runs when this JVM shuts down, perhaps while another thread closes the deployment. */
+    void killAndDeleteData() throws Exception {
+        synchronized (closing) {
+            List<Child> children = children();
+            for (int i = children.size() - 1; i >= 0; i--) {
+                children.get(i).kill();
+                deleteTree(children.get(i).directory());
+            }
+        }
     }
 
     private Broker runningBroker() {
@@ -159,12 +197,16 @@ public abstract class Deployment implements AutoCloseable {
                 .orElseThrow(() -> new IllegalStateException("No broker is running"));
     }
 
-    private void entryBuckets(String method, String topic) throws Exception {
-        String path = "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath();
+    private String entryBuckets(String method, String topic) throws Exception {
+        return request(method, "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath());
+    }
+
+    private String request(String method, String path) throws Exception {
         HttpResponse<String> response = runningBroker().http(method, path);
         if (response.statusCode() / 100 != 2) {
             throw new IOException("%s %s gave %d: %s".formatted(method, path, response.statusCode(), response.body()));
         }
+        return response.body();
     }
 
     private void setBucketBudget(String budget) throws Exception {
@@ -176,7 +218,7 @@ public abstract class Deployment implements AutoCloseable {
                 () -> budget.equals(brokers.getRuntimeConfigurations().get(BUCKET_BUDGET)));
     }
 
-    private static void deleteTree(Path root) throws IOException {
+    static void deleteTree(Path root) throws IOException {
         if (Files.exists(root)) {
             try (Stream<Path> tree = Files.walk(root)) {
                 for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {

@@ -72,6 +72,7 @@ public final class Setup<D extends Deployment> {
     /** Starts every process, and returns when topics can be created in {@code public/default}. */
     public D start() throws Exception {
         D deployment = factory.create(this);
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(deployment)));
         try {
             deployment.boot();
             return deployment;
@@ -79,6 +80,14 @@ public final class Setup<D extends Deployment> {
             try (deployment) {
                 throw failure;
             }
+        }
+    }
+
+    private static void cleanUp(Deployment deployment) {
+        try {
+            deployment.killAndDeleteData();
+        } catch (Exception failure) {
+            System.err.println("Could not clean up " + deployment.directory() + ": " + failure);
         }
     }
 

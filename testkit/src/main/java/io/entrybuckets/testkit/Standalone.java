@@ -10,6 +10,7 @@ public final class Standalone extends Deployment {
     private final Broker broker;
 
     private Standalone(Setup<Standalone> setup) throws IOException {
+        super(setup.newDirectory("standalone"));
         Map<String, String> settings = new HashMap<>(Conf.bookie());
         settings.put("clusterName", "standalone");
         List<String> main = List.of(
@@ -18,7 +19,7 @@ public final class Standalone extends Deployment {
                 "--no-functions-worker",
                 "--no-stream-storage",
                 "--bookkeeper-port=" + Loopback.freePort());
-        broker = new Broker(setup.newDirectory("standalone").resolve("broker"), setup, settings, main);
+        broker = new Broker(directory().resolve("broker"), setup, settings, main);
     }
 
     public static Setup<Standalone> builder() {

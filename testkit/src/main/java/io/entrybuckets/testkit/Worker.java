@@ -129,6 +129,10 @@ public final class Worker implements AutoCloseable {
         leave(false);
     }
 
+    void awaitEnd() throws InterruptedException {
+        thread.join();
+    }
+
     private void leave(boolean acknowledge) throws Exception {
         if (enter(State.CLOSED) == State.CLOSED) {
             return;

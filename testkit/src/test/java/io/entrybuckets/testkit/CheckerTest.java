@@ -84,6 +84,7 @@ class CheckerTest {
         deliver(b, 1, 2, 3);
         deliver(a, 1);
         assertThat(checker.holder(0)).contains(b);
+        assertThat(a.repeats()).isEqualTo(1);
         deliver(b, 4);
         assertThat(checker.verdict().assertCompleteAndOrdered())
                 .extracting(Verdict::overlaps, Verdict::repeats, Verdict::rewinds)
@@ -95,6 +96,15 @@ class CheckerTest {
         publish(1);
         assertThatThrownBy(() -> deliver(a, 1)).hasMessageContaining("never published");
         assertThatThrownBy(() -> a.handle(new Payload(2, 0, 0))).hasMessageContaining("never published");
+    }
+
+    @Test
+    void catchingUpWaitsForEveryKey() throws Exception {
+        publish(1);
+        b.handle(new Payload(1, checker.publish(1), 0));
+        assertThatThrownBy(() -> checker.awaitCaughtUp(Duration.ZERO)).hasMessageContaining("key-0 lacks #0");
+        deliver(a, 0);
+        checker.awaitCaughtUp(Duration.ZERO);
     }
 
     @Test

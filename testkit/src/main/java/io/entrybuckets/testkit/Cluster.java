@@ -1,0 +1,211 @@
+package io.entrybuckets.testkit;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.pulsar.client.admin.PulsarAdmin;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.ClusterData;
+import org.apache.pulsar.common.policies.data.TenantInfo;
+
+/**
+ * ZooKeeper, a bookie and two stock brokers, each in a child JVM that can be killed, frozen and restarted.
+ *
+ * <p>A broker that is gone loses its topics after {@link #SESSION_TIMEOUT}. Nothing else moves them unasked.
+ */
+public final class Cluster extends Deployment {
+    public static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
+
+    private static final String NAME = "local";
+    private static final String CONF = "server.conf";
+    private static final int ZOOKEEPER_HEAP_MEGABYTES = 128;
+    private static final int BOOKIE_HEAP_MEGABYTES = 384;
+
+    private final Child zooKeeper;
+    private final Child formatter;
+    private final Child bookie;
+    private final List<Broker> brokers;
+
+    private Cluster(Setup<Cluster> setup) throws IOException {
+        super(setup.newDirectory("cluster"));
+        int zooKeeperPort = Loopback.freePort();
+        String zooKeeperAddress = Loopback.HOST + ":" + zooKeeperPort;
+        zooKeeper = zooKeeper(setup.tuning(), zooKeeperPort);
+        bookie = bookie(setup.tuning(), zooKeeperAddress);
+        String bookieConf = bookie.directory().resolve(CONF).toString();
+        formatter = new Child(
+                directory().resolve("format"),
+                command(
+                        Tuning.QUICK_START.jvmOptions(BOOKIE_HEAP_MEGABYTES),
+                        "org.apache.bookkeeper.bookie.BookieShell",
+                        "-conf",
+                        bookieConf,
+                        "initnewcluster"));
+        brokers = List.of(broker("broker-0", setup, zooKeeperAddress), broker("broker-1", setup, zooKeeperAddress));
+    }
+
+    public static Setup<Cluster> builder() {
+        return new Setup<>(Cluster::new);
+    }
+
+    public Child zooKeeper() {
+        return zooKeeper;
+    }
+
+    public Child bookie() {
+        return bookie;
+    }
+
+    @Override
+    public List<Broker> brokers() {
+        return brokers;
+    }
+
+    @Override
+    public List<Child> children() {
+        return List.of(zooKeeper, bookie, brokers.get(0), brokers.get(1));
+    }
+
+    public Broker other(Broker broker) {
+        return brokers.get(broker.equals(brokers.get(0)) ? 1 : 0);
+    }
+
+    /** The broker that serves a segment. Asking makes one take it, if none has. */
+    public Broker owner(String topic, long segmentId) throws Exception {
+        String id = topics().getSegmentStats(topic, segmentId).getOwnerBroker();
+        return brokers.stream()
+                .filter(broker -> broker.id().equals(id))
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("No broker of this cluster is " + id));
+    }
+
+    /** Moves the bundle that holds a segment, and with it the bundle's other topics, unless it is there already. */
+    public void move(String topic, long segmentId, Broker destination) throws Exception {
+        if (owner(topic, segmentId).equals(destination)) {
+            return;
+        }
+        admin().namespaces()
+                .unloadNamespaceBundle(TopicName.get(topic).getNamespace(), bundle(topic, segmentId), destination.id());
+        Broker owner = owner(topic, segmentId);
+        if (!owner.equals(destination)) {
+            throw new IllegalStateException("Segment %d of %s went to %s, not %s"
+                    .formatted(segmentId, topic, owner.name(), destination.name()));
+        }
+    }
+
+    @Override
+    void boot() throws Exception {
+        zooKeeper.start();
+        // Pulsar's own set-up tool needs a jar that is not published, so this does its work in two parts.
+        formatter.runToEnd();
+        deleteTree(formatter.directory());
+        List<Child> servers = List.of(bookie, brokers.get(0), brokers.get(1));
+        for (Child server : servers) {
+            server.launch();
+        }
+        for (Child server : servers) {
+            server.awaitReady();
+        }
+        createNamespaces(admin());
+        for (Broker broker : brokers) {
+            broker.awaitAnswer("/admin/v2/brokers/health", "ok");
+        }
+    }
+
+    private void createNamespaces(PulsarAdmin admin) throws Exception {
+        admin.clusters()
+                .createCluster(
+                        NAME,
+                        ClusterData.builder()
+                                .serviceUrl(webUrl())
+                                .brokerServiceUrl(serviceUrl())
+                                .build());
+        TenantInfo tenant = TenantInfo.builder().allowedClusters(Set.of(NAME)).build();
+        admin.tenants().createTenant("public", tenant);
+        admin.tenants().createTenant("pulsar", tenant);
+        admin.namespaces().createNamespace("public/default");
+        admin.namespaces().createNamespace("pulsar/system");
+    }
+
+    private Child zooKeeper(Tuning tuning, int port) throws IOException {
+        Child server = new Server(
+                directory().resolve("zookeeper"),
+                command(
+                        tuning.jvmOptions(ZOOKEEPER_HEAP_MEGABYTES),
+                        "org.apache.zookeeper.server.ZooKeeperServerMain",
+                        "./" + CONF),
+                port);
+        Conf.write(
+                server.directory().resolve(CONF),
+                Map.of(
+                        "dataDir", server.directory().resolve("data").toString(),
+                        "clientPort", Integer.toString(port),
+                        "clientPortAddress", Loopback.HOST,
+                        "tickTime", "1000",
+                        "maxSessionTimeout", "120000",
+                        "forceSync", "no",
+                        "admin.enableServer", "false"));
+        return server;
+    }
+
+    private Child bookie(Tuning tuning, String zooKeeperAddress) throws IOException {
+        int port = Loopback.freePort();
+        Child server = new Server(
+                directory().resolve("bookie"),
+                command(tuning.jvmOptions(BOOKIE_HEAP_MEGABYTES), "org.apache.bookkeeper.server.Main", "-c", CONF),
+                port);
+        Map<String, String> settings = new HashMap<>(Conf.bookie());
+        settings.put("metadataServiceUri", "zk+null://" + zooKeeperAddress + "/ledgers");
+        settings.put("bookiePort", Integer.toString(port));
+        settings.put("journalDirectories", server.directory().resolve("journal").toString());
+        settings.put("ledgerDirectories", server.directory().resolve("ledgers").toString());
+        // A bookie that restarts after a kill waits for its old session to expire.
+        settings.put("zkTimeout", Long.toString(SESSION_TIMEOUT.toMillis()));
+        Conf.write(server.directory().resolve(CONF), settings);
+        return server;
+    }
+
+    private Broker broker(String name, Setup<Cluster> setup, String zooKeeperAddress) throws IOException {
+        return new Broker(
+                directory().resolve(name),
+                setup,
+                Map.of(
+                        "clusterName",
+                        NAME,
+                        "metadataStoreUrl",
+                        "zk:" + zooKeeperAddress,
+                        "metadataStoreSessionTimeoutMillis",
+                        Long.toString(SESSION_TIMEOUT.toMillis()),
+                        // So that a send retried across a failover is not mistaken for a redelivery.
+                        "brokerDeduplicationEnabled",
+                        "true",
+                        "loadBalancerSheddingEnabled",
+                        "false",
+                        "loadBalancerAutoBundleSplitEnabled",
+                        "false"),
+                List.of("org.apache.pulsar.PulsarBrokerStarter", "-c", Broker.CONF));
+    }
+
+    private static Child.Command command(List<String> jvmOptions, String... main) throws IOException {
+        return new Child.Command(Built.brokerClassPath(), jvmOptions, List.of(main));
+    }
+
+    /** A child that is ready when its port is open. */
+    private static final class Server extends Child {
+        private final int port;
+
+        Server(Path directory, Command command, int port) throws IOException {
+            super(directory, command);
+            this.port = port;
+        }
+
+        @Override
+        void awaitReady() throws Exception {
+            awaitWhileAlive("listens on port " + port, () -> Loopback.accepts(port));
+        }
+    }
+}
