@@ -26,6 +26,18 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-admin-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- The real pulsar-admin, to load the commands' NAR. -->
+    <dependency>
+      <groupId>org.apache.pulsar</groupId>
+      <artifactId>pulsar-client-tools</artifactId>
+      <version>${pulsar.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>

@@ -1,11 +1,15 @@
 package io.entrybuckets.broker.internal.rest;
 
 import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
 import jakarta.ws.rs.core.Response.Status;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.GetStatsOptions;
+import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.scalable.SegmentInfo;
 import org.apache.pulsar.common.scalable.SegmentTopicName;
@@ -28,7 +32,10 @@ record SegmentStatusHandler(PulsarService pulsar, Function<TopicName, Completabl
         return Layouts.read(pulsar, topic).thenCompose(layout -> {
             SegmentInfo segment = layout.getSegments().get(segmentId);
             if (segment == null) {
-                throw noSuchSegment(topic, segmentId);
+                throw new RouteException(
+                        Status.NOT_FOUND,
+                        "Topic " + topic + " has no segment " + segmentId
+                                + ": the topic's status lists those it has now.");
             }
             return describe(topic, segment);
         });
@@ -39,14 +46,14 @@ record SegmentStatusHandler(PulsarService pulsar, Function<TopicName, Completabl
         return requireOwnership
                 .apply(TopicName.get(log))
                 .thenCompose(owned -> pulsar.getBrokerService().getTopicIfExists(log))
-                .thenCompose(found -> found.orElseThrow(() -> noSuchSegment(topic, segment.segmentId()))
-                        .asyncGetStats(STATS))
-                .thenApply(stats -> Segment.of(segment, pulsar.getBrokerId(), Subscriptions.in(stats)));
+                .thenCompose(SegmentStatusHandler::subscriptions)
+                .thenApply(subscriptions -> Segment.of(segment, pulsar.getBrokerId(), subscriptions));
     }
 
-    private static RouteException noSuchSegment(TopicName topic, long segmentId) {
-        return new RouteException(
-                Status.NOT_FOUND,
-                "Topic " + topic + " has no segment " + segmentId + ": the topic's status lists those it has now.");
+    /** The layout can list a segment whose log Pulsar has not made yet, or has just pruned. */
+    private static CompletableFuture<List<Subscription>> subscriptions(Optional<Topic> log) {
+        return log.isEmpty()
+                ? CompletableFuture.completedFuture(List.of())
+                : log.get().asyncGetStats(STATS).thenApply(Subscriptions::in);
     }
 }
