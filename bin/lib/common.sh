@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the scripts in bin/. Sets ROOT, and offers `use_jdk`, `maven` and `die`.
+# Sourced by the scripts in bin/. Sets ROOT, and offers `use_jdk`, `maven`, `prepare_tool` and `die`.
 
 ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
 MIN_JDK=21
@@ -44,5 +44,29 @@ use_jdk() {
 maven() {
   use_jdk
   command -v mvn >/dev/null || die "Maven was not found. Install Maven 3.8 or later (the package is named maven)."
-  (cd "$ROOT" && mvn --batch-mode --no-transfer-progress "$@")
+  # Maven's own libraries would otherwise print escape codes and warnings, even when it is told to be quiet.
+  local jvm_options="${MAVEN_OPTS:-} -Djansi.noreset=true"
+  if (($(jdk_version "$JAVA_HOME") >= 23)); then jvm_options+=' --sun-misc-unsafe-memory-access=allow'; fi
+  (cd "$ROOT" && MAVEN_OPTS=$jvm_options mvn --batch-mode --no-transfer-progress "$@")
+}
+
+# Builds the NAR and the benchmarks module, unless SKIP_BUILD is set, and sets TOOL to the java command that runs
+# that module's classes. $1 names the run: its logs go to .run/$1, which is emptied first.
+prepare_tool() {
+  use_jdk
+  if [[ -z ${SKIP_BUILD:-} ]]; then
+    echo "Building (the first time, Maven downloads Pulsar)..." >&2
+    maven --quiet -Dquick -Dmaven.test.skip --projects broker-extension,benchmarks --also-make package >&2
+  fi
+  local target=$ROOT/benchmarks/target
+  [[ -f $target/class-path.txt ]] || die "Nothing is built yet. Unset SKIP_BUILD, or run bin/build."
+  RUN_DIR=$ROOT/.run/$1
+  rm -rf "$RUN_DIR"
+  mkdir -p "$RUN_DIR"
+  CLASSPATH=$target/classes:$(<"$target/class-path.txt")
+  export CLASSPATH
+  TOOL=("$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED -Dio.netty.tryReflectionSetAccessible=true
+    --add-opens=java.base/{java.nio,java.util.zip,jdk.internal.misc,sun.net}=ALL-UNNAMED
+    "-Drun.dir=$RUN_DIR" "-Dtestkit.log=$RUN_DIR/client.log")
+  if (($(jdk_version "$JAVA_HOME") >= 23)); then TOOL+=(--sun-misc-unsafe-memory-access=allow); fi
 }

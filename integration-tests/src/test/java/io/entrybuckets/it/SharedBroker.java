@@ -29,7 +29,6 @@ public final class SharedBroker implements ParameterResolver {
     private static Running start() {
         try {
             return new Running(Standalone.builder()
-                    .withNar(!Boolean.getBoolean("withoutNar"))
                     .setting("transactionCoordinatorEnabled", true)
                     // So that a send retried across a restart is not mistaken for a redelivery.
                     .setting("brokerDeduplicationEnabled", true)

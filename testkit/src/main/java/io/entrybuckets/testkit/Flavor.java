@@ -1,5 +1,6 @@
 package io.entrybuckets.testkit;
 
+import io.entrybuckets.client.EntryBuckets;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
@@ -14,21 +15,11 @@ public enum Flavor implements Supplier<PulsarClientBuilder> {
     public PulsarClientBuilder get() {
         return switch (this) {
             case STOCK -> PulsarClient.builder();
-            case OURS -> entryBucketsBuilder();
+            case OURS -> EntryBuckets.builder();
         };
     }
 
     public PulsarClient connect(Deployment pulsar) throws PulsarClientException {
         return get().serviceUrl(pulsar.serviceUrl()).build();
-    }
-
-    private static PulsarClientBuilder entryBucketsBuilder() {
-        try {
-            return (PulsarClientBuilder) Class.forName("io.entrybuckets.client.EntryBuckets")
-                    .getMethod("builder")
-                    .invoke(null);
-        } catch (ReflectiveOperationException missing) {
-            throw new LinkageError("client-v5 is not on the class path", missing);
-        }
     }
 }

@@ -1,0 +1,73 @@
+package io.entrybuckets.benchmarks.drain;
+
+import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Standalone;
+import java.time.Duration;
+import org.apache.pulsar.common.policies.data.DispatchRate;
+
+/**
+ * Holds the backlog in the broker while a group forms, then lets it go and times the drain.
+ *
+ * <p>Timing from the first subscribe would charge a side for its rebalancing, and pausing the consumers would credit
+ * it with whatever it prefetches. A dispatch rate limit does neither, and is lifted before the clock starts.
+ */
+final class StartingGate {
+    private static final String NAMESPACE = "public/default";
+    private static final DispatchRate SHUT = DispatchRate.builder()
+            .dispatchThrottlingRateInMsg(1)
+            .dispatchThrottlingRateInByte(-1)
+            .ratePeriodInSecond(3_600)
+            .build();
+
+    /** For the last member's ranges to settle, after its subscribe has returned. */
+    private static final Duration SETTLING = Duration.ofMillis(800);
+
+    private static final Duration DRAIN_LIMIT = Duration.ofMinutes(2);
+    private static final double MAX_HEAD_START = 0.05;
+
+    private final Standalone pulsar;
+
+    private StartingGate(Standalone pulsar) {
+        this.pulsar = pulsar;
+    }
+
+    static StartingGate shut(Standalone pulsar) throws Exception {
+        pulsar.admin().namespaces().setSubscriptionDispatchRate(NAMESPACE, SHUT);
+        return new StartingGate(pulsar);
+    }
+
+    /** Times from the first delivery after the gate opens, to the last of the backlog. */
+    Round race(Checker checker) throws Exception {
+        long messages = checker.published();
+        System.gc();
+        Thread.sleep(SETTLING.toMillis());
+        long slippedThrough = checker.firstDeliveries();
+        if (slippedThrough > MAX_HEAD_START * messages) {
+            throw new IllegalStateException(
+                    "%,d messages got past a dispatch rate limit of one an hour".formatted(slippedThrough));
+        }
+        var opening = pulsar.admin().namespaces().removeSubscriptionDispatchRateAsync(NAMESPACE);
+        checker.awaitFirstDeliveries(slippedThrough + 1, DRAIN_LIMIT);
+        Reading start = read(checker);
+        checker.awaitFirstDeliveries(messages, DRAIN_LIMIT);
+        Reading end = read(checker);
+        opening.get();
+
+        double timed = (double) (end.messages() - start.messages());
+        return new Round(
+                timed * 1e9 / (end.nanos() - start.nanos()),
+                end.brokerCpu().minus(start.brokerCpu()).toNanos() / timed,
+                end.clientCpu().minus(start.clientCpu()).toNanos() / timed,
+                checker.verdict());
+    }
+
+    private Reading read(Checker checker) {
+        return new Reading(
+                System.nanoTime(),
+                checker.firstDeliveries(),
+                pulsar.broker().cpuTime(),
+                ProcessHandle.current().info().totalCpuDuration().orElseThrow());
+    }
+
+    private record Reading(long nanos, long messages, Duration brokerCpu, Duration clientCpu) {}
+}

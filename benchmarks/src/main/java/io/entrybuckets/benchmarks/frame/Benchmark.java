@@ -1,0 +1,12 @@
+package io.entrybuckets.benchmarks.frame;
+
+import java.util.List;
+
+/** One name that {@code bin/bench} takes. */
+public interface Benchmark {
+    /** The names that {@code --only} takes. */
+    List<String> parts();
+
+    /** Measures the parts that the run includes, and puts the figures on its scorecard. */
+    void measure(Run run) throws Exception;
+}

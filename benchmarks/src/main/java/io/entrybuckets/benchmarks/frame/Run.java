@@ -1,0 +1,124 @@
+package io.entrybuckets.benchmarks.frame;
+
+import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Tuning;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.jfr.Configuration;
+import jdk.jfr.Recording;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a benchmark: the broker that both sides use, the options, and the scorecard. */
+public final class Run implements AutoCloseable {
+    /** See {@code bin/bench --help}. */
+    public record Options(List<String> parts, boolean smoke, boolean jfr, boolean noise) {
+        /** What the summary must say, so that it is not taken for that of a full run. */
+        public String caveats(Benchmark benchmark) {
+            return (parts.containsAll(benchmark.parts()) ? "" : " --only " + String.join(",", parts))
+                    + (smoke ? " --smoke" : "")
+                    + (jfr ? " --jfr" : "")
+                    + (noise ? " --noise" : "");
+        }
+    }
+
+    /** A measurement that is the same code for either side. */
+    public interface Trial<T> {
+        T of(Flavor flavor) throws Exception;
+    }
+
+    private final Options options;
+    private final Scorecard scorecard;
+    private final Standalone pulsar;
+    private @Nullable Recording recording;
+
+    private Run(Options options, Scorecard scorecard, Standalone pulsar) {
+        this.options = options;
+        this.scorecard = scorecard;
+        this.pulsar = pulsar;
+    }
+
+    public static Run start(Options options, Scorecard scorecard) throws Exception {
+        scorecard.note("%d cores, %s %s, Java %s"
+                .formatted(
+                        Runtime.getRuntime().availableProcessors(),
+                        System.getProperty("os.name"),
+                        System.getProperty("os.arch"),
+                        Runtime.version()));
+        Standalone pulsar = Standalone.builder()
+                .tuning(Tuning.THROUGHPUT)
+                .withNar(!options.noise())
+                .under(RunDirectory.path())
+                .start();
+        Run run = new Run(options, scorecard, pulsar);
+        if (options.jfr()) {
+            run.startRecording();
+        }
+        return run;
+    }
+
+    public Standalone pulsar() {
+        return pulsar;
+    }
+
+    public Scorecard scorecard() {
+        return scorecard;
+    }
+
+    public boolean includes(String part) {
+        return options.parts().contains(part);
+    }
+
+    /** A size or a count: the real one, or that of a smoke run. */
+    public int scaled(int full, int smoke) {
+        return options.smoke() ? smoke : full;
+    }
+
+    /** Makes a topic ready for both sides. */
+    public void enable(String topic) throws Exception {
+        if (!options.noise()) {
+            pulsar.enable(topic);
+        }
+    }
+
+    /** Runs a trial for one side and then for the other. */
+    public <T> Pair<T> once(Trial<T> trial) throws Exception {
+        return alternating(1, trial).get(0);
+    }
+
+    /** Runs rounds of a trial. The sides take turns to go first, so that neither gains from a warmer JVM. */
+    public <T> List<Pair<T>> alternating(int rounds, Trial<T> trial) throws Exception {
+        Flavor ours = options.noise() ? Flavor.STOCK : Flavor.OURS;
+        List<Pair<T>> results = new ArrayList<>();
+        for (int round = 0; round < rounds; round++) {
+            if (round % 2 == 0) {
+                results.add(new Pair<>(trial.of(ours), trial.of(Flavor.STOCK)));
+            } else {
+                T stock = trial.of(Flavor.STOCK);
+                results.add(new Pair<>(trial.of(ours), stock));
+            }
+        }
+        return results;
+    }
+
+    @Override
+    public void close() throws Exception {
+        try (pulsar) {
+            if (recording != null) {
+                Path broker = RunDirectory.path().resolve("broker.jfr");
+                Path client = RunDirectory.path().resolve("client.jfr");
+                pulsar.broker().jcmd("JFR.dump", "name=bench", "filename=\"" + broker + "\"");
+                recording.dump(client);
+                recording.close();
+                scorecard.note("%nRecorded %s and %s".formatted(broker, client));
+            }
+        }
+    }
+
+    private void startRecording() throws Exception {
+        pulsar.broker().jcmd("JFR.start", "name=bench", "settings=profile");
+        recording = new Recording(Configuration.getConfiguration("profile"));
+        recording.start();
+    }
+}

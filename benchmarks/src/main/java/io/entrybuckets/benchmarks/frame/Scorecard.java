@@ -1,0 +1,83 @@
+package io.entrybuckets.benchmarks.frame;
+
+import io.entrybuckets.testkit.Verdict;
+import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Prints figures as they come, each beside its target, and keeps the score. */
+public final class Scorecard {
+    private static final String ROW = "  %-52s %10s %10s %7s  %-32s %s";
+
+    private final PrintStream out;
+    private final List<String> missed = new ArrayList<>();
+    private String section = "";
+    private int targets;
+
+    public Scorecard(PrintStream out) {
+        this.out = out;
+    }
+
+    public void note(String text) {
+        out.println(text);
+    }
+
+    /** Starts a table. */
+    public void section(String title) {
+        section = title;
+        out.printf("%n%-54s %10s %10s %7s  %s%n", title, "ours", "stock", "ratio", "target");
+    }
+
+    /** A figure that has no target. */
+    public void figure(String label, Pair<Double> figure) {
+        row(label, figure, "", "");
+    }
+
+    /** A figure of something that is neither side. It goes in the stock column. */
+    public void stockFigure(String label, double figure) {
+        out.println(ROW.formatted(label, "", number(figure), "", "", "").stripTrailing());
+    }
+
+    public void figure(String label, Pair<Double> figure, Target target) {
+        boolean met = target.isMetBy(figure.ours());
+        targets++;
+        if (!met) {
+            missed.add(section + ": " + label);
+        }
+        row(label, figure, target.toString(), met ? "met" : "MISSED");
+    }
+
+    /** The target that every benchmark has: nothing lost and nothing out of order, in any round. */
+    public void order(Pair<List<Verdict>> verdicts) {
+        figure(
+                "messages lost or out of order",
+                verdicts.map(side -> side.stream()
+                        .mapToDouble(verdict -> (double) (verdict.missing() + verdict.reorderings()))
+                        .sum()),
+                Target.zero());
+        verdicts.ours().stream()
+                .filter(verdict -> verdict.missing() + verdict.reorderings() > 0)
+                .forEach(verdict -> note("    ours: " + verdict));
+    }
+
+    public boolean allMet() {
+        return missed.isEmpty();
+    }
+
+    public String summary(String name) {
+        String score = "%n%s: %d of %d targets met".formatted(name, targets - missed.size(), targets);
+        return allMet() ? score : score + "; missed " + String.join("; ", missed);
+    }
+
+    static String number(double value) {
+        boolean whole = value == Math.rint(value) || Math.abs(value) >= 100;
+        return String.format(Locale.ROOT, whole ? "%,.0f" : "%.1f", value);
+    }
+
+    private void row(String label, Pair<Double> figure, String target, String result) {
+        String ratio = figure.stock() > 0 ? String.format(Locale.ROOT, "%.2fx", figure.ours() / figure.stock()) : "";
+        out.println(ROW.formatted(label, number(figure.ours()), number(figure.stock()), ratio, target, result)
+                .stripTrailing());
+    }
+}

@@ -1,0 +1,43 @@
+package io.entrybuckets.benchmarks.handover;
+
+import io.entrybuckets.benchmarks.frame.Benchmark;
+import io.entrybuckets.benchmarks.frame.Run;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What each kind of change costs a group under steady traffic. One thing runs at a time, so none disturbs another. */
+public final class Handover implements Benchmark {
+    private interface Part {
+        void measure(Run run) throws Exception;
+    }
+
+    private final Map<String, Part> parts = new LinkedHashMap<>();
+
+    public Handover() {
+        parts.put("join", JoinAndLeave::measure);
+        parts.put("rare-acks", RareAcks::measure);
+        parts.put("kill", Kill::measure);
+        parts.put("freeze", Freeze::measure);
+        parts.put("split", SplitAndMerge::measure);
+        parts.put("unload", Unload::measure);
+    }
+
+    @Override
+    public List<String> parts() {
+        return List.copyOf(parts.keySet());
+    }
+
+    @Override
+    public void measure(Run run) throws Exception {
+        run.scorecard()
+                .note("%,d messages a second, %,d keys. A pause is the longest time from send to handler."
+                        .formatted(Stage.MESSAGES_PER_SECOND, Stage.KEYS));
+        run.once(flavor -> JoinAndLeave.warmUp(run, flavor));
+        for (Map.Entry<String, Part> part : parts.entrySet()) {
+            if (run.includes(part.getKey())) {
+                part.getValue().measure(run);
+            }
+        }
+    }
+}
