@@ -1,0 +1,190 @@
+package io.entrybuckets.it;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import io.entrybuckets.testkit.Await;
+import io.entrybuckets.testkit.Broker;
+import io.entrybuckets.testkit.Checker;
+import java.util.stream.Collectors;
+import io.entrybuckets.testkit.Deployment;
+import java.util.Deque;
+import java.time.Duration;
+import java.util.HashMap;
+import io.entrybuckets.proto.HashRange;
+import java.util.stream.IntStream;
+import io.entrybuckets.proto.KeyHash;
+import java.util.List;
+import java.util.Map;
+import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.Set;
+import org.apache.pulsar.common.naming.TopicName;
+import java.util.TreeMap;
+import io.entrybuckets.testkit.Verdict;
+import io.entrybuckets.testkit.Worker;
+import static org.awaitility.Awaitility.await;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.entrybuckets.client.EntryBuckets;
+import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
+
+/** One topic and subscription under test: its client, its workers, its publisher and the checker that judges them. */
+final class Group implements AutoCloseable {
+    static final String SUBSCRIPTION = "ours";
+    static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final int KEYS = 400;
+
+    final Deployment pulsar;
+    final String topic;
+    final PulsarClient client;
+    final Checker checker = new Checker(KEYS);
+    private final Map<String, Checker.Tally> tallies = new HashMap<>();
+    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private Publisher publisher;
+
+    /** What status says of our subscription on one segment. */
+    record Seen(String type, Map<String, Ranges> members) {}
+
+    Group(Deployment pulsar, int segments, int buckets) throws Exception {
+        this(pulsar, pulsar.createEnabledTopic(segments, buckets));
+    }
+
+    Group(Deployment pulsar, String topic) throws Exception {
+        this.pulsar = pulsar;
+        this.topic = topic;
+        client = own(EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build());
+    }
+
+    /** Closes something with the group, before everything that came earlier. */
+    <T extends AutoCloseable> T own(T resource) {
+        owned.push(resource);
+        return resource;
+    }
+
+    PulsarClient stockClient() throws Exception {
+        return own(PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build());
+    }
+
+    Publisher publisher() throws Exception {
+        if (publisher == null) {
+            publisher = own(Publisher.to(client, topic, checker));
+        }
+        return publisher;
+    }
+
+    StreamConsumerBuilder<byte[]> consumer() {
+        return Worker.consumer(client, topic, SUBSCRIPTION);
+    }
+
+    StreamConsumer<byte[]> subscribe(String name) throws Exception {
+        return own(consumer().consumerName(name).subscribe());
+    }
+
+    Worker join(String name) throws Exception {
+        return joinPaused(name).resume();
+    }
+
+    Worker joinPaused(String name) throws Exception {
+        return own(Worker.paused(subscribe(name), tally(name)));
+    }
+
+    Checker.Tally tally(String name) {
+        return tallies.computeIfAbsent(name, checker::consumer);
+    }
+
+    Seen seen(long segmentId) throws Exception {
+        for (JsonNode segment : status().path("segments")) {
+            for (JsonNode subscription : segment.path("subscriptions")) {
+                if (segment.path("id").asLong() == segmentId
+                        && subscription.path("name").asText().equals(SUBSCRIPTION)) {
+                    return seen(subscription);
+                }
+            }
+        }
+        return new Seen("", Map.of());
+    }
+
+    /** Waits until exactly these members own all of a segment between them, each over one connection. */
+    Seen awaitOwners(long segmentId, String type, String... names) throws Exception {
+        return await().atMost(PATIENCE).pollInterval(Duration.ofMillis(20)).until(() -> seen(segmentId), seen -> {
+            int owned = seen.members().values().stream().mapToInt(Ranges::width).sum();
+            return seen.type().equals(type)
+                    && seen.members().keySet().equals(Set.of(names))
+                    && seen.members().values().stream().noneMatch(Ranges::isEmpty)
+                    && owned == HashRange.ALL.width();
+        });
+    }
+
+    /** Waits until each of these members has handled something more. */
+    void awaitWork(String... names) throws Exception {
+        for (String name : names) {
+            long before = tally(name).handled();
+            Await.until(name + " has work", PATIENCE, () -> tally(name).handled() > before);
+        }
+    }
+
+    /** Waits until every key has had a message that was published after this call. */
+    void awaitEveryKey() throws Exception {
+        long target = checker.published() + 2L * KEYS;
+        Await.until(
+                "messages flow",
+                PATIENCE,
+                () -> checker.published() >= target && checker.published() - checker.firstDeliveries() < KEYS);
+    }
+
+    /** Stops publishing, and waits until all is delivered and the backlog is zero. */
+    Verdict finish() throws Exception {
+        publisher().stop();
+        checker.awaitComplete(PATIENCE);
+        awaitNoBacklog();
+        return checker.verdict();
+    }
+
+    void awaitNoBacklog() {
+        await().atMost(PATIENCE).until(() -> pulsar.backlog(topic, SUBSCRIPTION), backlog -> backlog == 0);
+    }
+
+    /** The keys of the checker whose bucket hash is in some ranges. */
+    static Set<Integer> keysIn(Ranges ranges) {
+        return IntStream.range(0, KEYS)
+                .filter(key -> ranges.contains(KeyHash.routed(KeyHash.of(Payload.keyName(key)))))
+                .boxed()
+                .collect(Collectors.toSet());
+    }
+
+    private JsonNode status() throws Exception {
+        Broker running = pulsar.brokers().stream()
+                .filter(broker -> broker.isAlive() && !broker.isFrozen())
+                .findFirst()
+                .orElseThrow();
+        String path = "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath();
+        return new ObjectMapper().readTree(running.http("GET", path).body());
+    }
+
+    private static Seen seen(JsonNode subscription) {
+        Map<String, Ranges> members = new TreeMap<>();
+        for (JsonNode member : subscription.path("members")) {
+            List<HashRange> ranges = new ArrayList<>();
+            member.path("ranges")
+                    .forEach(range -> ranges.add(new HashRange(range.path("start").asInt(), range.path("end").asInt())));
+            String name = member.path("consumerName").asText();
+            members.put(members.containsKey(name) ? name + " again" : name, Ranges.of(ranges));
+        }
+        return new Seen(subscription.path("type").asText(), members);
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (!owned.isEmpty()) {
+            AutoCloseable newest = owned.pop();
+            try {
+                newest.close();
+            } finally {
+                close();
+            }
+        }
+    }
+}
