@@ -1,0 +1,192 @@
+package io.entrybuckets.it;
+
+import java.util.Arrays;
+import io.entrybuckets.testkit.Checker;
+import java.util.concurrent.CompletableFuture;
+import java.time.Duration;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.testkit.Standalone;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.apache.pulsar.common.naming.TopicName;
+import io.entrybuckets.testkit.Worker;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.api.v5.MessageId;
+import org.apache.pulsar.client.api.v5.Producer;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.apache.pulsar.client.api.v5.config.CompressionPolicy;
+import org.apache.pulsar.client.api.v5.config.CompressionType;
+import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
+import org.apache.pulsar.client.api.v5.schema.GenericRecord;
+import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** Pulsar's {@link StreamConsumer}, as an application uses it. */
+@ExtendWith(SharedBroker.class)
+class ConsumerApiIT {
+    public static class Order {
+        public String item;
+        public int quantity;
+    }
+
+    @ParameterizedTest
+    @EnumSource(CompressionType.class)
+    void messageReadsAsItDoesFromAStockConsumer(CompressionType compression, Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 1)) {
+            var ours = group.subscribe("a");
+            var stock = group.own(Worker.consumer(group.stockClient(), group.topic, "stock").subscribe());
+            Producer<byte[]> producer = group.own(Publisher.producer(group.client, group.topic)
+                    .compressionPolicy(CompressionPolicy.of(compression))
+                    .create());
+            var async = producer.async();
+            async.newMessage().key("k").value(new byte[9_000]).property("p", "1").eventTime(Instant.ofEpochMilli(7)).send();
+            async.newMessage().value(new byte[] {2}).send();
+            async.newMessage().key("").value(new byte[0]).send();
+            async.newMessage().key("ключ").value(null).send().get();
+            producer.newMessage().key("alone").value(new byte[] {5}).property("q", "2").send();
+
+            for (int i = 0; i < 5; i++) {
+                assertThat(describe(ours.receive())).isEqualTo(describe(stock.receive()));
+            }
+        }
+    }
+
+    private static List<Object> describe(Message<byte[]> message) {
+        return Arrays.asList(
+                Arrays.toString(message.value()),
+                Arrays.toString(message.data()),
+                message.key(),
+                message.properties(),
+                message.publishTime(),
+                message.eventTime(),
+                message.sequenceId(),
+                message.producerName(),
+                message.topic(),
+                message.redeliveryCount(),
+                message.size(),
+                message.replicatedFrom());
+    }
+
+    @Test
+    void schemasDecodeAndAWrongOneIsRefused(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 2, 2)) {
+            Order order = new Order();
+            order.item = "tea";
+            order.quantity = 3;
+            var producer = group.own(group.client.newProducer(Schema.avro(Order.class)).topic(group.topic).create());
+            producer.newMessage().key("k").value(order).send();
+
+            assertThat(earliest(group, Schema.avro(Order.class), "typed").receive().value()).usingRecursiveComparison().isEqualTo(order);
+            GenericRecord generic = earliest(group, Schema.autoConsume(), "generic").receive().value();
+            assertThat(generic.field("quantity")).isEqualTo(3);
+            assertThatThrownBy(() -> earliest(group, Schema.string(), "wrong"))
+                    .isInstanceOf(PulsarClientException.IncompatibleSchemaException.class);
+        }
+    }
+
+    private static <T> StreamConsumer<T> earliest(Group group, Schema<T> schema, String subscription) throws Exception {
+        return group.own(group.client
+                .newStreamConsumer(schema)
+                .topic(group.topic)
+                .subscriptionName(subscription)
+                .subscriptionInitialPosition(SubscriptionInitialPosition.EARLIEST)
+                .subscribe());
+    }
+
+    @Test
+    void newSubscriptionStartsAtTheLatestMessageOnceAndAShortNameWorks(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 2, 2)) {
+            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS))).publish(1_000);
+            pulsar.topics().splitSegment(group.topic, 0);
+            var byDefault = group.client
+                    .newStreamConsumer(Schema.bytes())
+                    .topic(TopicName.get(group.topic).getLocalName())
+                    .subscriptionName(Group.SUBSCRIPTION);
+            byDefault.subscribe().close();
+            group.publisher().publish(1_000);
+
+            group.own(Worker.start(byDefault.subscribe(), group.tally("a")));
+            group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void asyncReceivesCompleteInOrderAndACancelledOneLosesNothing(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            var consumer = group.subscribe("a").async();
+            assertThat(consumer.receive(Duration.ofMillis(10)).get()).isNull();
+            assertThat(consumer.receive().cancel(false)).isTrue();
+            var neverFull = consumer.receiveMulti(1_000_000, Duration.ofDays(1));
+            List<CompletableFuture<Message<byte[]>>> singles = Stream.generate(consumer::receive).limit(100).toList();
+            group.publisher().publish(1_000);
+            assertThat(neverFull.cancel(false)).isTrue();
+
+            for (var single : singles) {
+                group.tally("a").handle(Payload.decode(single.get().value()));
+            }
+            for (var message : consumer.receiveMulti(900, Group.PATIENCE).get()) {
+                group.tally("a").handle(Payload.decode(message.value()));
+                consumer.acknowledgeCumulative(message.id());
+            }
+            group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void interruptedReceiveMultiLosesNothing(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            var consumer = group.subscribe("a");
+            group.publisher().publish(100);
+
+            Thread.currentThread().interrupt();
+            assertThatThrownBy(() -> consumer.receiveMulti(1_000, Group.PATIENCE))
+                    .isInstanceOf(PulsarClientException.class)
+                    .hasCauseInstanceOf(InterruptedException.class);
+            assertThat(Thread.interrupted()).isTrue();
+
+            group.own(Worker.start(consumer, group.tally("a")));
+            group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void closingTheClientEndsAWaitingReceiveAndLeavesTheGroup(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            var client = io.entrybuckets.client.EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build();
+            var consumer = Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
+            var waiting = consumer.async().receive();
+
+            client.close();
+
+            assertThatThrownBy(waiting::get).hasCauseInstanceOf(PulsarClientException.AlreadyClosedException.class);
+            assertThatThrownBy(consumer::receive).isInstanceOf(PulsarClientException.AlreadyClosedException.class);
+            assertThat(group.seen(0).members()).isEmpty();
+            consumer.close();
+        }
+    }
+
+    @Test
+    void whatIsNotBuiltThrowsAtTheCall(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            assertThatThrownBy(() -> group.consumer().namespace("public/default"))
+                    .isInstanceOf(UnsupportedOperationException.class)
+                    .hasMessageContaining("namespace(...)");
+            assertThatThrownBy(() -> group.consumer().readCompacted(true)).isInstanceOf(UnsupportedOperationException.class);
+            assertThatThrownBy(() -> group.consumer().topic("persistent://public/default/classic").subscribe())
+                    .hasMessageContaining("not a scalable topic");
+            assertThatThrownBy(() -> group.consumer().subscriptionName("").subscribe())
+                    .isInstanceOf(PulsarClientException.InvalidConfigurationException.class);
+            assertThatThrownBy(() -> group.subscribe("a").acknowledgeCumulative(MessageId.latest()))
+                    .isInstanceOf(IllegalArgumentException.class)
+                    .hasMessageContaining("was not received by this consumer");
+        }
+    }
+}
