@@ -159,6 +159,13 @@
       <version>1.0.1</version>
       <scope>provided</scope>
     </dependency>
+    <!-- Pulsar's classes carry these annotations, and javac warns when it cannot find them. -->
+    <dependency>
+      <groupId>io.swagger.core.v3</groupId>
+      <artifactId>swagger-annotations-jakarta</artifactId>
+      <version>2.2.55</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>

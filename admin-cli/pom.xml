@@ -25,13 +25,6 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
-    <!-- Pulsar's classes carry these annotations, and javac warns when it cannot find them. -->
-    <dependency>
-      <groupId>io.swagger.core.v3</groupId>
-      <artifactId>swagger-annotations-jakarta</artifactId>
-      <version>2.2.55</version>
-      <scope>provided</scope>
-    </dependency>
     <!-- Alone, a command reports a failure in one sentence; the client's log would repeat it as a stack trace. -->
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -1,26 +1,27 @@
 package io.entrybuckets.it;
 
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
 import io.entrybuckets.proto.internal.Offset;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
-import java.util.Set;
+import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.params.provider.ValueSource;
 import io.entrybuckets.testkit.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
 import org.apache.pulsar.client.api.v5.config.ChunkingPolicy;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every mistake gets an error that names the cause and the fix, and costs no message. */
 @ExtendWith(SharedBroker.class)
@@ -49,7 +50,8 @@ class BadInputIT {
     @Test
     void stockConsumersOnTheSubscriptionTurnOursAwayAndGoOn(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
-            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION).subscribe();
+            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION)
+                    .subscribe();
             group.own(Worker.start(stock, group.tally("stock")));
 
             assertThatThrownBy(() -> group.subscribe("a"))
@@ -68,9 +70,11 @@ class BadInputIT {
             group.publisher().start(1_000);
             try (RawMember raw = new RawMember(group)) {
                 raw.send("not a report");
-                assertThat(raw.nextNotice()).isInstanceOfSatisfying(
-                        Refusal.class,
-                        refusal -> assertThat(refusal.reason()).contains("malformed report", "EntryBuckets.builder()"));
+                assertThat(raw.nextNotice())
+                        .isInstanceOfSatisfying(
+                                Refusal.class,
+                                refusal -> assertThat(refusal.reason())
+                                        .contains("malformed report", "EntryBuckets.builder()"));
             }
             group.awaitWork("a");
             group.finish().assertExactlyOnce();
@@ -84,9 +88,12 @@ class BadInputIT {
             group.publisher().publish(1_000);
             Offset future = Offset.before(Long.MAX_VALUE, 0);
             try (RawMember raw = new RawMember(group)) {
-                raw.send(RawMember.claimingAll(List.of(new SegmentReport.Progress(Long.MAX_VALUE, Ranges.ALL, future, future))));
-                assertThat(raw.nextNotice()).isInstanceOfSatisfying(
-                        Refusal.class, refusal -> assertThat(refusal.reason()).contains("beyond the end of the segment"));
+                raw.send(RawMember.claimingAll(
+                        List.of(new SegmentReport.Progress(Long.MAX_VALUE, Ranges.ALL, future, future))));
+                assertThat(raw.nextNotice())
+                        .isInstanceOfSatisfying(
+                                Refusal.class,
+                                refusal -> assertThat(refusal.reason()).contains("beyond the end of the segment"));
             }
             group.join("a");
             group.finish().assertExactlyOnce();
@@ -99,7 +106,8 @@ class BadInputIT {
             group.subscribe("creator").close();
             group.publisher().publish(100);
             try (RawMember raw = new RawMember(group)) {
-                // Each request for a lease is answered in order with the entries, so it would follow any that were sent.
+                // Each request for a lease is answered in order with the entries, so it would follow any that were
+                // sent.
                 for (int noticesWithRuns = 0; noticesWithRuns < 5; ) {
                     raw.send(RawMember.claimingAll(List.of()));
                     noticesWithRuns += ((SegmentNotice) raw.nextNotice()).runs().size();
@@ -124,7 +132,10 @@ class BadInputIT {
             var consumer = group.subscribe("a");
             group.own(Publisher.producer(group.client, group.topic)
                             .batchingPolicy(BatchingPolicy.ofDisabled())
-                            .chunkingPolicy(ChunkingPolicy.builder().enabled(true).chunkSize(1_000).build())
+                            .chunkingPolicy(ChunkingPolicy.builder()
+                                    .enabled(true)
+                                    .chunkSize(1_000)
+                                    .build())
                             .create())
                     .newMessage()
                     .key("k")
@@ -139,12 +150,15 @@ class BadInputIT {
 
     @Test
     void badSettingIsNamedAndABrokerWithoutTheNarIsToo() throws Exception {
-        try (Standalone pulsar = Standalone.builder().setting("entryBucketsLeaseMilis", 4_000).start();
+        try (Standalone pulsar = Standalone.builder()
+                        .setting("entryBucketsLeaseMilis", 4_000)
+                        .start();
                 Group group = new Group(pulsar, 1, 4)) {
             assertThatThrownBy(() -> group.subscribe("a"))
                     .hasMessageContainingAll("entryBucketsLeaseMilis is not a setting", "entryBucketsLeaseMillis");
             assertThat(pulsar.broker().log()).contains("entryBucketsLeaseMilis is not a setting");
-            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION).subscribe();
+            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION)
+                    .subscribe();
             try (Worker worker = Worker.start(stock, group.tally("stock"))) {
                 group.publisher().publish(1_000);
                 group.finish().assertExactlyOnce();
@@ -154,10 +168,17 @@ class BadInputIT {
             pulsar.broker().withNar(false).restart();
 
             for (String subscription : List.of(Group.SUBSCRIPTION, "new")) {
-                assertThatThrownBy(() -> group.consumer().subscriptionName(subscription).subscribe())
-                        .hasMessageContainingAll("does not answer as entry-buckets", "messagingProtocols=entry-buckets");
+                assertThatThrownBy(() ->
+                                group.consumer().subscriptionName(subscription).subscribe())
+                        .hasMessageContainingAll(
+                                "does not answer as entry-buckets", "messagingProtocols=entry-buckets");
             }
-            await().until(() -> pulsar.topics().getStats(group.topic).getSubscriptions().keySet(), Set.of(Group.SUBSCRIPTION)::equals);
+            await().until(
+                            () -> pulsar.topics()
+                                    .getStats(group.topic)
+                                    .getSubscriptions()
+                                    .keySet(),
+                            Set.of(Group.SUBSCRIPTION)::equals);
         }
     }
 }

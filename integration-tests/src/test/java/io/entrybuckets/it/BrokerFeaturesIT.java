@@ -1,16 +1,14 @@
 package io.entrybuckets.it;
 
-import java.time.Duration;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.entrybuckets.testkit.Payload;
-import java.util.Set;
-import io.entrybuckets.testkit.Standalone;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.entrybuckets.testkit.Worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.PulsarClient;
@@ -20,7 +18,10 @@ import org.apache.pulsar.client.api.v5.config.TransactionPolicy;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.AutoScalePolicyOverride;
 import org.apache.pulsar.common.policies.data.DispatchRate;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a broker does for any subscription, it does for ours. */
 @ExtendWith(SharedBroker.class)
@@ -30,15 +31,28 @@ class BrokerFeaturesIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             PulsarClient client = group.own(PulsarClient.builder()
                     .serviceUrl(pulsar.serviceUrl())
-                    .transactionPolicy(TransactionPolicy.builder().timeout(Duration.ofMinutes(5)).build())
+                    .transactionPolicy(TransactionPolicy.builder()
+                            .timeout(Duration.ofMinutes(5))
+                            .build())
                     .build());
-            Producer<byte[]> producer = group.own(client.newProducer(Schema.bytes()).topic(group.topic).sendTimeout(Duration.ZERO).create());
+            Producer<byte[]> producer = group.own(client.newProducer(Schema.bytes())
+                    .topic(group.topic)
+                    .sendTimeout(Duration.ZERO)
+                    .create());
             StreamConsumer<byte[]> consumer = group.subscribe("a");
             Transaction aborted = client.newTransaction();
             Transaction committed = client.newTransaction();
             producer.newMessage().key("k").value(new byte[] {1}).send();
-            producer.newMessage().key("k").value(new byte[] {2}).transaction(aborted).send();
-            producer.newMessage().key("k").value(new byte[] {3}).transaction(committed).send();
+            producer.newMessage()
+                    .key("k")
+                    .value(new byte[] {2})
+                    .transaction(aborted)
+                    .send();
+            producer.newMessage()
+                    .key("k")
+                    .value(new byte[] {3})
+                    .transaction(committed)
+                    .send();
             producer.newMessage().key("k").value(new byte[] {4}).send();
 
             assertThat(consumer.receive().value()).containsExactly(1);
@@ -82,7 +96,9 @@ class BrokerFeaturesIT {
             for (var message : consumer.receiveMulti(20_000, Duration.ofSeconds(1))) {
                 group.tally("a").handle(Payload.decode(message.value()));
             }
-            assertThat(group.tally("a").handled()).as("the entry that used the limit up").isLessThan(2_000);
+            assertThat(group.tally("a").handled())
+                    .as("the entry that used the limit up")
+                    .isLessThan(2_000);
 
             limit.accept(-1);
             group.own(Worker.start(consumer, group.tally("a")));
@@ -101,7 +117,13 @@ class BrokerFeaturesIT {
             pulsar.topics().splitSegment(absent.topic, 0);
             absent.publisher().publish(2_000);
 
-            pulsar.topics().setAutoScalePolicy(crowded.topic, AutoScalePolicyOverride.builder().enabled(true).rebucketCooldownSeconds(1L).build());
+            pulsar.topics()
+                    .setAutoScalePolicy(
+                            crowded.topic,
+                            AutoScalePolicyOverride.builder()
+                                    .enabled(true)
+                                    .rebucketCooldownSeconds(1L)
+                                    .build());
             for (String name : List.of("a", "b", "c")) {
                 crowded.join(name);
             }
@@ -113,7 +135,8 @@ class BrokerFeaturesIT {
             pulsar.topics().splitSegment(present.topic, 0);
 
             // Its controller started after the other's, so that one has had its turn by the time this segment goes.
-            await().atMost(Duration.ofMinutes(3)).until(() -> !segmentIds(present).contains(0L));
+            await().atMost(Duration.ofMinutes(3))
+                    .until(() -> !segmentIds(present).contains(0L));
             assertThat(segmentIds(absent)).contains(0L);
             absent.join("a");
             absent.finish().assertExactlyOnce();
@@ -122,9 +145,14 @@ class BrokerFeaturesIT {
             present.awaitWork("a", "b", "c");
             present.finish().assertExactlyOnce();
 
-            await().atMost(Group.PATIENCE).until(() -> pulsar.activeSegments(crowded.topic).equals(List.of(1L)));
-            crowded.awaitOwners(1, "Key_Shared", "a", "b", "c").members().values().forEach(
-                    ranges -> assertThat(ranges.width() % 0x4000).as("whole buckets of four").isZero());
+            await().atMost(Group.PATIENCE)
+                    .until(() -> pulsar.activeSegments(crowded.topic).equals(List.of(1L)));
+            crowded.awaitOwners(1, "Key_Shared", "a", "b", "c")
+                    .members()
+                    .values()
+                    .forEach(ranges -> assertThat(ranges.width() % 0x4000)
+                            .as("whole buckets of four")
+                            .isZero());
             crowded.finish().assertExactlyOnce();
         }
     }

@@ -1,22 +1,19 @@
 package io.entrybuckets.it;
 
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.entrybuckets.testkit.Checker;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.time.Instant;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.pulsar.common.naming.TopicName;
 import io.entrybuckets.testkit.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.Producer;
@@ -27,7 +24,11 @@ import org.apache.pulsar.client.api.v5.config.CompressionType;
 import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.v5.schema.GenericRecord;
 import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.apache.pulsar.common.naming.TopicName;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Pulsar's {@link StreamConsumer}, as an application uses it. */
 @ExtendWith(SharedBroker.class)
@@ -42,16 +43,26 @@ class ConsumerApiIT {
     void messageReadsAsItDoesFromAStockConsumer(CompressionType compression, Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 1)) {
             var ours = group.subscribe("a");
-            var stock = group.own(Worker.consumer(group.stockClient(), group.topic, "stock").subscribe());
+            var stock = group.own(
+                    Worker.consumer(group.stockClient(), group.topic, "stock").subscribe());
             Producer<byte[]> producer = group.own(Publisher.producer(group.client, group.topic)
                     .compressionPolicy(CompressionPolicy.of(compression))
                     .create());
             var async = producer.async();
-            async.newMessage().key("k").value(new byte[9_000]).property("p", "1").eventTime(Instant.ofEpochMilli(7)).send();
+            async.newMessage()
+                    .key("k")
+                    .value(new byte[9_000])
+                    .property("p", "1")
+                    .eventTime(Instant.ofEpochMilli(7))
+                    .send();
             async.newMessage().value(new byte[] {2}).send();
             async.newMessage().key("").value(new byte[0]).send();
             async.newMessage().key("ключ").value(null).send().get();
-            producer.newMessage().key("alone").value(new byte[] {5}).property("q", "2").send();
+            producer.newMessage()
+                    .key("alone")
+                    .value(new byte[] {5})
+                    .property("q", "2")
+                    .send();
 
             for (int i = 0; i < 5; i++) {
                 assertThat(describe(ours.receive())).isEqualTo(describe(stock.receive()));
@@ -81,11 +92,19 @@ class ConsumerApiIT {
             Order order = new Order();
             order.item = "tea";
             order.quantity = 3;
-            var producer = group.own(group.client.newProducer(Schema.avro(Order.class)).topic(group.topic).create());
+            var producer = group.own(group.client
+                    .newProducer(Schema.avro(Order.class))
+                    .topic(group.topic)
+                    .create());
             producer.newMessage().key("k").value(order).send();
 
-            assertThat(earliest(group, Schema.avro(Order.class), "typed").receive().value()).usingRecursiveComparison().isEqualTo(order);
-            GenericRecord generic = earliest(group, Schema.autoConsume(), "generic").receive().value();
+            assertThat(earliest(group, Schema.avro(Order.class), "typed")
+                            .receive()
+                            .value())
+                    .usingRecursiveComparison()
+                    .isEqualTo(order);
+            GenericRecord generic =
+                    earliest(group, Schema.autoConsume(), "generic").receive().value();
             assertThat(generic.field("quantity")).isEqualTo(3);
             assertThatThrownBy(() -> earliest(group, Schema.string(), "wrong"))
                     .isInstanceOf(PulsarClientException.IncompatibleSchemaException.class);
@@ -104,7 +123,8 @@ class ConsumerApiIT {
     @Test
     void newSubscriptionStartsAtTheLatestMessageOnceAndAShortNameWorks(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
-            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS))).publish(1_000);
+            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS)))
+                    .publish(1_000);
             pulsar.topics().splitSegment(group.topic, 0);
             var byDefault = group.client
                     .newStreamConsumer(Schema.bytes())
@@ -125,7 +145,8 @@ class ConsumerApiIT {
             assertThat(consumer.receive(Duration.ofMillis(10)).get()).isNull();
             assertThat(consumer.receive().cancel(false)).isTrue();
             var neverFull = consumer.receiveMulti(1_000_000, Duration.ofDays(1));
-            List<CompletableFuture<Message<byte[]>>> singles = Stream.generate(consumer::receive).limit(100).toList();
+            List<CompletableFuture<Message<byte[]>>> singles =
+                    Stream.generate(consumer::receive).limit(100).toList();
             group.publisher().publish(1_000);
             assertThat(neverFull.cancel(false)).isTrue();
 
@@ -160,8 +181,11 @@ class ConsumerApiIT {
     @Test
     void closingTheClientEndsAWaitingReceiveAndLeavesTheGroup(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
-            var client = io.entrybuckets.client.EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build();
-            var consumer = Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
+            var client = io.entrybuckets.client.EntryBuckets.builder()
+                    .serviceUrl(pulsar.serviceUrl())
+                    .build();
+            var consumer =
+                    Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
             var waiting = consumer.async().receive();
 
             client.close();
@@ -179,8 +203,11 @@ class ConsumerApiIT {
             assertThatThrownBy(() -> group.consumer().namespace("public/default"))
                     .isInstanceOf(UnsupportedOperationException.class)
                     .hasMessageContaining("namespace(...)");
-            assertThatThrownBy(() -> group.consumer().readCompacted(true)).isInstanceOf(UnsupportedOperationException.class);
-            assertThatThrownBy(() -> group.consumer().topic("persistent://public/default/classic").subscribe())
+            assertThatThrownBy(() -> group.consumer().readCompacted(true))
+                    .isInstanceOf(UnsupportedOperationException.class);
+            assertThatThrownBy(() -> group.consumer()
+                            .topic("persistent://public/default/classic")
+                            .subscribe())
                     .hasMessageContaining("not a scalable topic");
             assertThatThrownBy(() -> group.consumer().subscriptionName("").subscribe())
                     .isInstanceOf(PulsarClientException.InvalidConfigurationException.class);

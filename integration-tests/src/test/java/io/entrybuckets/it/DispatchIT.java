@@ -1,21 +1,22 @@
 package io.entrybuckets.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Worker;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import io.entrybuckets.testkit.Checker;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import io.entrybuckets.testkit.Publisher;
-import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.testkit.Standalone;
-import org.junit.jupiter.api.Test;
-import io.entrybuckets.testkit.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
 import org.apache.pulsar.common.policies.data.SegmentTopicStats;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Who gets which keys, as the group grows and shrinks. */
@@ -37,7 +38,8 @@ class DispatchIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
             Worker b = group.join("b");
-            Map<String, Ranges> owners = group.awaitOwners(0, "Key_Shared", "a", "b").members();
+            Map<String, Ranges> owners =
+                    group.awaitOwners(0, "Key_Shared", "a", "b").members();
             group.publisher().publish(10_000);
             group.checker.awaitComplete();
 
@@ -79,10 +81,12 @@ class DispatchIT {
             group.join("a");
             group.join("b");
             Worker c = group.join("c");
-            Map<String, Ranges> owners = group.awaitOwners(0, "Key_Shared", "a", "b", "c").members();
+            Map<String, Ranges> owners =
+                    group.awaitOwners(0, "Key_Shared", "a", "b", "c").members();
             group.publisher().publish(10_000);
             group.checker.awaitComplete();
-            owners.forEach((name, ranges) -> assertThat(group.tally(name).keys()).isEqualTo(Group.keysIn(ranges)));
+            owners.forEach(
+                    (name, ranges) -> assertThat(group.tally(name).keys()).isEqualTo(Group.keysIn(ranges)));
 
             group.publisher().start(2_000);
             group.awaitWork("c");
@@ -97,12 +101,14 @@ class DispatchIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
             group.join("b");
-            Map<String, Ranges> owners = group.awaitOwners(0, "Key_Shared", "a", "b").members();
+            Map<String, Ranges> owners =
+                    group.awaitOwners(0, "Key_Shared", "a", "b").members();
             var producer = Publisher.producer(group.client, group.topic).batchingPolicy(BatchingPolicy.ofDisabled());
             group.own(new Publisher(producer.create(), group.checker)).publish(5 * Group.KEYS);
 
             group.finish().assertExactlyOnce();
-            owners.forEach((name, ranges) -> assertThat(group.tally(name).keys()).isEqualTo(Group.keysIn(ranges)));
+            owners.forEach(
+                    (name, ranges) -> assertThat(group.tally(name).keys()).isEqualTo(Group.keysIn(ranges)));
         }
     }
 
@@ -115,11 +121,15 @@ class DispatchIT {
             var producer = Publisher.producer(group.client, group.topic).batchingPolicy(BatchingPolicy.ofDisabled());
             group.own(new Publisher(producer.create(), group.checker)).publish(100);
 
-            SegmentTopicStats.SubscriptionStats stats =
-                    pulsar.topics().getSegmentStats(group.topic, 0).getSubscriptions().get(Group.SUBSCRIPTION);
+            SegmentTopicStats.SubscriptionStats stats = pulsar.topics()
+                    .getSegmentStats(group.topic, 0)
+                    .getSubscriptions()
+                    .get(Group.SUBSCRIPTION);
             assertThat(stats.getMsgBacklog()).isEqualTo(100);
             assertThat(stats.getType()).isEqualTo("Key_Shared");
-            assertThat(stats.getConsumers()).extracting(c -> c.getConsumerName()).containsExactlyInAnyOrder("a", "b");
+            assertThat(stats.getConsumers())
+                    .extracting(c -> c.getConsumerName())
+                    .containsExactlyInAnyOrder("a", "b");
 
             a.resume();
             b.resume();
@@ -147,7 +157,8 @@ class DispatchIT {
     @Test
     void topicThatIsNotEnabledDeliversAsOnStock(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, pulsar.createTopic(2, 2))) {
-            var consumer = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION).subscribe();
+            var consumer = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION)
+                    .subscribe();
             group.own(Worker.start(consumer, group.tally("stock")));
             group.publisher().publish(10_000);
 
@@ -171,7 +182,8 @@ class DispatchIT {
             behind.abandon();
             await().until(() -> group.seen(0).members().isEmpty());
 
-            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION).subscribe();
+            var stock = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION)
+                    .subscribe();
             group.own(Worker.start(stock, group.tally("stock")));
             group.finish().assertCompleteAndOrdered();
         }
@@ -182,7 +194,9 @@ class DispatchIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             Worker ahead = group.join("ahead");
             Worker behind = group.joinPaused("behind");
-            Ranges done = group.awaitOwners(0, "Key_Shared", "ahead", "behind").members().get("ahead");
+            Ranges done = group.awaitOwners(0, "Key_Shared", "ahead", "behind")
+                    .members()
+                    .get("ahead");
             group.publisher().publish(10 * Group.KEYS);
             group.checker.awaitFirstDeliveries(10L * Group.keysIn(done).size(), Group.PATIENCE);
             ahead.close();

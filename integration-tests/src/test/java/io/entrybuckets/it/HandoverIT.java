@@ -1,22 +1,23 @@
 package io.entrybuckets.it;
 
-import io.entrybuckets.testkit.AckPolicy;
-import io.entrybuckets.testkit.Await;
-import io.entrybuckets.testkit.Checker;
-import java.time.Duration;
-import java.util.List;
-import io.entrybuckets.testkit.Payload;
-import io.entrybuckets.testkit.Publisher;
-import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.testkit.Standalone;
-import org.junit.jupiter.api.Test;
-import io.entrybuckets.testkit.Worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.testkit.AckPolicy;
+import io.entrybuckets.testkit.Await;
+import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
+import java.util.List;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Ranges changing owner, and segments giving way to their children. */
@@ -30,7 +31,8 @@ class HandoverIT {
             group.checker.awaitComplete();
 
             group.join("b");
-            await().until(() -> group.seen(0).type().equals("Key_Shared") && group.seen(0).members().size() == 2);
+            await().until(() -> group.seen(0).type().equals("Key_Shared")
+                    && group.seen(0).members().size() == 2);
             group.publisher().publish(Group.KEYS);
             await().until(() -> group.tally("a").handled() > Group.KEYS);
             assertThat(group.tally("b").handled()).isZero();
@@ -46,7 +48,11 @@ class HandoverIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.subscribe("a");
             StreamConsumer<byte[]> b = group.subscribe("b");
-            assertThat(group.awaitOwners(0, "Key_Shared", "a", "b").members().get("b").width()).isEqualTo(0x8000);
+            assertThat(group.awaitOwners(0, "Key_Shared", "a", "b")
+                            .members()
+                            .get("b")
+                            .width())
+                    .isEqualTo(0x8000);
             b.close();
             assertThat(group.awaitOwners(0, "Exclusive", "a").members()).containsEntry("a", Ranges.ALL);
         }
@@ -86,7 +92,8 @@ class HandoverIT {
     @Test
     void whatWasNotAcknowledgedIsRedelivered(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
-            Worker careless = group.joinPaused("careless").ackPolicy(AckPolicy.ON_CLOSE).resume();
+            Worker careless =
+                    group.joinPaused("careless").ackPolicy(AckPolicy.ON_CLOSE).resume();
             group.publisher().publish(1_000);
             group.checker.awaitComplete();
             careless.abandon();
@@ -134,7 +141,9 @@ class HandoverIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("free");
             StreamConsumer<byte[]> stuck = group.subscribe("stuck");
-            Ranges free = group.awaitOwners(0, "Key_Shared", "free", "stuck").members().get("free");
+            Ranges free = group.awaitOwners(0, "Key_Shared", "free", "stuck")
+                    .members()
+                    .get("free");
             group.publisher().publish(Group.KEYS);
             pulsar.topics().rebucketSegment(group.topic, 0, 8);
             group.publisher().publish(Group.KEYS);
@@ -144,7 +153,8 @@ class HandoverIT {
             Await.until(
                     "the free keys have come through both descendants",
                     Group.PATIENCE,
-                    () -> group.tally("free").handled() == 3L * Group.keysIn(free).size());
+                    () -> group.tally("free").handled()
+                            == 3L * Group.keysIn(free).size());
             assertThat(group.tally("free").keys()).isEqualTo(Group.keysIn(free));
 
             group.own(Worker.start(stuck, group.tally("stuck")));
@@ -191,7 +201,8 @@ class HandoverIT {
     void clearingTheBacklogMovesEveryLane(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             StreamConsumer<byte[]> first = group.subscribe("first");
-            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS))).publish(1_000);
+            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS)))
+                    .publish(1_000);
             pulsar.topics().clearBacklog(group.topic, Group.SUBSCRIPTION);
             first.close();
 

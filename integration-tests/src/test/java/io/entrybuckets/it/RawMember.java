@@ -1,21 +1,20 @@
 package io.entrybuckets.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.entrybuckets.proto.internal.Epoch;
-import java.io.IOException;
+import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Identity;
-import java.util.List;
-import java.util.Map;
-import org.apache.pulsar.client.impl.MessageIdImpl;
-import java.lang.reflect.Method;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
-import org.apache.pulsar.client.impl.PulsarClientImpl;
-import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import static org.assertj.core.api.Assertions.assertThat;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageIdAdv;
@@ -23,6 +22,8 @@ import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.SubscriptionInitialPosition;
 import org.apache.pulsar.client.impl.ConsumerImpl;
+import org.apache.pulsar.client.impl.MessageIdImpl;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
 import org.apache.pulsar.common.api.proto.CommandAck;
 
@@ -40,7 +41,9 @@ final class RawMember implements AutoCloseable {
         conf.setAcknowledgementsGroupTimeMicros(0);
         conf.setStartPaused(true);
         conf.getProperties().putAll(new Identity(42, Identity.Role.DATA, false).toProperties());
-        consumer = ((PulsarClientImpl) client).subscribeSegmentAsync(conf, Schema.BYTES).get();
+        consumer = ((PulsarClientImpl) client)
+                .subscribeSegmentAsync(conf, Schema.BYTES)
+                .get();
     }
 
     static SegmentReport claimingAll(List<SegmentReport.Progress> progress) {
@@ -59,7 +62,8 @@ final class RawMember implements AutoCloseable {
                 Map.class,
                 org.apache.pulsar.client.impl.transaction.TransactionImpl.class);
         acknowledge.setAccessible(true);
-        acknowledge.invoke(consumer, new MessageIdImpl(-1, -1, -1), CommandAck.AckType.Individual, Map.of(text, 0L), null);
+        acknowledge.invoke(
+                consumer, new MessageIdImpl(-1, -1, -1), CommandAck.AckType.Individual, Map.of(text, 0L), null);
     }
 
     /** Grants the thousand permits of a default consumer, which it then tops up as messages are received. */

@@ -1,0 +1,62 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.times;
+import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.proto.internal.Offset;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.ManagedLedgerException;
+import org.apache.bookkeeper.mledger.PositionFactory;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class CursorStoreTest {
+    private final ManagedCursor cursor = mock();
+    private CursorStore store;
+
+    @BeforeEach
+    void open() {
+        PersistentSubscription subscription = mock();
+        when(subscription.getCursor()).thenReturn(cursor);
+        when(cursor.getMarkDeletedPosition()).thenReturn(PositionFactory.create(3, 9));
+        store = new CursorStore(subscription);
+    }
+
+    @Test
+    void writesNeverOverlapAndAFailureDoesNotStopTheNext() {
+        CompletableFuture<Void> inFlight = new CompletableFuture<>();
+        when(cursor.putCursorProperty(any(), any()))
+                .thenReturn(inFlight)
+                .thenReturn(CompletableFuture.completedFuture(null));
+
+        var first = store.write(Owners.NONE);
+        var second = store.writeTerm(1);
+        verify(cursor, times(1)).putCursorProperty(any(), any());
+        inFlight.completeExceptionally(new ManagedLedgerException.BadVersionException("clash"));
+
+        assertThat(first).isCompletedWithValue(false);
+        assertThat(second).isCompletedWithValue(true);
+    }
+
+    @Test
+    void junkThatAClientHasSeededIsLeftOut() {
+        when(cursor.getCursorProperties())
+                .thenReturn(Map.of(
+                        "#pulsar.internal.entry-buckets.owners",
+                        "junk",
+                        "#pulsar.internal.entry-buckets.term.v1",
+                        "-4"));
+
+        assertThat(store.load().owners()).isEqualTo(Owners.NONE);
+        assertThat(store.load().floor()).isEqualTo(Offset.before(3, 10));
+        assertThat(store.term()).isZero();
+    }
+}

@@ -1,0 +1,102 @@
+package io.entrybuckets.it;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The lines that keep the decisions testable without a broker, and a Pulsar upgrade to one folder per module. */
+class ArchitectureTest {
+    private static final String[] PURE = {
+        "io.entrybuckets.controller..",
+        "io.entrybuckets.broker.internal.lanes..",
+        "io.entrybuckets.client.internal.member.."
+    };
+
+    private static final JavaClasses PRODUCT = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages(
+                    "io.entrybuckets.proto",
+                    "io.entrybuckets.controller",
+                    "io.entrybuckets.broker",
+                    "io.entrybuckets.client");
+
+    @Test
+    void stateMachinesKnowNoPulsarThreadOrLog() {
+        classes()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(Stream.concat(
+                                Stream.of(PURE),
+                                Stream.of(
+                                        "io.entrybuckets.proto..",
+                                        "java.lang..",
+                                        "java.util",
+                                        "java.util.function",
+                                        "java.util.stream",
+                                        "org.jspecify..",
+                                        ""))
+                        .toArray(String[]::new))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void stateMachinesReadNoClockAndRollNoDice() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(PURE)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Thread.class, Random.class, UUID.class)
+                .orShould()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyAdaptersTouchPulsarsInternals() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("..internal.pulsar..", "..internal.rest..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.pulsar.broker..", "org.apache.pulsar.client.impl..", "org.apache.bookkeeper..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void clientNeedsNoBrokerClass() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.entrybuckets.client..", "io.entrybuckets.proto..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "org.apache.pulsar.broker..",
+                        "org.apache.bookkeeper..",
+                        "io.entrybuckets.broker..",
+                        "io.entrybuckets.controller..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void publicSurfaceIsWhatTheDocsName() {
+        assertThat(PRODUCT.stream()
+                        .filter(type -> !type.getPackageName().contains(".internal")
+                                && !type.getSimpleName().equals("package-info"))
+                        .map(type -> type.getSimpleName()))
+                .containsExactlyInAnyOrder("EntryBuckets", "HashRange", "EntryBucketSplits", "KeyHash");
+    }
+}
