@@ -67,7 +67,7 @@ public final class Bench implements Callable<Integer> {
         }
         Run.Options options = new Run.Options(only.isEmpty() ? benchmark.parts() : only, smoke, jfr, noise);
         Scorecard scorecard = new Scorecard(System.out);
-        try (Run run = Run.start(options, scorecard)) {
+        try (Run run = Run.start(benchmark, options, scorecard)) {
             benchmark.measure(run);
         } catch (Exception | AssertionError failure) {
             RunDirectory.explain(name + " broke off", failure);

@@ -1,6 +1,7 @@
 package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Setup;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Tuning;
 import java.nio.file.Path;
@@ -39,19 +40,19 @@ public final class Run implements AutoCloseable {
         this.pulsar = pulsar;
     }
 
-    public static Run start(Options options, Scorecard scorecard) throws Exception {
+    public static Run start(Benchmark benchmark, Options options, Scorecard scorecard) throws Exception {
         scorecard.note("%d cores, %s %s, Java %s"
                 .formatted(
                         Runtime.getRuntime().availableProcessors(),
                         System.getProperty("os.name"),
                         System.getProperty("os.arch"),
                         Runtime.version()));
-        Standalone pulsar = Standalone.builder()
+        Setup<Standalone> setup = Standalone.builder()
                 .tuning(Tuning.THROUGHPUT)
                 .withNar(!options.noise())
-                .under(RunDirectory.path())
-                .start();
-        Run run = new Run(options, scorecard, pulsar);
+                .under(RunDirectory.path());
+        benchmark.configure(setup);
+        Run run = new Run(options, scorecard, setup.start());
         if (options.jfr()) {
             run.startRecording();
         }

@@ -2,6 +2,8 @@ package io.entrybuckets.benchmarks.handover;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Run;
+import io.entrybuckets.testkit.Setup;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +28,15 @@ public final class Handover implements Benchmark {
     @Override
     public List<String> parts() {
         return List.copyOf(parts.keySet());
+    }
+
+    /**
+     * Once a minute a broker measures its topics' rates. After that, it answers a stock join at this rate with a split
+     * and a minute's cool-down, and not with a rebucket. The rebucket is stock's better case, so keep it to that.
+     */
+    @Override
+    public void configure(Setup<?> broker) {
+        broker.setting("statsUpdateInitialDelayInSecs", Duration.ofHours(1).toSeconds());
     }
 
     @Override

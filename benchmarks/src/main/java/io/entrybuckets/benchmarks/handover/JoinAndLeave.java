@@ -55,7 +55,7 @@ final class JoinAndLeave {
     static Verdict warmUp(Run run, Flavor flavor) throws Exception {
         try (Stage stage = new Stage(run, flavor, false)) {
             stage.open(1, AckPolicy.EACH);
-            for (int i = 0; i < run.scaled(3, 1); i++) {
+            for (int i = 0; i < run.scaled(2, 1); i++) {
                 Member guest = stage.newMember();
                 stage.change(() -> stage.join(guest, AckPolicy.EACH));
                 stage.change(() -> stage.leave(guest));
