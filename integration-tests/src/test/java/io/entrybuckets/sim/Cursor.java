@@ -1,0 +1,24 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.internal.Offset;
+
+/** What a subscription keeps in a segment. The watermarks are null until the first write, and after a seek. */
+record Cursor(Offset floor, Watermarks watermarks, Owners owners, long term) {
+    Cursor with(Watermarks next) {
+        return new Cursor(floor.max(next.floor().entryStart()), next, owners, term);
+    }
+
+    Cursor with(Owners next) {
+        return new Cursor(floor, watermarks, next, term);
+    }
+
+    Cursor withTerm(long next) {
+        return new Cursor(floor, watermarks, owners, next);
+    }
+
+    Cursor seekTo(Offset point) {
+        return new Cursor(point, null, owners, term);
+    }
+}

@@ -1,0 +1,184 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Reader;
+import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.Stored;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Runs the real dispatcher, and checks what it stores. */
+final class DispatchHost implements Host<Connection, LogReader.Loan> {
+    private static final long WALL_CLOCK_MILLIS = 1_800_000_000_000L;
+
+    private final World world;
+    private final Activation activation;
+    private final LoadedSegment loaded;
+    private final LogReader reader;
+    private final SegmentDispatcher<Connection, LogReader.Loan> lanes;
+    private Offset knownFloor;
+    private boolean sealed;
+
+    DispatchHost(World world, Activation activation) {
+        this.world = world;
+        this.activation = activation;
+        loaded = activation.loaded;
+        reader = new LogReader(world, activation, this);
+        Cursor cursor = loaded.store.read();
+        world.trace(() -> loaded + " dispatches from " + cursor);
+        knownFloor = cursor.floor();
+        // Brokers' wall clocks disagree by as much as their monotonic ones.
+        long wallClockMillis = WALL_CLOCK_MILLIS + now();
+        Stored stored =
+                new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
+        lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, now());
+    }
+
+    // ---- Events
+
+    void onReport(Connection from, SegmentReport report) {
+        lanes.onReport(from, from.memberId(), report, now());
+        lookAtLog();
+    }
+
+    void onClosed(Connection connection) {
+        lanes.onClosed(connection, connection.memberId(), now());
+    }
+
+    void onTick() {
+        lookAtLog();
+        lanes.onTick(now());
+    }
+
+    void onLogChanged() {
+        reader.onLogChanged();
+        lookAtLog();
+    }
+
+    void onRead(Reader which, List<LogEntry<LogReader.Loan>> entries, Offset to) {
+        world.trace(() -> loaded + " " + which + " has read " + entries.size() + " entries, up to " + to);
+        lookAtLog();
+        lanes.onRead(which, entries, to, now());
+    }
+
+    void onReadFailed(Reader which) {
+        world.trace(() -> loaded + " " + which + " fails to read");
+        lanes.onReadFailed(which, now());
+    }
+
+    long nextDeadlineMillis() {
+        return lanes.nextDeadlineMillis();
+    }
+
+    void close() {
+        lanes.close();
+        reader.checkAllReleased();
+    }
+
+    private void lookAtLog() {
+        Offset floor = loaded.store.read().floor();
+        if (knownFloor.isBefore(floor)) {
+            knownFloor = floor;
+            lanes.onFloorMoved(floor, now());
+        }
+        if (!sealed && loaded.sealed) {
+            sealed = true;
+            lanes.onSealed(now());
+        }
+    }
+
+    private long now() {
+        return activation.nowMillis();
+    }
+
+    // ---- Effects
+
+    @Override
+    public Offset logEnd() {
+        return loaded.end.max(knownFloor);
+    }
+
+    @Override
+    public Room room(Connection connection) {
+        return connection.room();
+    }
+
+    @Override
+    public boolean admits(Connection connection, LogReader.Loan loan) {
+        return true;
+    }
+
+    @Override
+    public void send(Connection connection, long run, int firstCount, List<LogEntry<LogReader.Loan>> entries) {
+        int count = firstCount;
+        for (LogEntry<LogReader.Loan> entry : entries) {
+            connection.send(run, count, new SentEntry(entry.data().entry(), activation.era, world.entriesSent++));
+            count = SegmentNotice.nextCount(count);
+        }
+    }
+
+    @Override
+    public void tell(Connection connection, Notice notice) {
+        connection.tell(notice);
+    }
+
+    @Override
+    public void refuse(Connection connection, String reason) {
+        throw new Violation(Violation.Promise.LIVENESS, connection + " was refused: " + reason);
+    }
+
+    @Override
+    public void read(Reader which, Offset from, Offset limit) {
+        reader.read(which, from, limit);
+    }
+
+    @Override
+    public void release(LogReader.Loan loan) {
+        reader.release(loan);
+    }
+
+    @Override
+    public long windowLimitBytes(long usedBytes) {
+        return world.scenario.windowBytes();
+    }
+
+    @Override
+    public void store(Watermarks watermarks) {
+        world.trace(() -> loaded + " stores " + watermarks);
+        if (activation.era == world.era) {
+            loaded.segment.checkAcknowledged(watermarks);
+        }
+        knownFloor = knownFloor.max(watermarks.floor().entryStart());
+        activation.write(cursor -> cursor.with(watermarks), success -> lanes.onStored(success, now()));
+    }
+
+    @Override
+    public void store(Owners owners) {
+        world.trace(() -> loaded + " stores " + owners);
+        activation.write(cursor -> cursor.with(owners), success -> lanes.onStored(success, now()));
+    }
+
+    @Override
+    public void evicted(long memberId, Ranges ranges, String why) {
+        world.trace(() -> loaded + " EVICTS m" + memberId + " from " + ranges + ": " + why);
+        Predicate<Message> lost =
+                message -> message.segment.equals(loaded.segment) && ranges.contains(message.key.routedHash());
+        for (Member member : world.members) {
+            // A graceful schedule knows no excuse, and a deposed broker has no say over what its successor has sent.
+            if (member.id == memberId && !world.scenario.graceful()) {
+                member.application.excuse(lost);
+                if (!loaded.isFenced()) {
+                    member.application.forbidPrefetched(lost);
+                }
+            }
+        }
+    }
+}

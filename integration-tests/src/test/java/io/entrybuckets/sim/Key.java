@@ -1,0 +1,97 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.proto.KeyHash;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** One key's messages, and the promises about their order. They are checked whenever one reaches an application. */
+final class Key {
+    /** A message that an application has been handed and has not acknowledged. */
+    record Hold(Member member, Message message) {}
+
+    /** The high half of the hash, which chooses the segment. */
+    final int segmentHash;
+
+    /** The low half, which chooses the bucket. */
+    final int hash;
+
+    final List<Message> messages = new ArrayList<>();
+
+    /** The holds that no other member may overlap. */
+    private final List<Hold> holds = new ArrayList<>();
+
+    private Hold last;
+
+    Key(int segmentHash, int hash) {
+        this.segmentHash = segmentHash;
+        this.hash = hash;
+    }
+
+    int routedHash() {
+        return KeyHash.routed(hash);
+    }
+
+    void onHanded(Hold hold, boolean mayRepeat) {
+        Message message = hold.message;
+        for (Hold other : holds) {
+            if (!other.member.equals(hold.member) && other.message.segment.equals(message.segment)) {
+                throw broken(Violation.Promise.ONE_MEMBER_AT_A_TIME, hold, other.member + " has " + other.message);
+            }
+        }
+        if (!continues(hold)) {
+            checkNothingEarlierIsOpen(hold);
+        }
+        if (last != null && message.number > last.message.number + 1) {
+            throw broken(Violation.Promise.ORDER, hold, "the key had only come to " + last.message);
+        }
+        if (last != null && message.number <= last.message.number && !mayRepeat) {
+            throw broken(Violation.Promise.NO_REPEATS, hold, "the key had come to " + last.message);
+        }
+        holds.add(hold);
+        last = hold;
+    }
+
+    void onAcknowledged(Hold hold) {
+        holds.remove(hold);
+        hold.message.acknowledged = true;
+    }
+
+    /** Allows the one overlap: what a member had been handed before it lost its lanes. */
+    void excuse(Predicate<Hold> lost) {
+        holds.removeIf(lost);
+    }
+
+    void onSeek() {
+        holds.clear();
+        last = null;
+    }
+
+    private boolean continues(Hold hold) {
+        return last != null
+                && last.member.equals(hold.member)
+                && last.message.segment.equals(hold.message.segment)
+                && last.message.number + 1 == hold.message.number;
+    }
+
+    private void checkNothingEarlierIsOpen(Hold hold) {
+        for (Message earlier : messages.subList(0, hold.message.number)) {
+            if (!earlier.acknowledged) {
+                boolean sameSegment = earlier.segment.equals(hold.message.segment);
+                throw broken(
+                        sameSegment ? Violation.Promise.ORDER : Violation.Promise.PARENTS_FIRST,
+                        hold,
+                        earlier + " is unacknowledged");
+            }
+        }
+    }
+
+    private static Violation broken(Violation.Promise promise, Hold hold, String circumstance) {
+        return new Violation(promise, hold.member + " was handed " + hold.message + " while " + circumstance);
+    }
+
+    @Override
+    public String toString() {
+        return String.format("%04x.%04x", segmentHash, hash);
+    }
+}

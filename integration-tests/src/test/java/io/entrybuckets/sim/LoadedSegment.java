@@ -1,0 +1,115 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.proto.internal.Offset;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A segment as one broker has loaded it. A broker that was replaced goes on believing in its copy. */
+final class LoadedSegment {
+    final Segment segment;
+    final Node broker;
+    final CursorStore store;
+
+    /** The log as far as this broker knows it. */
+    Offset end;
+
+    boolean sealed;
+
+    private final World world;
+    private final List<Connection> consumers = new ArrayList<>();
+    private Activation activation;
+    private Activation previous;
+    private boolean closed;
+
+    LoadedSegment(World world, Segment segment, Node broker) {
+        this.world = world;
+        this.segment = segment;
+        this.broker = broker;
+        store = new CursorStore(world, this);
+        end = segment.end();
+        sealed = segment.sealed;
+    }
+
+    boolean isFenced() {
+        return !equals(segment.owner);
+    }
+
+    boolean isAvailable() {
+        return !closed && broker.isRunning();
+    }
+
+    void onLogChanged() {
+        end = segment.end();
+        sealed = segment.sealed;
+        if (activation != null) {
+            activation.onLogChanged();
+        }
+    }
+
+    void onLayoutChanged() {
+        if (activation != null) {
+            activation.watchLayout();
+        }
+    }
+
+    /** Returns what serves the new consumer, or null if it must look the segment up again. */
+    Activation add(Connection consumer) {
+        if (closed) {
+            return null;
+        }
+        if (activation == null) {
+            activation = new Activation(world, this, previous);
+        }
+        consumers.add(consumer);
+        return activation;
+    }
+
+    void remove(Connection consumer) {
+        if (consumers.remove(consumer)) {
+            activation.onClosed(consumer);
+            if (consumers.isEmpty()) {
+                stop();
+            }
+        }
+    }
+
+    /** Unloads the segment in good order: the last state is stored before {@code then} runs. */
+    void close(Runnable then) {
+        closed = true;
+        broker.after(0, () -> {
+            world.trace(() -> this + " UNLOADS");
+            disconnectAll();
+            if (previous == null) {
+                then.run();
+            } else {
+                previous.whenStopped(then);
+            }
+        });
+    }
+
+    /** Pulsar waits for the last writes and then resets the cursor. Here they are void, which comes to the same. */
+    void seek(Offset point) {
+        disconnectAll();
+        store.seek(point);
+    }
+
+    /** Stops first, so that members keep their lanes. */
+    private void disconnectAll() {
+        stop();
+        consumers.forEach(Connection::closeFromBroker);
+        consumers.clear();
+    }
+
+    private void stop() {
+        if (activation != null) {
+            activation.stop();
+            previous = activation;
+            activation = null;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return segment + "@" + broker;
+    }
+}

@@ -1,0 +1,151 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.client.internal.member.Link;
+import io.entrybuckets.client.internal.member.MemberSettings;
+import io.entrybuckets.client.internal.member.Membership;
+import io.entrybuckets.client.internal.member.Transport;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Notice;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** A consumer's process: the real membership, its links and its timer. */
+final class Member implements Transport {
+    final long id;
+    final Node node;
+    final Application application;
+    final List<MemberLink> links = new ArrayList<>();
+
+    private final World world;
+    private final Alarm alarm;
+    private final Membership<SentEntry.Received> membership;
+    private final Map<Node, Socket> sockets = new HashMap<>();
+    private Assignment assignment = Assignment.NONE;
+    private int linksOpened;
+
+    Member(World world, long id) {
+        this.world = world;
+        this.id = id;
+        node = new Node(world, "m" + id);
+        MemberSettings settings = new MemberSettings(world.dice.oneOf(0, 10, 100), world.dice.oneOf(1, 4 << 20));
+        membership = new Membership<>(settings, world.sabotage.rewrite(world.topic.layout()), this);
+        alarm = new Alarm(node, () -> membership.onTick(node.nowMillis()));
+        application = new Application(world, this, membership);
+        world.trace(() -> this + " JOINS with " + settings + ", and its clock at " + node.nowMillis());
+    }
+
+    /** Returns the newest assignment that it has been sent. */
+    Assignment assignment() {
+        return assignment;
+    }
+
+    List<Connection> connections() {
+        return links.stream()
+                .map(link -> link.connection)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    Socket socketTo(Node broker) {
+        return world.scenario.socketPerLink()
+                ? Socket.between(world, node, broker)
+                : sockets.computeIfAbsent(broker, unused -> Socket.between(world, node, broker));
+    }
+
+    void leave(boolean acknowledgeFirst) {
+        world.trace(() -> this + " LEAVES");
+        application.end(acknowledgeFirst);
+        membership.close(node.nowMillis());
+        world.members.remove(this);
+        if (!links.isEmpty()) {
+            throw new Violation(Violation.Promise.NO_LEAK, this + " has left " + links + " open");
+        }
+    }
+
+    void crash() {
+        node.kill();
+        application.end(false);
+        connections().forEach(Connection::onMemberGone);
+        world.members.remove(this);
+    }
+
+    // ---- From the network
+
+    void onAttached(MemberLink link) {
+        world.trace(() -> link + " is attached");
+        membership.onAttached(link.segment.id, link, node.nowMillis());
+    }
+
+    void onDetached(MemberLink link) {
+        world.trace(() -> link + " is detached");
+        membership.onDetached(link.segment.id, link, node.nowMillis());
+    }
+
+    void onNotice(MemberLink link, Notice notice) {
+        world.trace(() -> link + " <- " + notice);
+        if (notice instanceof Assignment next && next.epoch().isAfter(assignment.epoch())) {
+            assignment = next;
+        }
+        membership.onNotice(link.segment.id, link, notice, node.nowMillis());
+    }
+
+    void onEntry(MemberLink link, long run, int count, SentEntry entry) {
+        world.trace(() -> link + " <- entry " + entry.start() + " of run " + run);
+        membership.onEntry(link.segment.id, link, run, count, entry, node.nowMillis());
+        application.wake();
+    }
+
+    // ---- The membership's effects
+
+    @Override
+    public Link open(long segmentId, Identity.Role role, Ranges ranges) {
+        MemberLink link = new MemberLink(world, this, world.topic.segment(segmentId), role, ++linksOpened);
+        links.add(link);
+        return link;
+    }
+
+    @Override
+    public void wakeAt(long millis) {
+        alarm.wakeAt(millis);
+    }
+
+    @Override
+    public void refreshLayout() {
+        Layout layout = world.sabotage.rewrite(world.topic.layout());
+        node.after(world.networkMillis(), () -> {
+            world.trace(() -> this + " <- layout " + layout.epoch());
+            membership.onLayout(layout, node.nowMillis());
+        });
+    }
+
+    @Override
+    public void joined() {
+        world.trace(() -> this + " has joined");
+    }
+
+    @Override
+    public void unanswered(long segmentId, Identity.Role role) {
+        warn(segmentId, role + " has had no hello");
+    }
+
+    @Override
+    public void warn(long segmentId, String what) {
+        world.trace(() -> this + " warns of s" + segmentId + ": " + what);
+    }
+
+    @Override
+    public void fail(long segmentId, String why) {
+        throw new Violation(Violation.Promise.LIVENESS, this + " gave up on s" + segmentId + ": " + why);
+    }
+
+    @Override
+    public String toString() {
+        return "m" + id;
+    }
+}

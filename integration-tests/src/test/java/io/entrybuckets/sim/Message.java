@@ -1,0 +1,29 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.proto.internal.Offset;
+
+/** One published message. */
+final class Message {
+    final Key key;
+
+    /** Its place among its key's messages, over all segments. */
+    final int number;
+
+    final Segment segment;
+    final Offset offset;
+
+    /** Whether some application has acknowledged it, or a seek has passed over it. */
+    boolean acknowledged;
+
+    Message(Key key, int number, Segment segment, Offset offset) {
+        this.key = key;
+        this.number = number;
+        this.segment = segment;
+        this.offset = offset;
+    }
+
+    @Override
+    public String toString() {
+        return key + "#" + number + "@" + segment + "/" + offset;
+    }
+}

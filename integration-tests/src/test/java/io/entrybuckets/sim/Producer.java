@@ -1,0 +1,77 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Layout;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Publishes batches: most within one bucket, some across buckets, some without a stamp. */
+final class Producer {
+    private static final HashRange NO_STAMP = new HashRange(KeyHash.routed(0), HashRange.MAX_HASH);
+
+    /** The largest cost is near a member's smallest prefetch, so that credit runs out. */
+    private static final int[] COSTS = {200, 200, 40_000, 200_000};
+
+    final List<Key> keys = new ArrayList<>();
+    private final World world;
+    private final Dice dice;
+    private int published;
+
+    Producer(World world) {
+        this.world = world;
+        this.dice = world.dice;
+        for (int i = 0; i < world.scenario.keys(); i++) {
+            keys.add(new Key(dice.between(0, HashRange.MAX_HASH), hash()));
+        }
+    }
+
+    int published() {
+        return published;
+    }
+
+    /** Publishes a batch that starts with this key, and returns false if its segment has no broker to take it. */
+    boolean publish(Key first) {
+        Layout.Segment target = world.topic.active().stream()
+                .filter(segment -> segment.keys().contains(first.segmentHash))
+                .findFirst()
+                .orElseThrow();
+        Segment segment = world.topic.segment(target.id());
+        if (!segment.owner.isAvailable()) {
+            return false;
+        }
+        boolean straddles = dice.percent(world.scenario.straddlePercent());
+        List<Key> batch = batch(first, target, straddles);
+        if (dice.percent(10)) {
+            segment.rollLedger();
+        }
+        segment.append(published++, straddles && dice.percent(50) ? NO_STAMP : stamp(batch), dice.oneOf(COSTS), batch);
+        return true;
+    }
+
+    private List<Key> batch(Key first, Layout.Segment target, boolean straddles) {
+        HashRange bucket = target.buckets().stream()
+                .filter(range -> range.contains(first.hash))
+                .findFirst()
+                .orElseThrow();
+        List<Key> candidates = keys.stream()
+                .filter(key -> target.keys().contains(key.segmentHash) && (straddles || bucket.contains(key.hash)))
+                .toList();
+        List<Key> batch = new ArrayList<>(List.of(first));
+        for (int more = dice.between(0, 3); more > 0; more--) {
+            batch.add(dice.pick(candidates));
+        }
+        return batch;
+    }
+
+    private static HashRange stamp(List<Key> batch) {
+        var hashes = batch.stream().mapToInt(Key::routedHash).summaryStatistics();
+        return new HashRange(hashes.getMin(), hashes.getMax());
+    }
+
+    /** Half of the keys lie on the edge of a bucket, or of the ring. */
+    private int hash() {
+        int onEdge = dice.between(0, 8) * 0x2000 - dice.between(0, 1);
+        return dice.percent(50) ? dice.between(0, HashRange.MAX_HASH) : Math.floorMod(onEdge, HashRange.MAX_HASH + 1);
+    }
+}

@@ -1,0 +1,51 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.util.List;
+
+/** Switches one safeguard off from outside, to show that the checks notice. */
+enum Sabotage {
+    NONE,
+    /** Members are told that their leases never end. */
+    NO_LEASE_CHECK,
+    /** Members see no segment's parents. */
+    NO_GATE,
+    /** A dispatcher loads no owners. */
+    NO_STORED_OWNERS;
+
+    Notice rewrite(Notice notice) {
+        if (this != NO_LEASE_CHECK || !(notice instanceof SegmentNotice told)) {
+            return notice;
+        }
+        return new SegmentNotice(
+                told.session(),
+                told.number(),
+                told.entriesSent(),
+                Time.NEVER / 2,
+                told.leaseMillis(),
+                told.held(),
+                told.runs(),
+                told.finished(),
+                told.sealed(),
+                told.incarnation());
+    }
+
+    Layout rewrite(Layout layout) {
+        if (this != NO_GATE) {
+            return layout;
+        }
+        return Layout.of(
+                layout.epoch(),
+                layout.segments().values().stream()
+                        .map(s -> new Layout.Segment(s.id(), s.keys(), s.sealed(), List.of(), s.buckets()))
+                        .toList());
+    }
+
+    Owners rewrite(Owners owners) {
+        return this == NO_STORED_OWNERS ? new Owners(owners.runCeiling(), List.of()) : owners;
+    }
+}

@@ -1,0 +1,71 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.lanes.DispatchSettings;
+import io.entrybuckets.controller.internal.CoordinatorSettings;
+
+/**
+ * What stays the same throughout one schedule.
+ *
+ * @param graceful nothing fails and nobody is late, so nothing may repeat
+ * @param changes how many joins, leaves, layout changes and faults there are
+ * @param stallPercent how often a packet, read or write takes up to two leases
+ * @param failurePercent how often a read or write fails, or a layout push is lost
+ * @param socketPerLink whether a member's links to one broker can overtake each other
+ * @param socketEntries how many entries a connection holds before it stops being writable
+ * @param straddlePercent how many entries ignore the buckets
+ */
+record Scenario(
+        boolean graceful,
+        DispatchSettings dispatch,
+        CoordinatorSettings coordinator,
+        int busyMillis,
+        int changes,
+        int members,
+        int segments,
+        int buckets,
+        int keys,
+        int entries,
+        int networkMillis,
+        int storageMillis,
+        int stallPercent,
+        int failurePercent,
+        boolean socketPerLink,
+        int socketEntries,
+        int windowBytes,
+        int entriesPerRead,
+        int straddlePercent) {
+
+    static Scenario roll(Dice dice) {
+        boolean graceful = dice.percent(20);
+        int lease = dice.oneOf(500, 500, 1_000, 5_000);
+        return new Scenario(
+                graceful,
+                new DispatchSettings(
+                        lease,
+                        lease * (graceful ? 6 : dice.oneOf(1, 2)),
+                        dice.oneOf(0, 0, 0, lease / 4, lease),
+                        dice.oneOf(10, lease / 5, lease / 2)),
+                new CoordinatorSettings(
+                        lease, 100, dice.oneOf(1, 8, 8), dice.oneOf(0, lease, 1_000 * lease, 1_000 * lease), lease, 8),
+                dice.oneOf(300, lease, 2 * lease, 3 * lease),
+                dice.between(1, 10),
+                dice.oneOf(1, 2, 2, 3, 4),
+                dice.oneOf(1, 1, 1, 2),
+                dice.oneOf(1, 2, 4),
+                dice.between(2, 10),
+                dice.between(2, 25),
+                dice.oneOf(1, 5, 25),
+                dice.oneOf(1, 5, 25),
+                graceful ? 0 : dice.oneOf(0, 0, 1, 3),
+                graceful ? 0 : dice.oneOf(0, 0, 5, 30),
+                !graceful && dice.percent(50),
+                dice.oneOf(1, 3, 1_000),
+                dice.oneOf(1, 2_000, 1_000_000),
+                dice.oneOf(1, 3, 100),
+                dice.oneOf(0, 20, 80));
+    }
+
+    int leaseMillis() {
+        return dispatch.leaseMillis();
+    }
+}

@@ -1,0 +1,113 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.RingMap;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What outlives a broker: one segment's log and the subscription's cursor in it. */
+final class Segment {
+    final long id;
+    final List<Entry> entries = new ArrayList<>();
+    Cursor cursor;
+    boolean sealed;
+    boolean deleted;
+
+    /** The last broker to load it, which has fenced all before. */
+    LoadedSegment owner;
+
+    private final World world;
+    private Offset end;
+    private Offset next;
+
+    Segment(World world, long id) {
+        this.world = world;
+        this.id = id;
+        end = Offset.before(world.dice.between(0, 9), 0);
+        next = end;
+        cursor = new Cursor(end, null, Owners.NONE, 0);
+        load();
+    }
+
+    /** Returns the point after the last entry. */
+    Offset end() {
+        return end;
+    }
+
+    void append(int number, HashRange stamp, long cost, List<Key> keys) {
+        List<Message> messages = new ArrayList<>();
+        for (Key key : keys) {
+            Offset offset = new Offset(next.ledger(), next.entry(), messages.size());
+            Message message = new Message(key, key.messages.size(), this, offset);
+            key.messages.add(message);
+            messages.add(message);
+        }
+        Entry entry = new Entry(number, next, stamp, cost, messages);
+        world.trace(() -> "published " + messages + " stamped " + stamp);
+        entries.add(entry);
+        end = entry.end();
+        next = end;
+        owner.onLogChanged();
+    }
+
+    void rollLedger() {
+        next = Offset.before(next.ledger() + world.dice.between(1, 3), 0);
+    }
+
+    void seal() {
+        sealed = true;
+        owner.onLogChanged();
+    }
+
+    /** Gives the segment to a broker, preferably one that is running. */
+    void load() {
+        if (owner != null) {
+            rollLedger();
+        }
+        List<Node> running = world.brokers.stream().filter(Node::isRunning).toList();
+        owner = new LoadedSegment(world, this, world.dice.pick(running.isEmpty() ? world.brokers : running));
+        world.trace(() -> owner + " is loaded");
+    }
+
+    /** Moves the subscription to just before the first entry that was published as {@code number} or later. */
+    void seek(int number) {
+        Offset point = end;
+        for (Entry entry : entries) {
+            entry.messages().forEach(message -> message.acknowledged = entry.number() < number);
+            point = entry.number() < number ? point : point.min(entry.start());
+        }
+        owner.seek(point);
+    }
+
+    boolean isDrained() {
+        return !cursor.floor().isBefore(end);
+    }
+
+    /** Checks that watermarks mark nothing as done that no application has acknowledged. */
+    void checkAcknowledged(Watermarks watermarks) {
+        for (Entry entry : entries) {
+            for (Message message : entry.messages()) {
+                if (!message.acknowledged && isMarkedDone(message, watermarks)) {
+                    throw new Violation(Violation.Promise.NO_LOSS, watermarks + " pass the unacknowledged " + message);
+                }
+            }
+        }
+    }
+
+    private static boolean isMarkedDone(Message message, Watermarks watermarks) {
+        for (RingMap.Piece<Offset> lane : watermarks.lanes()) {
+            if (lane.range().contains(message.key.routedHash())) {
+                return message.offset.isBefore(lane.value());
+            }
+        }
+        throw new Violation(Violation.Promise.NO_LOSS, watermarks + " leave out " + message.key);
+    }
+
+    @Override
+    public String toString() {
+        return "s" + id;
+    }
+}

@@ -1,0 +1,59 @@
+package io.entrybuckets.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class SimulationTest {
+    private static final int SCHEDULES = 2_000;
+
+    @Test
+    void everyScheduleKeepsThePromises() {
+        Simulation.firstFailure(0, SCHEDULES, Sabotage.NONE, null)
+                .ifPresent(failure -> fail(failure.toString(), failure.cause()));
+    }
+
+    @Test
+    void aSeedReplaysStepForStep() {
+        assertThat(traceOfFirstSchedules()).isNotEmpty().isEqualTo(traceOfFirstSchedules());
+    }
+
+    @Test
+    void withoutTheLeaseCheckMembersOverlap() {
+        assertBreaks(Sabotage.NO_LEASE_CHECK, Violation.Promise.ONE_MEMBER_AT_A_TIME);
+    }
+
+    @Test
+    void withoutTheGateAChildOvertakesItsParent() {
+        assertBreaks(Sabotage.NO_GATE, Violation.Promise.PARENTS_FIRST);
+    }
+
+    @Test
+    void withoutStoredOwnersMembersOverlap() {
+        assertBreaks(Sabotage.NO_STORED_OWNERS, Violation.Promise.ONE_MEMBER_AT_A_TIME);
+    }
+
+    private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {
+        long seed = LongStream.range(0, SCHEDULES)
+                .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))
+                .flatMap(Optional::stream)
+                .filter(failure -> failure.cause() instanceof Violation violation && violation.promise == promise)
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("No schedule breaks " + promise + " with " + sabotage))
+                .seed();
+        assertThat(Simulation.firstFailure(seed, 1, Sabotage.NONE, null))
+                .as("the same schedule without sabotage")
+                .isEmpty();
+    }
+
+    private static List<String> traceOfFirstSchedules() {
+        List<String> lines = new ArrayList<>();
+        Simulation.firstFailure(0, 20, Sabotage.NONE, lines::add);
+        return lines;
+    }
+}

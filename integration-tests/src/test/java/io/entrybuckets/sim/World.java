@@ -1,0 +1,78 @@
+package io.entrybuckets.sim;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Everything that exists in one schedule, and how long things take in it. */
+final class World {
+    final Scheduler scheduler = new Scheduler();
+    final Dice dice;
+    final Scenario scenario;
+    final Sabotage sabotage;
+    final List<Node> brokers = new ArrayList<>();
+
+    /** Those that have neither left nor crashed. */
+    final List<Member> members = new ArrayList<>();
+
+    final Topic topic = new Topic(this);
+
+    /** Until this is false, things may stall and fail. */
+    boolean stormy = true;
+
+    /** What was sent before the last seek belongs to an earlier era, of which nothing is promised any more. */
+    int era;
+
+    int entriesSent;
+    long lastWriteAtMillis;
+
+    private final Consumer<String> trace;
+    private int brokersStarted;
+    private int membersStarted;
+
+    /** The trace is null unless somebody reads it. */
+    World(long seed, Sabotage sabotage, Consumer<String> trace) {
+        this.dice = new Dice(seed);
+        this.scenario = Scenario.roll(dice);
+        this.sabotage = sabotage;
+        this.trace = trace;
+    }
+
+    void startBroker() {
+        brokers.add(new Node(this, "broker" + ++brokersStarted));
+    }
+
+    void startMember() {
+        members.add(new Member(this, ++membersStarted));
+    }
+
+    int networkMillis() {
+        return upTo(scenario.networkMillis());
+    }
+
+    int storageMillis() {
+        return upTo(scenario.storageMillis());
+    }
+
+    /** Returns a time that is as likely to be a moment as it is to be on either side of a lease. */
+    int outageMillis() {
+        int lease = scenario.leaseMillis();
+        return dice.between(1, dice.oneOf(30, lease, 2 * lease, 3 * lease));
+    }
+
+    boolean fails() {
+        return stormy && dice.percent(scenario.failurePercent());
+    }
+
+    void trace(Supplier<String> line) {
+        if (trace != null) {
+            trace.accept(String.format("%6d %s", scheduler.nowMillis(), line.get()));
+        }
+    }
+
+    private int upTo(int usualMillis) {
+        boolean stalls = stormy && dice.percent(scenario.stallPercent());
+        return dice.between(0, stalls ? 2 * scenario.leaseMillis() : usualMillis);
+    }
+}
