@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -14,30 +16,44 @@ import java.util.TreeSet;
  *
  * <p>A member learns what is done from each ancestor's own dispatcher, and claims only what is. So the gate needs no
  * word between brokers, and a coordinator that is wrong cannot open it. A pruned ancestor is done; silence is not.
+ *
+ * <p>A seek undoes what was done, and a member may hear of it late or never. So an answer opens a child only if it was
+ * asked for after the member met the child's present incarnation: a seek since then would have replaced that too.
  */
 final class Gate {
-    private final SortedMap<Long, Ranges> finished = new TreeMap<>();
+    private record Answer(Ranges finished, long askedAtMillis) {}
 
-    void learn(long segmentId, Ranges ranges) {
-        finished.put(segmentId, ranges);
+    private final SortedMap<Long, Answer> answers = new TreeMap<>();
+    private long soughtAtMillis = Time.LONG_AGO;
+
+    void learn(long segmentId, Ranges finished, long askedAtMillis) {
+        answers.put(segmentId, new Answer(finished, askedAtMillis));
     }
 
-    /** After a seek, what was done may not be any more. */
-    void forgetAll() {
-        finished.clear();
+    /** Shuts every child, since a seek reaches the segments one by one. */
+    void onSeek(long nowMillis) {
+        answers.clear();
+        soughtAtMillis = nowMillis;
     }
 
     void forgetPruned(Layout layout) {
-        finished.keySet().retainAll(layout.segments().keySet());
+        answers.keySet().retainAll(layout.segments().keySet());
     }
 
-    /** Returns the part of some ranges that may be claimed, and adds the ancestors that hold up the rest. */
-    Ranges open(Layout layout, long segmentId, Ranges ranges, Set<Long> awaited) {
+    /**
+     * Returns the part of some ranges that may be claimed.
+     *
+     * @param metAtMillis when the member met the segment's present incarnation, or {@link Time#NEVER}
+     * @param awaited gains the ancestors that hold up the rest, each with the time from which its answer counts
+     */
+    Ranges open(Layout layout, long segmentId, Ranges ranges, long metAtMillis, Map<Long, Long> awaited) {
+        long sinceMillis = Math.max(metAtMillis, soughtAtMillis);
         Ranges open = ranges;
         for (long ancestor : layout.ancestors(segmentId)) {
-            Ranges done = finished.getOrDefault(ancestor, Ranges.NONE);
+            Answer answer = answers.get(ancestor);
+            Ranges done = answer == null || answer.askedAtMillis() < sinceMillis ? Ranges.NONE : answer.finished();
             if (!done.covers(ranges)) {
-                awaited.add(ancestor);
+                awaited.merge(ancestor, sinceMillis == Time.NEVER ? Time.LONG_AGO : sinceMillis, Math::max);
                 open = open.intersect(done);
             }
         }
@@ -45,8 +61,8 @@ final class Gate {
     }
 
     Set<Long> whollyFinished() {
-        Set<Long> segments = new TreeSet<>(finished.keySet());
-        segments.removeIf(id -> !requireNonNull(finished.get(id)).isAll());
+        Set<Long> segments = new TreeSet<>(answers.keySet());
+        segments.removeIf(id -> !requireNonNull(answers.get(id)).finished().isAll());
         return segments;
     }
 }

@@ -129,10 +129,10 @@ public final class Membership<M> {
             onAssignment(next, nowMillis);
         } else if (notice instanceof SegmentNotice state && session != null) {
             if (session.onNotice(link, state, nowMillis)) {
-                gate.forgetAll();
+                gate.onSeek(nowMillis);
             }
             if (state.sealed() && state.equals(session.notice())) {
-                gate.learn(segmentId, state.finished());
+                gate.learn(segmentId, state.finished(), SegmentSession.askedAtMillis(state));
             }
         }
         reconcile(nowMillis);
@@ -177,12 +177,16 @@ public final class Membership<M> {
     private void reconcile(long nowMillis) {
         SortedSet<Long> needed = new TreeSet<>();
         Map<Long, Ranges> open = new HashMap<>();
+        Map<Long, Long> awaited = new HashMap<>();
         assignment.segments().forEach((id, ranges) -> {
             if (layout.segments().containsKey(id)) {
-                needed.add(id);
-                open.put(id, gate.open(layout, id, ranges, needed));
+                SegmentSession<M> session = sessions.get(id);
+                long metAtMillis = session == null ? Time.NEVER : session.metAtMillis();
+                open.put(id, gate.open(layout, id, ranges, metAtMillis, awaited));
             }
         });
+        needed.addAll(open.keySet());
+        needed.addAll(awaited.keySet());
         for (long id : needed) {
             sessions.computeIfAbsent(
                     id,
@@ -198,6 +202,7 @@ public final class Membership<M> {
             } else {
                 Ranges claims = open.getOrDefault(id, Ranges.NONE);
                 session.want(assignment.epoch(), assignment.rangesOf(id), claims, windowBytes, nowMillis);
+                session.wantNoticeSince(awaited.getOrDefault(id, Time.LONG_AGO), nowMillis);
             }
         }
         if (!groupReport().equals(reported)) {

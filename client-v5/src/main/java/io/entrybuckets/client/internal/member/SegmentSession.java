@@ -47,6 +47,8 @@ final class SegmentSession<M> {
     private @Nullable SegmentNotice notice;
     private Ranges flowing = Ranges.NONE;
     private long incarnation;
+    private long metAtMillis = Time.NEVER;
+    private long noticeWantedSinceMillis = Time.LONG_AGO;
     private int entriesReceived;
     private long leaseUntilMillis = Time.LONG_AGO;
     private long renewAtMillis = Time.NEVER;
@@ -81,6 +83,16 @@ final class SegmentSession<M> {
         return notice;
     }
 
+    /** Returns when the member first heard of the dispatcher's present incarnation, or {@link Time#NEVER}. */
+    long metAtMillis() {
+        return metAtMillis;
+    }
+
+    /** Returns a time, on the member's clock, after which a notice was written: when its lease was asked for. */
+    static long askedAtMillis(SegmentNotice notice) {
+        return notice.leaseUntilMillis() - notice.leaseMillis();
+    }
+
     /** Whether closing the link would give up nothing. */
     boolean isIdle() {
         return runs.isEmpty();
@@ -109,6 +121,16 @@ final class SegmentSession<M> {
         }
     }
 
+    /** Asks for a notice, unless there is one that was asked for since then. */
+    void wantNoticeSince(long millis, long nowMillis) {
+        if (millis > noticeWantedSinceMillis) {
+            noticeWantedSinceMillis = millis;
+            if (notice == null || askedAtMillis(notice) < millis) {
+                report(false, nowMillis);
+            }
+        }
+    }
+
     // ---- From the network
 
     void onAttached(Link link, long nowMillis) {
@@ -132,10 +154,15 @@ final class SegmentSession<M> {
             permitsOwed = 0;
             channel.permit(PERMITS);
         }
-        boolean moved = incarnation != 0 && incarnation != next.incarnation();
+        boolean moved = metAtMillis != Time.NEVER && incarnation != next.incarnation();
         incarnation = next.incarnation();
+        metAtMillis = moved ? nowMillis : Math.min(metAtMillis, nowMillis);
         if (moved) {
+            // The claims passed the gate before the seek, so whatever the dispatcher has sent for them is dropped.
+            claims = Ranges.NONE;
             runs.clear();
+            restart(nowMillis);
+            return true;
         }
         Ranges heldBefore = notice == null ? Ranges.NONE : notice.held();
         Ranges flowingBefore = flowing;
@@ -148,7 +175,7 @@ final class SegmentSession<M> {
         if (!flowing.covers(flowingBefore) || !next.held().covers(heldBefore)) {
             report(false, nowMillis);
         }
-        return moved;
+        return false;
     }
 
     void onEntry(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
@@ -290,7 +317,9 @@ final class SegmentSession<M> {
         }
         int renewalMillis = notice == null ? FIRST_RENEWAL_MILLIS : notice.leaseMillis() / RENEWALS_PER_LEASE;
         // It keeps asking until it is answered, because the broker reads only the newest of several reports.
-        boolean wantsLease = notice == null || leaseUntilMillis - notice.leaseMillis() + renewalMillis <= nowMillis;
+        boolean wantsLease = notice == null
+                || leaseUntilMillis - notice.leaseMillis() + renewalMillis <= nowMillis
+                || askedAtMillis(notice) < noticeWantedSinceMillis;
         if (wantsLease || renewAtMillis <= nowMillis) {
             renewAtMillis = nowMillis + renewalMillis;
             transport.wakeAt(renewAtMillis);
