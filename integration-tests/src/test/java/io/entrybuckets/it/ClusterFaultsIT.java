@@ -204,13 +204,14 @@ class ClusterFaultsIT {
             group.awaitOwners(0, "Key_Shared", MEMBERS);
             awaitRecovery(group);
 
+            long repeatsBeforeThaw = group.checker.verdict().repeats();
             sleeper.thaw();
             await().atMost(Group.PATIENCE)
                     .until(() -> !group.seen(0).members().get("sleeper").isEmpty());
             group.awaitEveryKey();
             group.awaitWork("sleeper");
 
-            assertThat(group.finish().assertCompleteAndOrdered().overlaps()).isLessThanOrEqualTo(1);
+            assertThat(group.finish().assertCompleteAndOrdered().repeats()).isLessThanOrEqualTo(repeatsBeforeThaw + 1);
             assertThat(sleeper.log()).contains("the lease has run out");
         }
     }

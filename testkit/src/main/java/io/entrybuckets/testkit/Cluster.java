@@ -20,6 +20,7 @@ import org.apache.pulsar.common.policies.data.TenantInfo;
 public final class Cluster extends Deployment {
     public static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
 
+    private static final Duration MOVE_LIMIT = Duration.ofSeconds(60);
     private static final String NAME = "local";
     private static final String CONF = "server.conf";
     private static final int ZOOKEEPER_HEAP_MEGABYTES = 128;
@@ -85,16 +86,14 @@ public final class Cluster extends Deployment {
 
     /** Moves the bundle that holds a segment, and with it the bundle's other topics, unless it is there already. */
     public void move(String topic, long segmentId, Broker destination) throws Exception {
-        if (owner(topic, segmentId).equals(destination)) {
-            return;
-        }
-        admin().namespaces()
-                .unloadNamespaceBundle(TopicName.get(topic).getNamespace(), bundle(topic, segmentId), destination.id());
-        Broker owner = owner(topic, segmentId);
-        if (!owner.equals(destination)) {
-            throw new IllegalStateException("Segment %d of %s went to %s, not %s"
-                    .formatted(segmentId, topic, owner.name(), destination.name()));
-        }
+        // The destination is only a hint to the load manager, which a client's lookup at the same moment can beat.
+        String namespace = TopicName.get(topic).getNamespace();
+        Await.until("segment " + segmentId + " of " + topic + " is on " + destination.name(), MOVE_LIMIT, () -> {
+            if (!owner(topic, segmentId).equals(destination)) {
+                admin().namespaces().unloadNamespaceBundle(namespace, bundle(topic, segmentId), destination.id());
+            }
+            return owner(topic, segmentId).equals(destination);
+        });
     }
 
     @Override
