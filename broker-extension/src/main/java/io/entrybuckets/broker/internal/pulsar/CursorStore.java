@@ -75,6 +75,11 @@ final class CursorStore {
         Offset lowest = watermarks.floor().entryStart();
         return enqueue("watermarks", () -> {
             Position position = Offsets.lastBefore(lowest.max(floor()));
+            if (position.compareTo(cursor.getManagedLedger().getLastConfirmedEntry()) > 0) {
+                // Pulsar has moved the cursor past the last entry, to an empty ledger. It may refuse to store that
+                // position again, and no lane has anything to add to it.
+                return CompletableFuture.completedFuture(null);
+            }
             // A throttled write reports success at once and happens much later. We pace ourselves, and need the truth.
             cursor.setThrottleMarkDelete(0);
             try {
