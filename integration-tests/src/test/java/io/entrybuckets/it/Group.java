@@ -156,6 +156,12 @@ final class Group implements AutoCloseable {
                 .collect(Collectors.toSet());
     }
 
+    List<String> stuckMembers() throws Exception {
+        return status().findValues("stuckMembers").stream()
+                .flatMap(list -> list.findValuesAsText("consumerName").stream())
+                .toList();
+    }
+
     private JsonNode status() throws Exception {
         Broker running = pulsar.brokers().stream()
                 .filter(broker -> broker.isAlive() && !broker.isFrozen())

@@ -32,6 +32,8 @@ public final class SharedBroker implements ParameterResolver {
                     .setting("transactionCoordinatorEnabled", true)
                     // So that a send retried across a restart is not mistaken for a redelivery.
                     .setting("brokerDeduplicationEnabled", true)
+                    .setting("entryBucketsStuckMemberMillis", 20_000)
+                    .setting("entryBucketsSubscriptionWindowMegabytes", 2)
                     .detectLeaks()
                     .start());
         } catch (Exception failure) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A topic's status for people: a table of segments, then one of members. */
 final class StatusTables {
@@ -18,7 +19,20 @@ final class StatusTables {
 
     static String of(TopicStatus status) {
         String headline = Terminal.text(status.topic()) + (status.enabled() ? " is enabled." : " is not enabled.");
-        return String.join("\n\n", headline, segments(status), members(status));
+        return Stream.concat(Stream.of(headline, segments(status), members(status)), stuck(status))
+                .collect(Collectors.joining("\n\n"));
+    }
+
+    private static Stream<String> stuck(TopicStatus status) {
+        return status.segments().stream()
+                .flatMap(segment -> segment.subscriptions().stream())
+                .flatMap(subscription -> subscription.stuckMembers().stream()
+                        .map(member -> Terminal.text("STUCK: %s (%s) of %s has taken no message for %d s."
+                                .formatted(
+                                        member.consumerName(),
+                                        member.memberId(),
+                                        subscription.name(),
+                                        member.millis() / 1000))));
     }
 
     private static String segments(TopicStatus status) {

@@ -27,7 +27,14 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             long backlogEntries,
             String dispatch,
             @Nullable String type,
-            List<Member> members) {}
+            List<Member> members,
+            List<StuckMember> stuckMembers) {
+        Subscription {
+            stuckMembers = Objects.requireNonNullElse(stuckMembers, List.of());
+        }
+    }
+
+    record StuckMember(String consumerName, String memberId, long millis) {}
 
     record Member(String consumerName, @Nullable String memberId, List<Range> ranges, double messagesPerSecond) {}
 

@@ -6,10 +6,14 @@ import io.entrybuckets.broker.internal.lanes.DispatchSettings;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 
 /**
  * The {@code entryBuckets…} settings of broker.conf, checked. {@code conf/entry-buckets.conf} explains each.
@@ -18,6 +22,7 @@ public final class Settings {
     private static final String PREFIX = "entryBuckets";
 
     /** Every setting, with its default and its bounds. */
+    @SuppressWarnings("ImmutableEnumChecker") // The parsers keep no state.
     public enum Key {
         LEASE_MILLIS("LeaseMillis", 5_000, 500, 600_000),
         REVOKE_DEADLINE_MILLIS("RevokeDeadlineMillis", 30_000, 500, 86_400_000),
@@ -27,31 +32,46 @@ public final class Settings {
         SUBSCRIPTION_WINDOW_MEGABYTES("SubscriptionWindowMegabytes", 32, 1, 1_048_576),
         MAX_MEMBERS("MaxMembers", 1_000, 1, 2_000),
         MAX_OWNERS_PER_BUCKET("MaxOwnersPerBucket", 8, 1, 64),
-        REBUCKET_AFTER_MILLIS("RebucketAfterMillis", 60_000, 0, Integer.MAX_VALUE);
+        REBUCKET_AFTER_MILLIS("RebucketAfterMillis", 60_000, 0, Integer.MAX_VALUE),
+        STUCK_MEMBER_MILLIS("StuckMemberMillis", 60_000, 0, Integer.MAX_VALUE),
+        LOAD_BALANCING("LoadBalancing", true);
 
         public final String setting;
-        public final int defaultValue;
-        private final int min;
-        private final int max;
+        public final String defaultValue;
+        private final String expected;
+        private final Function<String, OptionalInt> parser;
 
         Key(String suffix, int defaultValue, int min, int max) {
+            this(
+                    suffix,
+                    defaultValue,
+                    "a whole number from " + min + " to " + max,
+                    text -> IntStream.of(NumberUtils.toInt(text, min - 1))
+                            .filter(value -> min <= value && value <= max)
+                            .findAny());
+        }
+
+        Key(String suffix, boolean defaultValue) {
+            this(
+                    suffix,
+                    defaultValue,
+                    "true or false",
+                    text -> IntStream.of(0, 1)
+                            .filter(value -> text.equalsIgnoreCase(Boolean.toString(value == 1)))
+                            .findAny());
+        }
+
+        Key(String suffix, Object defaultValue, String expected, Function<String, OptionalInt> parser) {
             this.setting = PREFIX + suffix;
-            this.defaultValue = defaultValue;
-            this.min = min;
-            this.max = max;
+            this.defaultValue = defaultValue.toString();
+            this.expected = expected;
+            this.parser = parser;
         }
 
         private int parse(String text) {
-            try {
-                int value = text.isBlank() ? defaultValue : Integer.parseInt(text.strip());
-                if (min <= value && value <= max) {
-                    return value;
-                }
-            } catch (NumberFormatException e) {
-                // Reported below, in the same words as a number out of range.
-            }
-            throw new IllegalArgumentException(
-                    setting + " is '" + text.strip() + "', but must be a whole number from " + min + " to " + max);
+            return parser.apply(text.isBlank() ? defaultValue : text.strip())
+                    .orElseThrow(() -> new IllegalArgumentException(
+                            setting + " is '" + text.strip() + "', but must be " + expected));
         }
     }
 
@@ -81,6 +101,10 @@ public final class Settings {
 
     public int get(Key key) {
         return requireNonNull(values.get(key));
+    }
+
+    public boolean isOn(Key key) {
+        return get(key) == 1;
     }
 
     public DispatchSettings dispatch() {

@@ -29,7 +29,7 @@ class SettingsTest {
     @Test
     void shippedFileListsEverySettingWithItsDefault() throws IOException {
         Map<Object, Object> defaults = new HashMap<>();
-        Stream.of(Settings.Key.values()).forEach(key -> defaults.put(key.setting, Integer.toString(key.defaultValue)));
+        Stream.of(Settings.Key.values()).forEach(key -> defaults.put(key.setting, key.defaultValue));
 
         assertThat(properties(Files.readString(Path.of("../conf/entry-buckets.conf"))))
                 .isEqualTo(defaults);
@@ -49,6 +49,7 @@ class SettingsTest {
             value = {
                 "entryBucketsLeaseMillis=5s | entryBucketsLeaseMillis is '5s', but must be a whole number from 500 to 600000",
                 "entryBucketsMaxMembers=0 | entryBucketsMaxMembers is '0', but must be a whole number from 1 to 2000",
+                "entryBucketsLoadBalancing=yes | entryBucketsLoadBalancing is 'yes', but must be true or false",
                 "entrybucketsmaxmembers=9 | the nearest one is entryBucketsMaxMembers",
                 "\uFEFFentryBucketsMaxMembers=9 | the nearest one is entryBucketsMaxMembers",
                 "entryBucketsLeaseMillis=40000 | entryBucketsRevokeDeadlineMillis must be at least entryBucketsLeaseMillis"

@@ -26,6 +26,11 @@ final class ConsumerSession {
         awaitsHello = false;
     }
 
+    /** Whether the member has the assignment that it was last issued. */
+    boolean hasCaughtUp(Epoch reported) {
+        return issued != null && issued.epoch().equals(reported);
+    }
+
     /** Whether the member needs an assignment under a new epoch even if its ranges stay as they are. */
     boolean needsAssignment() {
         return issued == null;

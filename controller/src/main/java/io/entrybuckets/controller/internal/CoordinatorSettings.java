@@ -9,6 +9,8 @@ package io.entrybuckets.controller.internal;
  * @param rebucketAfterMillis how long members must outnumber buckets before more buckets are asked for
  * @param rebucketCooldownMillis the least time between two such requests
  * @param maxBucketsPerSegment the most buckets to ask for; 1 never asks
+ * @param balanceByLoad whether ranges move from members that lag to members with room
+ * @param stuckMemberMillis how long a member may take nothing before it loses ranges; 0 for ever
  */
 public record CoordinatorSettings(
         int leaseMillis,
@@ -16,7 +18,9 @@ public record CoordinatorSettings(
         int maxOwnersPerBucket,
         long rebucketAfterMillis,
         long rebucketCooldownMillis,
-        int maxBucketsPerSegment) {
+        int maxBucketsPerSegment,
+        boolean balanceByLoad,
+        long stuckMemberMillis) {
 
     public CoordinatorSettings {
         requireAtLeast(1, leaseMillis, "leaseMillis");
@@ -25,6 +29,7 @@ public record CoordinatorSettings(
         requireAtLeast(0, rebucketAfterMillis, "rebucketAfterMillis");
         requireAtLeast(0, rebucketCooldownMillis, "rebucketCooldownMillis");
         requireAtLeast(1, maxBucketsPerSegment, "maxBucketsPerSegment");
+        requireAtLeast(0, stuckMemberMillis, "stuckMemberMillis");
     }
 
     private static void requireAtLeast(long least, long value, String name) {

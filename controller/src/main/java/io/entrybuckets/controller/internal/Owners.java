@@ -52,6 +52,13 @@ final class Owners {
         return found >= 0 ? found : -found - 2;
     }
 
+    /** Returns how many different owners a range has. */
+    long countIn(HashRange range) {
+        return Arrays.stream(owners, pieceAt(range.start()), pieceAt(range.end()) + 1)
+                .distinct()
+                .count();
+    }
+
     /** Returns the hashes that a piece has in common with a range that it overlaps. */
     HashRange overlap(int piece, HashRange range) {
         return new HashRange(Math.max(start(piece), range.start()), Math.min(end(piece), range.end()));

@@ -39,6 +39,8 @@ public final class SubscriptionCoordinator {
     private final Assignor assignor;
     private final Recovery recovery;
     private final Rebucketing rebucketing;
+    private final LoadBalancer loadBalancer;
+    private final StuckMembers stuck;
     private final FinishedSegments finished = new FinishedSegments();
 
     /** By member id, the longest silent first. */
@@ -56,6 +58,8 @@ public final class SubscriptionCoordinator {
         this.assignor = new Assignor(settings.maxOwnersPerBucket());
         this.recovery = new Recovery(settings, nowMillis);
         this.rebucketing = new Rebucketing(settings);
+        this.loadBalancer = new LoadBalancer(settings.maxOwnersPerBucket());
+        this.stuck = new StuckMembers(settings.stuckMemberMillis());
         this.layout = layout;
         this.epoch = new Epoch(anchor, term, 0);
         finished.onLayout(layout);
@@ -81,6 +85,9 @@ public final class SubscriptionCoordinator {
         }
         targetIsStale |= finished.onReport(memberId, report);
         targetIsStale |= session.needsAssignment();
+        targetIsStale |= stuck.onReport(memberId, report.stuck());
+        loadBalancer.onLoad(
+                memberId, session.hasCaughtUp(current.epoch()) && report.stuck() == null ? report.load() : null);
         advance(nowMillis);
         session.takeHello(unchanged(current)).ifPresent(hello -> effects.assign(memberId, hello));
     }
@@ -168,6 +175,8 @@ public final class SubscriptionCoordinator {
     private void remove(long memberId, long nowMillis) {
         sessions.remove(memberId);
         finished.onLeft(memberId);
+        stuck.onReport(memberId, null);
+        loadBalancer.onLoad(memberId, null);
         onGroupOrLayoutChange(nowMillis);
     }
 
@@ -185,13 +194,26 @@ public final class SubscriptionCoordinator {
             rebalance(recovery.end(target, sessions.keySet()));
         } else if (targetIsStale) {
             rebalance(target);
+        } else if (settings.balanceByLoad()) {
+            Target next = loadBalancer.step(layout, target, () -> even(target), nowMillis);
+            if (!next.equals(target)) {
+                moveTo(next);
+            }
         }
         recovery.forgetIfOver(nowMillis);
         rebucketing.takeDue(nowMillis).forEach(request -> effects.rebucket(request.segmentId(), request.buckets()));
     }
 
     private void rebalance(Target from) {
-        Target next = assignor.assign(layout, finished.ids(), sessions.keySet(), from);
+        loadBalancer.onEven();
+        moveTo(even(from));
+    }
+
+    private Target even(Target from) {
+        return stuck.around(sessions.keySet(), from, working -> assignor.assign(layout, finished.ids(), working, from));
+    }
+
+    private void moveTo(Target next) {
         Set<Long> recipients = next.changedSince(target);
         sessions.forEach((memberId, session) -> {
             if (session.needsAssignment()) {
@@ -210,6 +232,7 @@ public final class SubscriptionCoordinator {
         target.rangesOf(recipients).forEach((memberId, ranges) -> {
             Assignment assignment = new Assignment(epoch, ranges, sessions.size(), settings.leaseMillis());
             requireNonNull(sessions.get(memberId)).onIssued(assignment);
+            loadBalancer.onLoad(memberId, null);
             effects.assign(memberId, assignment);
         });
     }

@@ -71,6 +71,23 @@ public final class Target {
         return memberIds;
     }
 
+    /** Returns how many hashes of some ranges each member owns. */
+    Map<Long, Integer> widthsIn(long segmentId, Ranges ranges) {
+        Owners owners = ownersOf(segmentId);
+        Map<Long, Integer> widths = new TreeMap<>();
+        for (HashRange range : ranges.list()) {
+            for (int piece = owners.pieceAt(range.start()); piece <= owners.pieceAt(range.end()); piece++) {
+                if (owners.owner(piece) != Owners.NOBODY) {
+                    widths.merge(
+                            members[owners.owner(piece)],
+                            owners.overlap(piece, range).width(),
+                            Integer::sum);
+                }
+            }
+        }
+        return widths;
+    }
+
     int memberCount() {
         return members.length;
     }

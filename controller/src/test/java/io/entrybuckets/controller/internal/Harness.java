@@ -4,7 +4,9 @@ import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +21,7 @@ final class Harness implements SubscriptionCoordinator.Effects {
     static final int REBUCKET_AFTER = 30_000;
     static final int COOLDOWN = 60_000;
     static final CoordinatorSettings SETTINGS =
-            new CoordinatorSettings(LEASE, MAX_MEMBERS, 2, REBUCKET_AFTER, COOLDOWN, 16);
+            new CoordinatorSettings(LEASE, MAX_MEMBERS, 2, REBUCKET_AFTER, COOLDOWN, 16, true, 60_000);
 
     /** What each live member has applied. */
     final SortedMap<Long, Assignment> members = new TreeMap<>();
@@ -71,6 +73,11 @@ final class Harness implements SubscriptionCoordinator.Effects {
         sent.clear();
         members.putIfAbsent(id, Assignment.NONE);
         coordinator.onReport(id, new GroupReport(members.get(id), finished, unfinished), first, now);
+    }
+
+    void report(long id, Load load, Stuck stuck) {
+        sent.clear();
+        coordinator.onReport(id, new GroupReport(members.get(id), Set.of(), Set.of(), load, stuck), false, now);
     }
 
     void leave(long id) {

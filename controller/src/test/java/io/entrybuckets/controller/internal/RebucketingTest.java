@@ -51,7 +51,8 @@ class RebucketingTest {
 
     @Test
     void theLimitOnBucketsHolds() {
-        Harness h = new Harness(Layouts.flat(1, 4), new CoordinatorSettings(LEASE, 50, 2, 0, COOLDOWN, 12));
+        Harness h =
+                new Harness(Layouts.flat(1, 4), new CoordinatorSettings(LEASE, 50, 2, 0, COOLDOWN, 12, true, 60_000));
         h.connect(LongStream.rangeClosed(1, 40).toArray());
         h.run(COOLDOWN);
         assertThat(h.rebuckets).containsExactly(new Request(0, 8), new Request(0, 8));
@@ -62,7 +63,8 @@ class RebucketingTest {
 
     @Test
     void anEndlessWaitDoesNotOverflow() {
-        Harness h = new Harness(Layouts.flat(1, 1), new CoordinatorSettings(LEASE, 50, 2, Long.MAX_VALUE, 0, 16));
+        Harness h = new Harness(
+                Layouts.flat(1, 1), new CoordinatorSettings(LEASE, 50, 2, Long.MAX_VALUE, 0, 16, true, 60_000));
         h.now = 1_000;
         h.connect(1, 2);
         h.run(LEASE);

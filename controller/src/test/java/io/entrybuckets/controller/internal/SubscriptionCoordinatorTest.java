@@ -158,7 +158,7 @@ class SubscriptionCoordinatorTest {
     @Test
     void aBadSettingIsNamed() {
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> new CoordinatorSettings(0, 1, 1, 0, 0, 1))
+                .isThrownBy(() -> new CoordinatorSettings(0, 1, 1, 0, 0, 1, true, 60_000))
                 .withMessage("leaseMillis must be at least 1, but is 0");
     }
 }

@@ -4,6 +4,7 @@ import io.entrybuckets.proto.HashRange;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.SortedMap;
@@ -24,7 +25,13 @@ public record Layout(long epoch, SortedMap<Long, Segment> segments) {
      * @param parents the segments that held its keys before it; their ids are lower
      * @param buckets the ranges of the low 16 bits that producers batch by, in ring order
      */
-    public record Segment(long id, HashRange keys, boolean sealed, List<Long> parents, List<HashRange> buckets) {}
+    public record Segment(long id, HashRange keys, boolean sealed, List<Long> parents, List<HashRange> buckets) {
+        public HashRange bucketAt(int hash) {
+            int found = Collections.binarySearch(
+                    buckets, new HashRange(hash, hash), Comparator.comparingInt(HashRange::start));
+            return buckets.get(found >= 0 ? found : -found - 2);
+        }
+    }
 
     public static Layout of(long epoch, Collection<Segment> segments) {
         SortedMap<Long, Segment> byId = new TreeMap<>();

@@ -27,6 +27,9 @@ import org.apache.pulsar.common.util.FutureUtil;
  * Pulsar prunes a sealed segment, backlog and all, unless a registered subscription still needs it.
  */
 final class Admission {
+    /** A lone member opens a consumer on each. Pulsar's own limit on active segments is 64 by default. */
+    private static final int MAX_SEGMENTS = 4_096;
+
     private final Plugin plugin;
     private final TopicName topic;
 
@@ -76,6 +79,11 @@ final class Admission {
             } else if (found.get().getSegments().values().stream().anyMatch(SegmentInfo::isLegacy)) {
                 return refuse(topic + " still has partitions of a classic topic, which are not supported yet."
                         + " Drain them with stock consumers first");
+            }
+            if (control && found.get().getSegments().size() > MAX_SEGMENTS) {
+                return refuse(topic + " has " + found.get().getSegments().size()
+                        + " segments, active and sealed, and the limit is " + MAX_SEGMENTS
+                        + ". Merge some, or shorten its retention so that sealed ones are pruned");
             }
             return control
                     ? registerOnce(option.getSubscriptionName(), identity.startAtLatest(), found.get())

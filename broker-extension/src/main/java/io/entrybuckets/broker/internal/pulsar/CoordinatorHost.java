@@ -132,7 +132,9 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
                 settings.get(Settings.Key.MAX_OWNERS_PER_BUCKET),
                 settings.get(Settings.Key.REBUCKET_AFTER_MILLIS),
                 TimeUnit.SECONDS.toMillis(conf.getScalableTopicRebucketCooldownSeconds()),
-                conf.getScalableTopicEntryBucketMaxPerSegment());
+                conf.getScalableTopicEntryBucketMaxPerSegment(),
+                settings.isOn(Settings.Key.LOAD_BALANCING),
+                settings.get(Settings.Key.STUCK_MEMBER_MILLIS));
         long now = EventLoop.nowMillis();
         SubscriptionCoordinator started =
                 new SubscriptionCoordinator(limits, topic.segmentId(), term, requireNonNull(layout), this, now);

@@ -11,10 +11,13 @@ import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.Stuck;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.util.concurrent.Future;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -51,6 +54,7 @@ final class MemberConsumer extends Consumer {
     private volatile @Nullable Activation activation;
     private volatile Ranges held = Ranges.NONE;
     private volatile long lastReportAtMillis;
+    private volatile @Nullable Stuck stuck;
 
     MemberConsumer(Consumer stock) throws MalformedException {
         super(
@@ -114,6 +118,7 @@ final class MemberConsumer extends Consumer {
 
     private void receive(Report report) {
         lastReportAtMillis = System.currentTimeMillis();
+        stuck = report instanceof GroupReport group ? group.stuck() : null;
         Activation target = activation;
         if (isControl() != (report instanceof GroupReport)) {
             refuse("the consumer sent a report that does not fit its role. Consume through EntryBuckets.builder()");
@@ -173,6 +178,12 @@ final class MemberConsumer extends Consumer {
     public ConsumerStatsImpl getStats() {
         ConsumerStatsImpl stats = super.getStats();
         stats.lastAckedTimestamp = lastReportAtMillis;
+        Map<String, String> properties = new HashMap<>(getMetadata());
+        Stuck since = stuck;
+        if (since != null) {
+            properties.put(Stuck.PROPERTY, Long.toString(since.millis()));
+        }
+        stats.metadata = properties;
         stats.keyHashRangeArrays = heldRanges().stream()
                 .map(range -> new int[] {range.start(), range.end()})
                 .toList();

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -68,12 +69,13 @@ final class SegmentSubscription extends PersistentSubscription {
                 : super.checkForConsumerCompatibilityErrorWithDispatcher(busy, consumer);
     }
 
-    /** Leaves out control consumers, so that stats show one row for each member. */
+    /** Leaves out control consumers, so that stats show one row for each member, unless one tells of a stuck member. */
     @Override
     public CompletableFuture<SubscriptionStatsImpl> getStatsAsync(GetStatsOptions options) {
         return super.getStatsAsync(options).thenApply(stats -> {
             stats.consumers.removeIf(consumer -> Identity.isIn(consumer.metadata)
-                    && Identity.Role.CONTROL.name().equals(consumer.metadata.get(Identity.ROLE)));
+                    && Identity.Role.CONTROL.name().equals(consumer.metadata.get(Identity.ROLE))
+                    && !consumer.metadata.containsKey(Stuck.PROPERTY));
             return stats;
         });
     }

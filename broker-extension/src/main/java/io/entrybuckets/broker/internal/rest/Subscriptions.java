@@ -5,10 +5,12 @@ import io.entrybuckets.broker.internal.rest.TopicStatus.Member;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.pulsar.common.policies.data.ConsumerStats;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
@@ -37,7 +39,15 @@ final class Subscriptions {
                 .sorted(BY_FIRST_HASH)
                 .toList();
         String type = members.isEmpty() ? null : stats.getType();
-        return new Subscription(name, stats.getMsgBacklog(), dispatch(stats), type, members);
+        List<TopicStatus.StuckMember> stuck = stats.getConsumers().stream()
+                .filter(consumer ->
+                        isControl(consumer) && consumer.getMetadata().containsKey(Stuck.PROPERTY))
+                .map(consumer -> new TopicStatus.StuckMember(
+                        consumer.getConsumerName(),
+                        consumer.getMetadata().get(Identity.MEMBER),
+                        NumberUtils.toLong(consumer.getMetadata().get(Stuck.PROPERTY))))
+                .toList();
+        return new Subscription(name, stats.getMsgBacklog(), dispatch(stats), type, members, stuck);
     }
 
     private static Dispatch dispatch(SubscriptionStats stats) {

@@ -44,13 +44,18 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
      * One subscription to one segment.
      *
      * @param type Pulsar's subscription type, while there is a member
+     * @param stuckMembers those of the whole group, listed with the lowest segment, where the coordinator runs
      */
     record Subscription(
             String name,
             long backlogEntries,
             Dispatch dispatch,
             @Nullable String type,
-            List<Member> members) {}
+            List<Member> members,
+            List<StuckMember> stuckMembers) {}
+
+    /** A member whose application has had messages waiting for this long, and has not asked for one. */
+    record StuckMember(String consumerName, @Nullable String memberId, long millis) {}
 
     /** Whose dispatcher serves a subscription. It follows from who is connected, and may be either the next time. */
     enum Dispatch {

@@ -42,7 +42,7 @@ class SubscriptionsTest {
 
     @Test
     void aSubscriptionThatWasLeftHasNoType() {
-        assertThat(subscriptionOf()).isEqualTo(new Subscription("sub", 7, Dispatch.NONE, null, List.of()));
+        assertThat(subscriptionOf()).isEqualTo(new Subscription("sub", 7, Dispatch.NONE, null, List.of(), List.of()));
     }
 
     private static Subscription subscriptionOf(ConsumerStatsImpl... consumers) {

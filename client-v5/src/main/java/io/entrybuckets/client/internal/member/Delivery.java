@@ -67,6 +67,11 @@ final class Delivery<M> {
         return requireNonNull(batch).message(lastHanded, ticket);
     }
 
+    /** Only right after {@link #take}. */
+    int hashOfLastHanded() {
+        return routedHash(lastHanded);
+    }
+
     int remaining() {
         return size - next;
     }

@@ -1,7 +1,11 @@
 package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Ranges;
 import java.util.ArrayDeque;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +22,8 @@ final class Inbox<M> {
 
     /** Entries that the application has begun. The last may still be the first of {@link #prefetched}. */
     private final ArrayDeque<Delivery<M>> unacknowledged = new ArrayDeque<>();
+
+    final LoadMeter meter = new LoadMeter();
 
     private long tickets;
     private long prefetchedMessages;
@@ -39,12 +45,16 @@ final class Inbox<M> {
             head = prefetched.peek();
         }
         if (head == null) {
+            meter.onWaiting(nowMillis);
             return null;
         }
         if (!head.isStarted()) {
             unacknowledged.add(head);
         }
         M message = head.take();
+        if (meter.onHanded(nowMillis)) {
+            meter.sample(head.session.segmentId, head.hashOfLastHanded());
+        }
         skipSpent(nowMillis);
         return message;
     }
@@ -94,6 +104,22 @@ final class Inbox<M> {
             }
         }
         return false;
+    }
+
+    /** Returns, by segment, the buckets in which the application has an unacknowledged message. */
+    SortedMap<Long, Ranges> unacknowledgedBuckets(Layout layout) {
+        SortedMap<Long, Ranges> buckets = new TreeMap<>();
+        for (Delivery<M> delivery : unacknowledged) {
+            Layout.Segment segment = layout.segments().get(delivery.session.segmentId);
+            if (segment != null && delivery.holdsMessages()) {
+                int start = segment.bucketAt(delivery.stamp.start()).start();
+                buckets.merge(
+                        segment.id(),
+                        Ranges.of(start, segment.bucketAt(delivery.stamp.end()).end()),
+                        Ranges::union);
+            }
+        }
+        return buckets;
     }
 
     /** Drops what a segment has prefetched. Its runs must have been stopped. */

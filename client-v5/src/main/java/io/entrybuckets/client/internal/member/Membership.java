@@ -6,8 +6,10 @@ import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class Membership<M> {
     private static final int HEARTBEATS_PER_LEASE = 5;
     private static final int FIRST_HEARTBEAT_MILLIS = 200;
+    /** Heartbeats carry the load, which should be fresh however long a lease is. */
+    private static final int MAX_HEARTBEAT_MILLIS = 1_000;
+
     private static final long MIN_WINDOW_BYTES = 256 * 1024;
 
     private final MemberSettings settings;
@@ -42,6 +47,8 @@ public final class Membership<M> {
     private Assignment assignment = Assignment.NONE;
     private @Nullable GroupReport reported;
     private long heartbeatAtMillis = Time.NEVER;
+    private @Nullable Load load;
+    private boolean measuring;
     private long sessionNumbers;
     private boolean joined;
 
@@ -62,6 +69,11 @@ public final class Membership<M> {
     /** Returns the next message, or null. */
     public @Nullable M poll(long nowMillis) {
         return inbox.poll(nowMillis);
+    }
+
+    /** The application is waiting for messages, though it has not polled in vain. */
+    public void onWaiting(long nowMillis) {
+        inbox.meter.onWaiting(nowMillis);
     }
 
     /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
@@ -152,6 +164,7 @@ public final class Membership<M> {
         control.onTick(nowMillis);
         sessions.values().forEach(session -> session.onTick(nowMillis));
         if (heartbeatAtMillis <= nowMillis) {
+            measureLoad(nowMillis);
             heartbeat(nowMillis);
             if (!assignment.segments().isEmpty()
                     && assignment.segments().lastKey() > layout.segments().lastKey()) {
@@ -166,6 +179,8 @@ public final class Membership<M> {
         control.onNotice();
         if (next.epoch().isAfter(assignment.epoch())) {
             assignment = next;
+            measuring = false;
+            load = null;
         }
         if (!joined) {
             joinByMillis = Math.min(joinByMillis, nowMillis + Channel.HELLO_TIMEOUT_MILLIS);
@@ -205,6 +220,7 @@ public final class Membership<M> {
                 session.wantNoticeSince(awaited.getOrDefault(id, Time.LONG_AGO), nowMillis);
             }
         }
+        trackSettling(nowMillis);
         if (!groupReport().equals(reported)) {
             heartbeat(nowMillis);
         }
@@ -221,12 +237,42 @@ public final class Membership<M> {
         }
     }
 
+    /** A member that still waits for a handover looks idle, and must not be given more for it. */
+    private void trackSettling(long nowMillis) {
+        boolean settled = sessions.values().stream().allMatch(SegmentSession::isSettled);
+        if (!settled) {
+            load = null;
+        } else if (!measuring) {
+            inbox.meter.startPeriod(nowMillis);
+        }
+        measuring = settled;
+    }
+
+    private void measureLoad(long nowMillis) {
+        trackSettling(nowMillis);
+        Load measured = measuring ? inbox.meter.measure(layout, assignment, heartbeatMillis() / 2, nowMillis) : null;
+        if (measured != null) {
+            load = measured;
+            inbox.meter.startPeriod(nowMillis);
+        }
+    }
+
     private void heartbeat(long nowMillis) {
         reported = groupReport();
-        control.send(reported);
-        int leaseMillis = assignment.leaseMillis();
-        heartbeatAtMillis = nowMillis + (leaseMillis > 0 ? leaseMillis / HEARTBEATS_PER_LEASE : FIRST_HEARTBEAT_MILLIS);
+        long stuckMillis = inbox.meter.stuckMillis(inbox.estimateReady() > 0, nowMillis);
+        Stuck stuck = stuckMillis >= Math.max(1, assignment.leaseMillis())
+                ? new Stuck(stuckMillis, inbox.unacknowledgedBuckets(layout))
+                : null;
+        control.send(new GroupReport(assignment, reported.finished(), reported.unfinished(), load, stuck));
+        heartbeatAtMillis = nowMillis + heartbeatMillis();
         transport.wakeAt(heartbeatAtMillis);
+    }
+
+    private int heartbeatMillis() {
+        int leaseMillis = assignment.leaseMillis();
+        return leaseMillis > 0
+                ? Math.min(MAX_HEARTBEAT_MILLIS, leaseMillis / HEARTBEATS_PER_LEASE)
+                : FIRST_HEARTBEAT_MILLIS;
     }
 
     private GroupReport groupReport() {

@@ -98,6 +98,11 @@ final class SegmentSession<M> {
         return runs.isEmpty();
     }
 
+    /** Whether all that the member claims here is flowing. */
+    boolean isSettled() {
+        return flowing.covers(claims);
+    }
+
     /** Whether the broker is waiting for the application to take something before it sends more. */
     boolean isFull() {
         return receivedBytes >= reportedCreditBytes && receivedBytes > consumedBytes;

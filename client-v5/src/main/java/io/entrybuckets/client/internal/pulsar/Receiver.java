@@ -72,6 +72,9 @@ final class Receiver<T> {
         lock.lock();
         try {
             if (membership != null) {
+                if (lock.hasWaiters(changed) || !pending.isEmpty()) {
+                    membership.onWaiting(nowMillis());
+                }
                 event.accept(membership);
                 if (membership.hasReady(1)) {
                     wake();
@@ -180,6 +183,7 @@ final class Receiver<T> {
     private @Nullable List<Message<T>> take(int count, boolean timedOut) throws PulsarClientException {
         Membership<Message<T>> source = usable();
         if (!timedOut && !source.hasReady(count)) {
+            source.onWaiting(nowMillis());
             return null;
         }
         List<Message<T>> messages = new ArrayList<>(Math.min(count, 1024));

@@ -67,23 +67,31 @@ public final class Fields {
     static void write(Assignment assignment, PbAssignment out) {
         write(assignment.epoch(), out.setEpoch());
         out.setGroupSize(assignment.groupSize()).setLeaseMillis(assignment.leaseMillis());
-        assignment.segments().forEach((id, ranges) -> {
-            PbAssignedSegment segment = out.addSegment().setSegmentId(id);
+        writeSegments(assignment.segments(), out::addSegment);
+    }
+
+    static void writeSegments(SortedMap<Long, Ranges> segments, Supplier<PbAssignedSegment> add) {
+        segments.forEach((id, ranges) -> {
+            PbAssignedSegment segment = add.get().setSegmentId(id);
             if (!ranges.isAll()) {
                 write(ranges, segment::addBucketRange);
             }
         });
     }
 
-    static Assignment read(PbAssignment assignment) {
+    static SortedMap<Long, Ranges> readSegments(List<PbAssignedSegment> listed) {
         SortedMap<Long, Ranges> segments = new TreeMap<>();
-        for (PbAssignedSegment segment : assignment.getSegmentsList()) {
+        for (PbAssignedSegment segment : listed) {
             boolean whole = segment.getBucketRangesCount() == 0;
             segments.put(segment.getSegmentId(), whole ? Ranges.ALL : read(segment.getBucketRangesList()));
         }
+        return Collections.unmodifiableSortedMap(segments);
+    }
+
+    static Assignment read(PbAssignment assignment) {
         return new Assignment(
                 read(assignment.getEpoch()),
-                Collections.unmodifiableSortedMap(segments),
+                readSegments(assignment.getSegmentsList()),
                 assignment.getGroupSize(),
                 assignment.getLeaseMillis());
     }

@@ -1,6 +1,7 @@
 package io.entrybuckets.proto.internal.wire;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a member tells the coordinator: on connecting, on any change, and as a heartbeat.
@@ -8,5 +9,17 @@ import java.util.Set;
  * @param current the newest assignment that it has had, from any coordinator
  * @param finished the sealed segments that it knows to be acknowledged to their end
  * @param unfinished the sealed segments whose dispatcher has told it that they are not
+ * @param load null until it has worked for a while under this assignment
+ * @param stuck null unless its application has taken nothing for at least a lease
  */
-public record GroupReport(Assignment current, Set<Long> finished, Set<Long> unfinished) implements Report {}
+public record GroupReport(
+        Assignment current,
+        Set<Long> finished,
+        Set<Long> unfinished,
+        @Nullable Load load,
+        @Nullable Stuck stuck) implements Report {
+    /** A report that says nothing of the application. */
+    public GroupReport(Assignment current, Set<Long> finished, Set<Long> unfinished) {
+        this(current, finished, unfinished, null, null);
+    }
+}

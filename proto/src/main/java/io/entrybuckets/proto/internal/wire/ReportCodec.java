@@ -1,9 +1,13 @@
 package io.entrybuckets.proto.internal.wire;
 
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
+import io.entrybuckets.proto.internal.pb.PbLoad;
 import io.entrybuckets.proto.internal.pb.PbProgress;
 import io.entrybuckets.proto.internal.pb.PbReport;
 import io.entrybuckets.proto.internal.pb.PbSegmentReport;
+import io.entrybuckets.proto.internal.pb.PbSlice;
+import io.entrybuckets.proto.internal.pb.PbStuck;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -91,13 +95,48 @@ public final class ReportCodec {
         Fields.write(report.current(), out.setCurrent());
         report.finished().forEach(out::addFinishedSegment);
         report.unfinished().forEach(out::addUnfinishedSegment);
+        if (report.load() != null) {
+            write(report.load(), out.setLoad());
+        }
+        if (report.stuck() != null) {
+            PbStuck stuck = out.setStuck().setMillis(report.stuck().millis());
+            Fields.writeSegments(report.stuck().unacknowledged(), stuck::addSegment);
+        }
+    }
+
+    private static void write(Load load, PbLoad out) {
+        out.setCapacity(load.capacity()).setBusy(load.busy()).setLagMillis(load.lagMillis());
+        for (Load.Slice slice : load.slices()) {
+            out.addSlice()
+                    .setSegmentId(slice.segmentId())
+                    .setMessagesPerSecond(slice.messagesPerSecond())
+                    .setRange()
+                    .setStart(slice.range().start())
+                    .setEnd(slice.range().end());
+        }
+    }
+
+    private static Load read(PbLoad load) {
+        List<Load.Slice> slices = new ArrayList<>();
+        for (PbSlice slice : load.getSlicesList()) {
+            HashRange range =
+                    new HashRange(slice.getRange().getStart(), slice.getRange().getEnd());
+            slices.add(new Load.Slice(slice.getSegmentId(), range, slice.getMessagesPerSecond()));
+        }
+        return new Load(load.getCapacity(), load.getBusy(), load.getLagMillis(), slices);
     }
 
     private static GroupReport read(PbGroupReport report) {
         return new GroupReport(
                 Fields.read(report.getCurrent()),
                 ids(report.getFinishedSegmentsCount(), report::getFinishedSegmentAt),
-                ids(report.getUnfinishedSegmentsCount(), report::getUnfinishedSegmentAt));
+                ids(report.getUnfinishedSegmentsCount(), report::getUnfinishedSegmentAt),
+                report.hasLoad() ? read(report.getLoad()) : null,
+                report.hasStuck()
+                        ? new Stuck(
+                                report.getStuck().getMillis(),
+                                Fields.readSegments(report.getStuck().getSegmentsList()))
+                        : null);
     }
 
     private static Set<Long> ids(int count, IntFunction<Long> at) {

@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
@@ -16,7 +17,12 @@ import java.util.stream.Stream;
 record Messages(Random random) {
     Report report() {
         if (random.nextBoolean()) {
-            return new GroupReport(assignment(), Set.copyOf(some(this::number)), Set.copyOf(some(this::number)));
+            return new GroupReport(
+                    assignment(),
+                    Set.copyOf(some(this::number)),
+                    Set.copyOf(some(this::number)),
+                    random.nextBoolean() ? load() : null,
+                    random.nextBoolean() ? new Stuck(number(), assignment().segments()) : null);
         }
         return new SegmentReport(
                 number(),
@@ -80,5 +86,13 @@ record Messages(Random random) {
 
     private <T> List<T> some(Supplier<T> element) {
         return Stream.generate(element).limit(random.nextInt(4)).toList();
+    }
+
+    private Load load() {
+        return new Load(
+                random.nextInt(1_000),
+                random.nextFloat(),
+                number(),
+                some(() -> new Load.Slice(number(), new HashRange(7, 7 + random.nextInt(99)), random.nextFloat())));
     }
 }
