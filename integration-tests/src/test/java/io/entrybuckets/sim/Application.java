@@ -45,7 +45,8 @@ final class Application {
     void wake() {
         if (!receiveIsDue) {
             receiveIsDue = true;
-            member.node.after(world.dice.between(0, workMillis), () -> {
+            // Working off a backlog slowly in the calm would only make schedules longer.
+            member.node.after(world.dice.between(0, world.stormy ? workMillis : workMillis / 8), () -> {
                 receiveIsDue = false;
                 receive();
             });

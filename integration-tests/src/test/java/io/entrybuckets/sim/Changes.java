@@ -32,9 +32,11 @@ final class Changes {
                 this::killBroker,
                 this::freezeBroker,
                 this::replaceFrozenBroker,
+                this::skip,
                 this::seek);
         if (dice.percent(25)) {
-            menu.addAll(List.of(this::changeLayout, this::changeLayout, topic::prune));
+            Runnable either = world.scenario.graceful() || dice.percent(50) ? topic::prune : this::seek;
+            menu.addAll(List.of(this::changeLayout, this::changeLayout, either));
         }
         for (int i = 0; i < 4; i++) {
             menu.add(dice.pick(world.scenario.graceful() || dice.percent(25) ? graceful : faults));
@@ -89,6 +91,10 @@ final class Changes {
 
     private void stickApplication() {
         withRunningMember(member -> member.application.setStuck(true));
+        if (dice.percent(50)) {
+            // That takes lanes from it, which only the revoke deadline frees.
+            join();
+        }
     }
 
     private void dropConnection() {
@@ -124,10 +130,20 @@ final class Changes {
         }
     }
 
-    /** Moves every segment at one instant, which takes all their brokers. */
+    private void skip() {
+        Segment segment = dice.pick(world.topic.unpruned());
+        if (segment.owner.isAvailable()) {
+            dice.withOneOf(segment.entries, segment::skipThrough);
+        }
+    }
+
+    /**
+     * Moves every segment at one instant, which takes all their brokers. A replaced broker never hears of a seek, and
+     * goes on telling its members that a parent is finished: order is not promised across that.
+     */
     private void seek() {
         List<Segment> segments = world.topic.unpruned();
-        if (segments.stream().allMatch(segment -> segment.owner.isAvailable())) {
+        if (segments.stream().allMatch(segment -> segment.owner.isAvailable()) && !replacedBrokerHasMembers()) {
             int number = dice.percent(50) ? 0 : dice.between(0, producer.published());
             world.trace(() -> "SEEK to the topic's entry " + number);
             world.era++;
@@ -137,6 +153,13 @@ final class Changes {
     }
 
     // ---- Brokers
+
+    private boolean replacedBrokerHasMembers() {
+        return world.members.stream()
+                .flatMap(member -> member.connections().stream())
+                .anyMatch(
+                        connection -> connection.loaded.isFenced() && world.brokers.contains(connection.loaded.broker));
+    }
 
     private void unload() {
         LoadedSegment loaded = dice.pick(world.topic.unpruned()).owner;

@@ -14,6 +14,10 @@ record Cursor(Offset floor, Watermarks watermarks, Owners owners, long term) {
         return new Cursor(floor, watermarks, next, term);
     }
 
+    Cursor withFloor(Offset next) {
+        return new Cursor(floor.max(next), watermarks, owners, term);
+    }
+
     Cursor withTerm(long next) {
         return new Cursor(floor, watermarks, owners, next);
     }

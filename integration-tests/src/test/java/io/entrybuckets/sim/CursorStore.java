@@ -51,6 +51,11 @@ final class CursorStore {
         loaded.segment.cursor = loaded.segment.cursor.seekTo(point);
     }
 
+    void moveFloor(Offset point) {
+        inMemory = inMemory.withFloor(point);
+        loaded.segment.cursor = loaded.segment.cursor.withFloor(point);
+    }
+
     private void start(Write write) {
         if (write.era == world.era) {
             inMemory = write.change.apply(inMemory);

@@ -4,6 +4,7 @@ import io.entrybuckets.proto.KeyHash;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** One key's messages, and the promises about their order. They are checked whenever one reaches an application. */
 final class Key {
@@ -34,6 +35,9 @@ final class Key {
 
     void onHanded(Hold hold, boolean mayRepeat) {
         Message message = hold.message;
+        if (message.skipped) {
+            return;
+        }
         for (Hold other : holds) {
             if (!other.member.equals(hold.member) && other.message.segment.equals(message.segment)) {
                 throw broken(Violation.Promise.ONE_MEMBER_AT_A_TIME, hold, other.member + " has " + other.message);
@@ -42,7 +46,7 @@ final class Key {
         if (!continues(hold)) {
             checkNothingEarlierIsOpen(hold);
         }
-        if (last != null && message.number > last.message.number + 1) {
+        if (last != null && leavesGapBefore(message)) {
             throw broken(Violation.Promise.ORDER, hold, "the key had only come to " + last.message);
         }
         if (last != null && message.number <= last.message.number && !mayRepeat) {
@@ -72,6 +76,11 @@ final class Key {
                 && last.member.equals(hold.member)
                 && last.message.segment.equals(hold.message.segment)
                 && last.message.number + 1 == hold.message.number;
+    }
+
+    /** After a rewind, the key goes through everything again: it would be left in an old state otherwise. */
+    private boolean leavesGapBefore(Message message) {
+        return IntStream.range(last.message.number + 1, message.number).anyMatch(i -> !messages.get(i).skipped);
     }
 
     private void checkNothingEarlierIsOpen(Hold hold) {

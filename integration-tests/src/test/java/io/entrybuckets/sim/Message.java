@@ -15,11 +15,20 @@ final class Message {
     /** Whether some application has acknowledged it, or a seek has passed over it. */
     boolean acknowledged;
 
+    /** Whether Pulsar has passed over it. A member that has prefetched it may still be handed it, in any order. */
+    boolean skipped;
+
     Message(Key key, int number, Segment segment, Offset offset) {
         this.key = key;
         this.number = number;
         this.segment = segment;
         this.offset = offset;
+    }
+
+    void skip() {
+        acknowledged = true;
+        skipped = true;
+        key.excuse(hold -> hold.message().equals(this));
     }
 
     @Override

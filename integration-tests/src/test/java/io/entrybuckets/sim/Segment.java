@@ -76,10 +76,23 @@ final class Segment {
     void seek(int number) {
         Offset point = end;
         for (Entry entry : entries) {
-            entry.messages().forEach(message -> message.acknowledged = entry.number() < number);
+            for (Message message : entry.messages()) {
+                message.acknowledged = entry.number() < number;
+                message.skipped = false;
+            }
             point = entry.number() < number ? point : point.min(entry.start());
         }
         owner.seek(point);
+    }
+
+    /** Moves the mark-delete position past an entry, as a TTL, a quota or an operator does. */
+    void skipThrough(Entry last) {
+        world.trace(() -> "SKIP in " + this + " to " + last.end());
+        for (Entry entry : entries.subList(0, entries.indexOf(last) + 1)) {
+            entry.messages().forEach(Message::skip);
+        }
+        owner.store.moveFloor(last.end());
+        owner.onLogChanged();
     }
 
     boolean isDrained() {
