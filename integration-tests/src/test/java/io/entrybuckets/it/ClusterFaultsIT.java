@@ -234,6 +234,9 @@ class ClusterFaultsIT {
             assertThat(group.finish().assertCompleteAndOrdered().repeats())
                     .isEqualTo(Group.keysIn(moved).size());
             assertThat(cluster.owner(group.topic, 0).log()).contains("did not acknowledge within the revoke deadline");
+            assertThat(Path.of(System.getProperty("testkit.log")))
+                    .content()
+                    .contains("were taken away with messages unacknowledged");
         }
     }
 

@@ -171,11 +171,13 @@ final class SegmentSession<M> {
         }
         Ranges heldBefore = notice == null ? Ranges.NONE : notice.held();
         Ranges flowingBefore = flowing;
+        warnIfEvicted(next.held());
         notice = next;
         if (nowMillis < next.leaseUntilMillis()) {
             leaseUntilMillis = next.leaseUntilMillis();
         }
         follow(next, nowMillis);
+
         // The dispatcher waits to hear how far the application got in what it has just stopped.
         if (!flowing.covers(flowingBefore) || !next.held().covers(heldBefore)) {
             report(false, nowMillis);
@@ -211,6 +213,19 @@ final class SegmentSession<M> {
                             + " corrupt or encrypted. Nothing after it was handed over. Skip it, or use a stock consumer");
         }
         return count == entriesReceived;
+    }
+
+    private void warnIfEvicted(Ranges held) {
+        Ranges lost = progress().stream()
+                .filter(part -> part.acked().isBefore(part.handed()))
+                .map(part -> part.ranges().minus(held))
+                .reduce(Ranges.NONE, Ranges::union);
+        if (!lost.isEmpty()) {
+            transport.warn(
+                    segmentId,
+                    "ranges " + lost
+                            + " were taken away with messages unacknowledged, which will repeat. The revoke deadline passed, or the lease or the connection was lost");
+        }
     }
 
     private void follow(SegmentNotice next, long nowMillis) {
@@ -329,12 +344,17 @@ final class SegmentSession<M> {
             renewAtMillis = nowMillis + renewalMillis;
             transport.wakeAt(renewAtMillis);
         }
-        inbox.recordProgress();
-        List<SegmentReport.Progress> progress = new ArrayList<>();
-        runs.values().forEach(run -> run.report(progress, range -> inbox.holds(this, range)));
+
         reportedCreditBytes = consumedBytes + windowBytes;
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
-                session, nowMillis, wantsLease, seen, epoch, claims, progress, reportedCreditBytes, leaving));
+                session, nowMillis, wantsLease, seen, epoch, claims, progress(), reportedCreditBytes, leaving));
+    }
+
+    private List<SegmentReport.Progress> progress() {
+        inbox.recordProgress();
+        List<SegmentReport.Progress> progress = new ArrayList<>();
+        runs.values().forEach(run -> run.report(progress, range -> inbox.holds(this, range)));
+        return progress;
     }
 }
