@@ -16,6 +16,8 @@ public final class Standalone extends Deployment {
         List<String> main = List.of(
                 "org.apache.pulsar.PulsarStandaloneStarter",
                 "--config=" + Broker.CONF,
+                // Relative, because Pulsar's default is absolute and is not a valid URI if the path has a space.
+                "--metadata-url=rocksdb://data/metadata",
                 "--no-functions-worker",
                 "--no-stream-storage",
                 "--bookkeeper-port=" + Loopback.freePort());
