@@ -1,11 +1,13 @@
 package io.entrybuckets.benchmarks;
 
+import io.entrybuckets.benchmarks.balance.Balance;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.handover.Handover;
+import io.entrybuckets.benchmarks.isolation.Isolation;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +25,8 @@ import picocli.CommandLine.Parameters;
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {"0:every target is met", "1:a target is missed", "2:bad arguments, or the run broke off"})
 public final class Bench implements Callable<Integer> {
-    private static final Map<String, Benchmark> BENCHMARKS =
-            new TreeMap<>(Map.of("drain", new Drain(), "handover", new Handover()));
+    private static final Map<String, Benchmark> BENCHMARKS = new TreeMap<>(Map.of(
+            "drain", new Drain(), "handover", new Handover(), "isolation", new Isolation(), "balance", new Balance()));
 
     private static final int MISSED = 1;
     private static final int BROKEN = 2;

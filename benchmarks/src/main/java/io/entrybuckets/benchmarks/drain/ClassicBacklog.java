@@ -1,7 +1,9 @@
 package io.entrybuckets.benchmarks.drain;
 
 import io.entrybuckets.benchmarks.frame.Closer;
+import io.entrybuckets.benchmarks.frame.Round;
 import io.entrybuckets.benchmarks.frame.Run;
+import io.entrybuckets.benchmarks.frame.StartingGate;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;

@@ -2,6 +2,7 @@ package io.entrybuckets.benchmarks.drain;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Pair;
+import io.entrybuckets.benchmarks.frame.Round;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;

@@ -40,12 +40,12 @@ public final class Scorecard {
     }
 
     public void figure(String label, Pair<Double> figure, Target target) {
-        boolean met = target.isMetBy(figure.ours());
-        targets++;
-        if (!met) {
-            missed.add(section + ": " + label);
-        }
-        row(label, figure, target.toString(), met ? "met" : "MISSED");
+        row(label, figure, target.toString(), score(label, figure.ours(), target));
+    }
+
+    /** A figure of something that stock does not have. */
+    public void ourFigure(String label, double figure, Target target) {
+        out.println(ROW.formatted(label, number(figure), "", "", target, score(label, figure, target)));
     }
 
     /** The target that every benchmark has: nothing lost and nothing out of order, in any round. */
@@ -72,7 +72,16 @@ public final class Scorecard {
 
     static String number(double value) {
         boolean whole = value == Math.rint(value) || Math.abs(value) >= 100;
-        return String.format(Locale.ROOT, whole ? "%,.0f" : "%.1f", value);
+        return String.format(Locale.ROOT, whole ? "%,.0f" : Math.abs(value) < 10 ? "%.2f" : "%.1f", value);
+    }
+
+    private String score(String label, double figure, Target target) {
+        targets++;
+        if (target.isMetBy(figure)) {
+            return "met";
+        }
+        missed.add(section + ": " + label);
+        return "MISSED";
     }
 
     private void row(String label, Pair<Double> figure, String target, String result) {

@@ -1,4 +1,4 @@
-package io.entrybuckets.benchmarks.drain;
+package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Standalone;
@@ -11,7 +11,7 @@ import org.apache.pulsar.common.policies.data.DispatchRate;
  * <p>Timing from the first subscribe would charge a side for its rebalancing, and pausing the consumers would credit
  * it with whatever it prefetches. A dispatch rate limit does neither, and is lifted before the clock starts.
  */
-final class StartingGate {
+public final class StartingGate {
     private static final String NAMESPACE = "public/default";
     private static final DispatchRate SHUT = DispatchRate.builder()
             .dispatchThrottlingRateInMsg(1)
@@ -31,13 +31,13 @@ final class StartingGate {
         this.pulsar = pulsar;
     }
 
-    static StartingGate shut(Standalone pulsar) throws Exception {
+    public static StartingGate shut(Standalone pulsar) throws Exception {
         pulsar.admin().namespaces().setSubscriptionDispatchRate(NAMESPACE, SHUT);
         return new StartingGate(pulsar);
     }
 
     /** Times from the first delivery after the gate opens, to the last of the backlog. */
-    Round race(Checker checker) throws Exception {
+    public Round race(Checker checker) throws Exception {
         long messages = checker.published();
         System.gc();
         Thread.sleep(SETTLING.toMillis());

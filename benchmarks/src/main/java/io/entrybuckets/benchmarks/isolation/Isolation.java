@@ -1,0 +1,34 @@
+package io.entrybuckets.benchmarks.isolation;
+
+import io.entrybuckets.benchmarks.frame.Benchmark;
+import io.entrybuckets.benchmarks.frame.Run;
+import io.entrybuckets.testkit.Setup;
+import java.util.List;
+
+/** One member of four stops: what that costs the others and the broker. And what isolation costs a healthy group. */
+public final class Isolation implements Benchmark {
+    @Override
+    public List<String> parts() {
+        return List.of("stuck", "reads", "memory");
+    }
+
+    @Override
+    public void configure(Setup<?> broker) {
+        StorageReads.configure(broker);
+        // STUCK
+    }
+
+    @Override
+    public void measure(Run run) throws Exception {
+        if (run.includes("stuck")) {
+            StuckMember.measure(run);
+        }
+        if (run.includes("reads")) {
+            StorageReads.measure(run);
+        }
+        // Last, because it leaves Pulsar's entry cache off.
+        if (run.includes("memory")) {
+            Memory.measure(run);
+        }
+    }
+}
