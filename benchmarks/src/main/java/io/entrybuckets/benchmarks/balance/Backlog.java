@@ -21,6 +21,7 @@ import java.util.function.IntSupplier;
 import org.apache.commons.math3.distribution.ZipfDistribution;
 import org.apache.commons.math3.random.Well19937c;
 import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 
 /** A group whose handlers sleep empties a backlog that was written with four buckets. */
@@ -28,6 +29,10 @@ final class Backlog {
     private static final int KEYS = 10_000;
     private static final int BUCKETS = 4;
     private static final Duration HANDLER_TIME = Duration.ofMillis(1);
+
+    /** An entry or two get past the starting gate, and at a millisecond a message a large one is a head start. */
+    private static final BatchingPolicy BATCHING =
+            BatchingPolicy.builder().enabled(true).maxMessages(100).build();
 
     private record Result(double seconds, double idealSeconds, List<Long> handled, Verdict verdict) {
         double timesIdeal() {
@@ -81,7 +86,11 @@ final class Backlog {
         pulsar.topics().createSubscription(topic, "keeper", ScalableSubscriptionType.STREAM);
         Checker checker = new Checker(KEYS);
         try (PulsarClient client = Flavor.STOCK.connect(pulsar);
-                Publisher publisher = Publisher.to(client, topic, checker)) {
+                Publisher publisher = new Publisher(
+                        Publisher.producer(client, topic)
+                                .batchingPolicy(BATCHING)
+                                .create(),
+                        checker)) {
             publisher.keys(keys).publish(messages);
         }
         Sleeper handler = new Sleeper(HANDLER_TIME);

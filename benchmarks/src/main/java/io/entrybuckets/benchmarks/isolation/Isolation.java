@@ -15,7 +15,8 @@ public final class Isolation implements Benchmark {
     @Override
     public void configure(Setup<?> broker) {
         StorageReads.configure(broker);
-        // STUCK
+        // The question is what a member costs while it keeps its ranges.
+        broker.setting("entryBucketsStuckMemberMillis", 0);
     }
 
     @Override
