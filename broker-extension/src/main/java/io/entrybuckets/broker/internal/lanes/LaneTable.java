@@ -28,6 +28,7 @@ final class LaneTable {
 
     private final RingMap<Lane> lanes;
     private final long incarnation;
+    private final long firstOwnRun;
     private long nextRun;
 
     /** Ranges whose owner is not stored yet. A new dispatcher first stores all, to claim its run ids. */
@@ -47,6 +48,7 @@ final class LaneTable {
         } else {
             incarnation = nextRun;
         }
+        firstOwnRun = nextRun;
         for (Owners.Owner owner : stored.owners().owners()) {
             long firstRun = Math.max(owner.firstRun(), incarnation);
             lanes.update(owner.ranges(), lane -> lane.grantedTo(owner.memberId(), firstRun));
@@ -55,6 +57,11 @@ final class LaneTable {
 
     long incarnation() {
         return incarnation;
+    }
+
+    /** Whether a run may be another dispatcher's, whose log can be longer: this broker may have been replaced. */
+    boolean mayBeForeign(long run) {
+        return run < firstOwnRun || (nextRun <= run && run <= Owners.MAX_RUN_ID);
     }
 
     int size() {
@@ -137,17 +144,20 @@ final class LaneTable {
         lanes.update(ranges, lane -> lane.acknowledgedTo(point));
     }
 
-    /** Takes what a member says of its own lanes, and ignores the rest. */
-    void apply(Member<?> member, SegmentReport report) {
+    /** Takes what a member says of its own lanes within the log, and ignores the rest. */
+    void apply(Member<?> member, SegmentReport report, Offset logEnd) {
         Ranges settled = report.seenNotice() >= member.stopNotice ? member.stopping : Ranges.NONE;
         member.stopping = member.stopping.minus(settled);
         lanes.update(settled, lane -> lane.dueAt(lane.watermark()));
         long oldestRun = nextRun;
         for (SegmentReport.Progress progress : report.progress()) {
+            oldestRun = Math.min(oldestRun, progress.run());
+            if (logEnd.isBefore(progress.acked().max(progress.handed()))) {
+                continue;
+            }
             Ranges valid = where(member.held.intersect(progress.ranges()), lane -> lane.firstRun() <= progress.run());
             acknowledge(valid, progress.acked());
             lanes.update(valid.intersect(settled), lane -> lane.dueAt(lane.due().max(progress.handed())));
-            oldestRun = Math.min(oldestRun, progress.run());
         }
         if (!report.progress().isEmpty()) {
             // The member will never speak of an older run again, so lanes that it gained at different times can merge.

@@ -20,7 +20,7 @@ public record Owners(long runCeiling, List<Owner> owners) {
     private static final int VERSION = 1;
 
     /** Leaves room to count on without overflow. A client can seed the stored record, so ids are checked. */
-    private static final long MAX_RUN_ID = Long.MAX_VALUE / 4 * 3;
+    static final long MAX_RUN_ID = Long.MAX_VALUE / 4 * 3;
 
     /** Ranges that a member has owned without a break since a run. What it reports from earlier runs is void. */
     public record Owner(long memberId, long firstRun, Ranges ranges) {}

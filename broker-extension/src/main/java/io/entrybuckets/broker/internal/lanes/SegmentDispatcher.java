@@ -67,7 +67,7 @@ public final class SegmentDispatcher<L, E> {
         }
         String fault = faultIn(report);
         if (fault == null) {
-            table.apply(member, report);
+            table.apply(member, report, host.logEnd());
             checkpoints.touch(nowMillis);
             accept(member, report, nowMillis);
         } else {
@@ -157,7 +157,7 @@ public final class SegmentDispatcher<L, E> {
         int cuts = report.claims().list().size();
         for (SegmentReport.Progress progress : report.progress()) {
             Offset furthest = progress.acked().max(progress.handed());
-            if (progress.run() >= table.incarnation() && logEnd.isBefore(furthest)) {
+            if (!table.mayBeForeign(progress.run()) && logEnd.isBefore(furthest)) {
                 return "its report speaks of position " + furthest + ", beyond the end of the segment at " + logEnd
                         + ". Nothing was acknowledged. Subscribe again";
             }
