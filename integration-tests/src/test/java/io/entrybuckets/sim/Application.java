@@ -45,8 +45,9 @@ final class Application {
     void wake() {
         if (!receiveIsDue) {
             receiveIsDue = true;
-            // Working off a backlog slowly in the calm would only make schedules longer.
-            member.node.after(world.dice.between(0, world.stormy ? workMillis : workMillis / 8), () -> {
+            // Working off a backlog slowly once every fault is over would only make schedules longer.
+            boolean slow = world.stormy || world.replacedBrokerHasMembers();
+            member.node.after(world.dice.between(0, slow ? workMillis : workMillis / 8), () -> {
                 receiveIsDue = false;
                 receive();
             });

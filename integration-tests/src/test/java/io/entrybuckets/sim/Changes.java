@@ -143,7 +143,7 @@ final class Changes {
      */
     private void seek() {
         List<Segment> segments = world.topic.unpruned();
-        if (segments.stream().allMatch(segment -> segment.owner.isAvailable()) && !replacedBrokerHasMembers()) {
+        if (segments.stream().allMatch(segment -> segment.owner.isAvailable()) && !world.replacedBrokerHasMembers()) {
             int number = dice.percent(50) ? 0 : dice.between(0, producer.published());
             world.trace(() -> "SEEK to the topic's entry " + number);
             world.era++;
@@ -153,13 +153,6 @@ final class Changes {
     }
 
     // ---- Brokers
-
-    private boolean replacedBrokerHasMembers() {
-        return world.members.stream()
-                .flatMap(member -> member.connections().stream())
-                .anyMatch(
-                        connection -> connection.loaded.isFenced() && world.brokers.contains(connection.loaded.broker));
-    }
 
     private void unload() {
         LoadedSegment loaded = dice.pick(world.topic.unpruned()).owner;
@@ -192,11 +185,14 @@ final class Changes {
         Node broker = dice.pick(world.brokers);
         if (broker.isRunning()) {
             int frozenMillis = world.outageMillis();
+            int unawareMillis = dice.between(0, 5 * world.scenario.leaseMillis());
             broker.freezeFor(frozenMillis);
             for (LoadedSegment loaded : loadedOn(broker)) {
                 replaceAfter(dice.between(0, frozenMillis), loaded);
-                broker.after(frozenMillis + world.outageMillis(), () -> loaded.close(() -> {}));
+                broker.after(frozenMillis + unawareMillis, () -> loaded.close(() -> {}));
             }
+            // Its successor has nobody to give the lanes to until a member looks the segment up anew.
+            world.scheduler.after(frozenMillis, dice.percent(50) ? this::join : this::dropAllConnections);
         }
     }
 

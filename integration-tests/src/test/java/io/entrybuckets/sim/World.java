@@ -47,6 +47,18 @@ final class World {
         members.add(new Member(this, ++membersStarted));
     }
 
+    boolean replacedBrokerHasMembers() {
+        for (Member member : members) {
+            for (MemberLink link : member.links) {
+                LoadedSegment loaded = link.connection == null ? null : link.connection.loaded;
+                if (loaded != null && loaded.isFenced() && brokers.contains(loaded.broker)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
     int networkMillis() {
         return upTo(scenario.networkMillis());
     }
