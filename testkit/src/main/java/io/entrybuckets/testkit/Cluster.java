@@ -7,7 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import org.apache.pulsar.client.admin.PulsarAdmin;
+import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.ClusterData;
 import org.apache.pulsar.common.policies.data.TenantInfo;
@@ -25,6 +28,9 @@ public final class Cluster extends Deployment {
     private static final String CONF = "server.conf";
     private static final int ZOOKEEPER_HEAP_MEGABYTES = 128;
     private static final int BOOKIE_HEAP_MEGABYTES = 384;
+
+    /** What Pulsar answers while a bundle is on its way out, and when both brokers reach for it at once. */
+    private static final Pattern BUNDLE_IN_TRANSIT = Pattern.compile("is being unloaded|Failed to acquire ownership");
 
     private final Child zooKeeper;
     private final Child formatter;
@@ -77,7 +83,21 @@ public final class Cluster extends Deployment {
 
     /** The broker that serves a segment. Asking makes one take it, if none has. */
     public Broker owner(String topic, long segmentId) throws Exception {
-        String id = topics().getSegmentStats(topic, segmentId).getOwnerBroker();
+        AtomicReference<String> found = new AtomicReference<>("");
+        Await.until("segment " + segmentId + " of " + topic + " has an owner", MOVE_LIMIT, () -> {
+            try {
+                found.set(topics().getSegmentStats(topic, segmentId).getOwnerBroker());
+                return true;
+            } catch (PulsarAdminException failure) {
+                if (BUNDLE_IN_TRANSIT
+                        .matcher(String.valueOf(failure.getMessage()))
+                        .find()) {
+                    return false;
+                }
+                throw failure;
+            }
+        });
+        String id = found.get();
         return brokers.stream()
                 .filter(broker -> broker.id().equals(id))
                 .findFirst()
