@@ -11,6 +11,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 
@@ -26,7 +28,7 @@ public final class Group implements AutoCloseable {
     private final Flavor flavor;
     private final String topic;
     private final Checker checker;
-    private final Closer closer = new Closer();
+    private final List<Member> members = new ArrayList<>();
     private final List<Checker.Tally> tallies = new ArrayList<>();
 
     public Group(Run run, Flavor flavor, String topic, Checker checker) {
@@ -45,7 +47,8 @@ public final class Group implements AutoCloseable {
     public Member join(AckPolicy acks, Handler handler) throws Exception {
         Checker.Tally tally = checker.consumer(nextName());
         tallies.add(tally);
-        Member member = closer.add(new Member(tally.name(), flavor.connect(pulsar), handler.andThen(tally)));
+        Member member = new Member(tally.name(), flavor.connect(pulsar), handler.andThen(tally));
+        members.add(member);
         member.join(topic, "group", acks);
         return member;
     }
@@ -99,8 +102,18 @@ public final class Group implements AutoCloseable {
         }
     }
 
+    /** All leave at once, because a client takes about two seconds to close. */
     @Override
     public void close() throws Exception {
-        closer.close();
+        try (Closer waits = new Closer()) {
+            for (Member member : members) {
+                FutureTask<?> leaving = new FutureTask<>(() -> {
+                    member.close();
+                    return null;
+                });
+                new Thread(leaving, "leaving-" + member.name()).start();
+                waits.add(() -> leaving.get(2, TimeUnit.MINUTES));
+            }
+        }
     }
 }
