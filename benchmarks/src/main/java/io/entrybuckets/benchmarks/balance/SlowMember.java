@@ -13,6 +13,7 @@ import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalInt;
 import org.apache.pulsar.client.api.v5.PulsarClient;
@@ -46,6 +47,7 @@ final class SlowMember {
     private volatile @Nullable LagAndMoves history;
 
     private volatile boolean sleeping;
+    private volatile String slowName = "";
 
     private SlowMember() {}
 
@@ -91,11 +93,11 @@ final class SlowMember {
         try (PulsarClient client = Flavor.STOCK.connect(run.pulsar());
                 Publisher publisher = Publisher.to(client, topic, checker);
                 Group group = new Group(run, flavor, topic, checker)) {
-            join(group, fast);
-            join(group, fast);
-            String slowName = join(group, slow);
+            List<String> names = List.of(join(group), join(group), join(group));
             group.settle(publisher, KEYS);
             List<String> holders = group.holders();
+            // One member of three has two buckets. Making that one slow would be stock's worse case.
+            slowName = Collections.min(names, Comparator.comparingInt(name -> Collections.frequency(holders, name)));
 
             LagAndMoves recorded = new LagAndMoves(holders, Payload.nowMicros(), seconds);
             history = recorded;
@@ -114,7 +116,7 @@ final class SlowMember {
         }
     }
 
-    private String join(Group group, Sleeper sleeper) throws Exception {
+    private String join(Group group) throws Exception {
         String name = group.nextName();
         group.join(AckPolicy.EACH, message -> {
             LagAndMoves recorded = history;
@@ -122,6 +124,7 @@ final class SlowMember {
                 recorded.record(name, message, Payload.nowMicros());
             }
             if (sleeping) {
+                Sleeper sleeper = name.equals(slowName) ? slow : fast;
                 sleeper.sleep();
             }
         });
