@@ -8,6 +8,7 @@ import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.pulsar.client.api.v5.Producer;
@@ -103,6 +104,45 @@ class BrokerFeaturesIT {
             limit.accept(-1);
             group.own(Worker.start(consumer, group.tally("a")));
             group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void membersTakeTurnsUnderARateLimit(Standalone pulsar) throws Exception {
+        String namespace = "public/turns";
+        pulsar.admin().namespaces().createNamespace(namespace);
+        pulsar.admin()
+                .namespaces()
+                .setDispatchRate(
+                        namespace,
+                        DispatchRate.builder()
+                                .dispatchThrottlingRateInMsg(1_000)
+                                .dispatchThrottlingRateInByte(-1)
+                                .ratePeriodInSecond(1)
+                                .build());
+        pulsar.createTopic("topic://" + namespace + "/orders", 1, 4);
+        pulsar.enable("topic://" + namespace + "/orders");
+        try (Group group = new Group(pulsar, "topic://" + namespace + "/orders")) {
+            group.join("a");
+            group.join("b");
+            group.awaitOwners(0, "Key_Shared", "a", "b");
+            group.publisher().publish(30_000);
+
+            group.checker.awaitFirstDeliveries(group.checker.firstDeliveries() + 4_000, Group.PATIENCE);
+            assertThat(List.of("a", "b"))
+                    .allMatch(name -> group.tally(name).handled() > group.checker.firstDeliveries() / 4);
+        }
+    }
+
+    @Test
+    void subscriptionPropertiesReachEverySegment(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 2, 2)) {
+            group.own(group.consumer()
+                    .subscriptionProperties(Map.of("team", "billing"))
+                    .subscribe());
+
+            String topics = pulsar.admin().brokerStats().getTopics();
+            assertThat(topics).contains("billing");
         }
     }
 

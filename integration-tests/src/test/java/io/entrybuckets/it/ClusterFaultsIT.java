@@ -23,6 +23,7 @@ import java.util.Set;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
+import org.apache.pulsar.common.naming.TopicName;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -137,6 +138,9 @@ class ClusterFaultsIT {
             try {
                 group.awaitWork("leaver", "a", "b", "c");
                 leaver.close();
+                // The handover now waits for the store. The ranges that stay must flow for longer than a lease.
+                long sixSecondsOn = group.checker.published() + 6 * RATE;
+                await().atMost(Group.PATIENCE).until(() -> group.checker.published() > sixSecondsOn);
                 group.awaitWork(MEMBERS);
             } finally {
                 cluster.zooKeeper().thaw();
@@ -296,6 +300,24 @@ class ClusterFaultsIT {
             } finally {
                 stock.withNar(true).restart();
             }
+        }
+    }
+
+    @Test
+    void subscriptionTakenOverFromStockConsumersIsRegisteredForGood() throws Exception {
+        try (Group group = new Group(cluster, 1, 4)) {
+            try (PulsarClient stock = Flavor.STOCK.connect(cluster)) {
+                Worker.consumer(stock, group.topic, Group.SUBSCRIPTION)
+                        .subscribe()
+                        .close();
+            }
+            group.publisher().publish(1_000);
+            group.join("a");
+
+            group.finish().assertExactlyOnce();
+            assertThat(cluster.metadata(
+                            "/topics/" + TopicName.get(group.topic).getRestPath(false) + "/subscriptions/ours"))
+                    .contains("\"STREAM\"");
         }
     }
 

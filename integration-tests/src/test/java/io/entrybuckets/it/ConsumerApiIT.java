@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
@@ -158,6 +159,35 @@ class ConsumerApiIT {
                 consumer.acknowledgeCumulative(message.id());
             }
             group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void busyAsyncConsumerLeavesTheCallbackThreadToOthersToo(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            var oneThread = group.own(io.entrybuckets.client.EntryBuckets.builder()
+                    .serviceUrl(pulsar.serviceUrl())
+                    .connectionPolicy(org.apache.pulsar.client.api.v5.config.ConnectionPolicy.builder()
+                            .callbackThreads(1)
+                            .build())
+                    .build());
+            group.publisher().publish(5_000);
+            var busy =
+                    Worker.consumer(oneThread, group.topic, "busy").subscribe().async();
+            var other =
+                    Worker.consumer(oneThread, group.topic, "other").subscribe().async();
+            busy.receiveMulti(1_000, Group.PATIENCE).get();
+            other.receiveMulti(1_000, Group.PATIENCE).get();
+            AtomicInteger served = new AtomicInteger();
+            CompletableFuture<Void> queued = new CompletableFuture<>();
+            busy.receive().thenRun(queued::join);
+            for (int i = 0; i < 3_000; i++) {
+                busy.receive().thenRun(served::incrementAndGet);
+            }
+            CompletableFuture<Integer> servedBeforeOther = other.receive().thenApply(message -> served.get());
+            queued.complete(null);
+
+            assertThat(servedBeforeOther.get()).isLessThan(10);
         }
     }
 

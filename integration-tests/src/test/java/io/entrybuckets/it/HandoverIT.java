@@ -213,6 +213,18 @@ class HandoverIT {
     }
 
     @Test
+    void deletedSubscriptionEndsItsConsumers(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 2, 2)) {
+            StreamConsumer<byte[]> consumer = group.subscribe("a");
+            pulsar.topics().deleteSubscription(group.topic, Group.SUBSCRIPTION);
+
+            assertThatThrownBy(() -> consumer.receive(Group.PATIENCE))
+                    .isInstanceOf(PulsarClientException.NotFoundException.class)
+                    .hasMessageContaining("has been deleted");
+        }
+    }
+
+    @Test
     void deletedTopicEndsItsConsumersWithAClearError(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
             StreamConsumer<byte[]> consumer = group.subscribe("a");

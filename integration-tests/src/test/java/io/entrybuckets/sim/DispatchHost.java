@@ -157,13 +157,13 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
             loaded.segment.checkAcknowledged(watermarks);
         }
         knownFloor = knownFloor.max(watermarks.floor().entryStart());
-        activation.write(cursor -> cursor.with(watermarks), success -> lanes.onStored(success, now()));
+        activation.write(cursor -> cursor.with(watermarks), success -> lanes.onWatermarksStored(success, now()));
     }
 
     @Override
     public void store(Owners owners) {
         world.trace(() -> loaded + " stores " + owners);
-        activation.write(cursor -> cursor.with(owners), success -> lanes.onStored(success, now()));
+        activation.write(cursor -> cursor.with(owners), success -> lanes.onOwnersStored(success, now()));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.entrybuckets.testkit;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -32,6 +33,7 @@ public final class Cluster extends Deployment {
     /** What Pulsar answers while a bundle is on its way out, and when both brokers reach for it at once. */
     private static final Pattern BUNDLE_IN_TRANSIT = Pattern.compile("is being unloaded|Failed to acquire ownership");
 
+    private final String zooKeeperAddress;
     private final Child zooKeeper;
     private final Child formatter;
     private final Child bookie;
@@ -40,7 +42,7 @@ public final class Cluster extends Deployment {
     private Cluster(Setup<Cluster> setup) throws IOException {
         super(setup.newDirectory("cluster"));
         int zooKeeperPort = Loopback.freePort();
-        String zooKeeperAddress = Loopback.HOST + ":" + zooKeeperPort;
+        zooKeeperAddress = Loopback.HOST + ":" + zooKeeperPort;
         zooKeeper = zooKeeper(setup.tuning(), zooKeeperPort);
         bookie = bookie(setup.tuning(), zooKeeperAddress);
         String bookieConf = bookie.directory().resolve(CONF).toString();
@@ -75,6 +77,21 @@ public final class Cluster extends Deployment {
     @Override
     public List<Child> children() {
         return List.of(zooKeeper, bookie, brokers.get(0), brokers.get(1));
+    }
+
+    /** What ZooKeeper's own shell prints for a node, log lines included. */
+    public String metadata(String path) throws Exception {
+        Child shell = new Child(
+                Files.createTempDirectory(directory(), "shell-"),
+                command(
+                        Tuning.QUICK_START.jvmOptions(ZOOKEEPER_HEAP_MEGABYTES),
+                        "org.apache.zookeeper.ZooKeeperMain",
+                        "-server",
+                        zooKeeperAddress,
+                        "get",
+                        path));
+        shell.runToEnd();
+        return shell.log();
     }
 
     public Broker other(Broker broker) {

@@ -1,12 +1,15 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when owners and watermarks are written, one write at a time.
+ * Decides when owners and watermarks are written. Each has one write in flight, and neither waits for the other: owners
+ * need the metadata store, and data must flow while that is away.
  *
  * <p>A write of the watermarks doubles as proof that this broker still owns the segment, since the next owner fences
  * the cursor. While anything is unacknowledged, leases and entries go out only within one lease of such a proof. So a
@@ -23,14 +26,14 @@ final class Checkpoints {
     private @Nullable Watermarks stored;
 
     private Offset floor;
-    private boolean writing;
     private @Nullable Watermarks beingStored;
     private long writtenAtMillis = Time.LONG_AGO;
     private long provenAtMillis = Time.LONG_AGO;
-    private long retryAtMillis = Time.LONG_AGO;
+    private long retryWatermarksAtMillis = Time.LONG_AGO;
     private long compareAtMillis = Time.NEVER;
     private boolean rewrite;
-    private boolean ownersWentLast;
+    private boolean storingOwners;
+    private long retryOwnersAtMillis = Time.LONG_AGO;
 
     Checkpoints(DispatchSettings settings, LaneTable table, Host<?, ?> host) {
         this.settings = settings;
@@ -61,24 +64,17 @@ final class Checkpoints {
         return stored == null ? null : stored.reaching(end);
     }
 
-    /** Starts a write if one is due. {@code refresh} brings the table's watermarks up to date. */
+    /** Starts the writes that are due. {@code refresh} brings the table's watermarks up to date. */
     void advance(Runnable refresh, long nowMillis) {
-        if (writing || nowMillis < retryAtMillis) {
-            return;
-        }
-        boolean mustWrite = rewrite || proofDueAtMillis() <= nowMillis;
-        // Owners first, as a handover waits for them, but never so often that the proof starves.
-        if (table.ownersChanged() && !(mustWrite && ownersWentLast)) {
-            writing = true;
-            ownersWentLast = true;
+        if (ownersDueAtMillis() <= nowMillis) {
+            storingOwners = true;
             host.store(table.ownersToStore());
-        } else if (mustWrite || compareAtMillis <= nowMillis) {
+        }
+        if (watermarksDueAtMillis() <= nowMillis) {
             refresh.run();
             compareAtMillis = Time.NEVER;
             Watermarks current = table.watermarks();
-            if (mustWrite || !current.equals(stored)) {
-                writing = true;
-                ownersWentLast = false;
+            if (rewrite || proofDueAtMillis() <= nowMillis || !current.equals(stored)) {
                 rewrite = false;
                 beingStored = current;
                 writtenAtMillis = nowMillis;
@@ -87,19 +83,22 @@ final class Checkpoints {
         }
     }
 
-    void onStored(boolean success, long nowMillis) {
-        if (beingStored == null) {
-            table.ownersStored(success);
-        } else if (success) {
-            stored = beingStored;
+    void onOwnersStored(boolean success, long nowMillis) {
+        table.ownersStored(success);
+        storingOwners = false;
+        retryOwnersAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
+    }
+
+    void onWatermarksStored(boolean success, long nowMillis) {
+        if (success) {
+            stored = requireNonNull(beingStored);
             floor = stored.floor();
             provenAtMillis = writtenAtMillis;
         } else {
             rewrite = true;
         }
-        writing = false;
         beingStored = null;
-        retryAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
+        retryWatermarksAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
     }
 
     void close() {
@@ -113,11 +112,16 @@ final class Checkpoints {
     }
 
     long nextDeadlineMillis() {
-        if (writing) {
-            return Time.NEVER;
-        }
-        boolean waiting = rewrite || table.ownersChanged();
-        return Math.max(retryAtMillis, waiting ? Time.LONG_AGO : Math.min(compareAtMillis, proofDueAtMillis()));
+        return Math.min(ownersDueAtMillis(), watermarksDueAtMillis());
+    }
+
+    private long ownersDueAtMillis() {
+        return storingOwners || !table.ownersChanged() ? Time.NEVER : retryOwnersAtMillis;
+    }
+
+    private long watermarksDueAtMillis() {
+        long wantedAtMillis = rewrite ? Time.LONG_AGO : Math.min(compareAtMillis, proofDueAtMillis());
+        return beingStored != null ? Time.NEVER : Math.max(retryWatermarksAtMillis, wantedAtMillis);
     }
 
     private long proofDueAtMillis() {

@@ -47,10 +47,10 @@ public interface Host<L, E> {
     /** Returns this subscription's present share of the broker's window budget. */
     long windowLimitBytes(long usedBytes);
 
-    /** Starts a write, to be answered by {@code onStored}. Only closing starts one behind another. */
+    /** Starts a write, to be answered by {@code onWatermarksStored}. Only closing starts one behind another. */
     void store(Watermarks watermarks);
 
-    /** As {@link #store(Watermarks)}. */
+    /** Likewise, to be answered by {@code onOwnersStored}. */
     void store(Owners owners);
 
     /** Notes that a member lost ranges without releasing them, so that messages may repeat. */

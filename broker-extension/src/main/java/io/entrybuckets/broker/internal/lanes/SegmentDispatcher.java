@@ -105,9 +105,14 @@ public final class SegmentDispatcher<L, E> {
         advance(nowMillis);
     }
 
-    public void onStored(boolean success, long nowMillis) {
-        checkpoints.onStored(success, nowMillis);
+    public void onOwnersStored(boolean success, long nowMillis) {
+        checkpoints.onOwnersStored(success, nowMillis);
         claimsChanged = true;
+        advance(nowMillis);
+    }
+
+    public void onWatermarksStored(boolean success, long nowMillis) {
+        checkpoints.onWatermarksStored(success, nowMillis);
         Ranges nowFinished = end == null ? null : checkpoints.finished(end);
         if (!Objects.equals(finished, nowFinished)) {
             finished = nowFinished;
@@ -235,6 +240,7 @@ public final class SegmentDispatcher<L, E> {
         boolean owner = checkpoints.isOwnerOfSegment(nowMillis);
         List<Run> waiting = new ArrayList<>();
         Offset slowest = null;
+        Member<L> firstServed = null;
         for (Member<L> member : members.values()) {
             L link = member.link;
             if (link == null) {
@@ -251,10 +257,19 @@ public final class SegmentDispatcher<L, E> {
             if (member.noticeDue) {
                 notify(member, link);
             }
+            long sentBefore = member.bytesSent;
             router.serve(member, link, owner, waiting);
+            if (firstServed == null && member.bytesSent != sentBefore) {
+                firstServed = member;
+            }
             for (Run run : member.runs) {
                 slowest = slowest == null ? run.next : slowest.min(run.next);
             }
+        }
+        if (firstServed != null) {
+            // To the back, so that members take turns at what they share: a rate limit, or a connection.
+            members.remove(firstServed.id);
+            members.put(firstServed.id, firstServed);
         }
         Offset last = end;
         if (last != null) {

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.Optional;
@@ -26,6 +27,7 @@ final class Activation implements EventLoop.Owner {
     private final EventLoop loop;
     private final CursorStore store;
     private final TopicWatch watch;
+    private final Runnable unwatchRegistration;
     private final CoordinatorHost coordinator;
     private final AtomicBoolean wakeQueued = new AtomicBoolean();
 
@@ -47,6 +49,8 @@ final class Activation implements EventLoop.Owner {
         store = new CursorStore(subscription);
         coordinator = new CoordinatorHost(topic, dispatcher.getName(), loop, store);
         watch = new TopicWatch(broker.getPulsar(), topic.scalableTopic(), loop, this::topicChanged);
+        Registration registration = new Registration(broker.getPulsar(), topic.scalableTopic(), subscription.getName());
+        unwatchRegistration = registration.watch(() -> loop.execute(this::unregistered));
         loop.execute(watch::start);
         predecessorStopped.whenComplete((done, error) -> loop.open());
     }
@@ -100,6 +104,7 @@ final class Activation implements EventLoop.Owner {
                     loop.shut();
                     try {
                         watch.close();
+                        unwatchRegistration.run();
                         if (dispatch != null) {
                             dispatch.close();
                         }
@@ -109,6 +114,14 @@ final class Activation implements EventLoop.Owner {
                 },
                 () -> stopped.complete(null));
         return stopped;
+    }
+
+    private void unregistered() {
+        Refusal refusal = new Refusal(
+                Refusal.Kind.DELETED,
+                "subscription " + subscription.getName() + ", or its topic " + topic.scalableTopic()
+                        + ", has been deleted");
+        dispatcher.members().forEach(member -> member.refuse(refusal));
     }
 
     private void topicChanged(Optional<ScalableTopicMetadata> metadata) {

@@ -3,29 +3,19 @@ package io.entrybuckets.broker.internal.pulsar;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
-import org.apache.pulsar.broker.resources.ScalableTopicResources;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.SubscriptionOption;
-import org.apache.pulsar.client.admin.PulsarAdminException;
-import org.apache.pulsar.client.admin.ScalableTopics;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 import org.apache.pulsar.common.scalable.SegmentInfo;
-import org.apache.pulsar.common.scalable.SegmentTopicName;
-import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Decides whether a member may attach to a segment, and registers a new subscription with Pulsar before its first read.
- * Pulsar prunes a sealed segment, backlog and all, unless a registered subscription still needs it.
- */
+/** Decides whether a member may attach to a segment, and has a new subscription registered before its first read. */
 final class Admission {
     /** A lone member opens a consumer on each. Pulsar's own limit on active segments is 64 by default. */
     private static final int MAX_SEGMENTS = 4_096;
@@ -41,49 +31,41 @@ final class Admission {
         this.topic = topic;
     }
 
-    static <T> CompletableFuture<T> refuse(String reason) {
-        return CompletableFuture.failedFuture(
-                new BrokerServiceException.NotAllowedException(new Refusal(reason).asErrorText()));
+    static <T> CompletableFuture<T> refuse(Refusal refusal) {
+        return CompletableFuture.failedFuture(new BrokerServiceException.NotAllowedException(refusal.asErrorText()));
     }
 
-    static <T> CompletableFuture<T> refuse(MalformedException fault) {
-        return refuse(because(fault));
+    static Refusal because(MalformedException fault) {
+        return new Refusal("the consumer sent a " + fault.getMessage() + ". Nothing was acknowledged. Consume through"
+                + " EntryBuckets.builder(), of the same release as the NAR");
     }
 
-    static String because(MalformedException fault) {
-        return "the consumer sent a " + fault.getMessage() + ". Nothing was acknowledged. Consume through"
-                + " EntryBuckets.builder(), of the same release as the NAR";
-    }
-
-    static String notEnabled(TopicName topic) {
-        return topic + " is not enabled. Run: pulsar-admin entry-buckets enable " + topic;
+    static Refusal notEnabled(TopicName topic) {
+        return new Refusal(
+                Refusal.Kind.NOT_ENABLED, topic + " is not enabled. Run: pulsar-admin entry-buckets enable " + topic);
     }
 
     CompletableFuture<Void> admit(SubscriptionOption option) {
         if (plugin.settingsFault() != null) {
-            return refuse("broker " + plugin.pulsar().getBrokerId() + " has a bad setting: " + plugin.settingsFault());
+            return refuse(new Refusal(
+                    Refusal.Kind.BAD_SETTING,
+                    "broker " + plugin.pulsar().getBrokerId() + " has a bad setting: " + plugin.settingsFault()));
         }
         Identity identity;
         try {
             identity = Identity.from(option.getMetadata());
         } catch (MalformedException e) {
-            return refuse(e);
+            return refuse(because(e));
         }
         boolean control = identity.role() == Identity.Role.CONTROL;
         return metadata(control).thenCompose(found -> {
             if (found.isEmpty()) {
                 return CompletableFuture.failedFuture(
                         new BrokerServiceException.TopicNotFoundException(topic + " does not exist"));
-            } else if (!OptIn.isEnabled(found.get())) {
-                return refuse(notEnabled(topic));
-            } else if (found.get().getSegments().values().stream().anyMatch(SegmentInfo::isLegacy)) {
-                return refuse(topic + " still has partitions of a classic topic, which are not supported yet."
-                        + " Drain them with stock consumers first");
             }
-            if (control && found.get().getSegments().size() > MAX_SEGMENTS) {
-                return refuse(topic + " has " + found.get().getSegments().size()
-                        + " segments, active and sealed, and the limit is " + MAX_SEGMENTS
-                        + ". Merge some, or shorten its retention so that sealed ones are pruned");
+            Refusal refusal = refusalFor(found.get(), control);
+            if (refusal != null) {
+                return refuse(refusal);
             }
             return control
                     ? registerOnce(option.getSubscriptionName(), identity.startAtLatest(), found.get())
@@ -91,9 +73,25 @@ final class Admission {
         });
     }
 
+    private @Nullable Refusal refusalFor(ScalableTopicMetadata metadata, boolean control) {
+        Collection<SegmentInfo> segments = metadata.getSegments().values();
+        if (!OptIn.isEnabled(metadata)) {
+            return notEnabled(topic);
+        } else if (segments.stream().anyMatch(SegmentInfo::isLegacy)) {
+            return new Refusal(topic + " still has partitions of a classic topic, which are not supported yet."
+                    + " Drain them with stock consumers first");
+        } else if (control && segments.size() > MAX_SEGMENTS) {
+            return new Refusal(topic + " has " + segments.size() + " segments, active and sealed, and the limit is "
+                    + MAX_SEGMENTS + ". Merge some, or shorten its retention so that sealed ones are pruned");
+        }
+        return null;
+    }
+
     /** The cache is good enough to say yes to a member that the coordinator has admitted; a no is always fresh. */
     private CompletableFuture<Optional<ScalableTopicMetadata>> metadata(boolean fresh) {
-        return resources()
+        return plugin.pulsar()
+                .getPulsarResources()
+                .getScalableTopicResources()
                 .getScalableTopicMetadataAsync(topic, fresh)
                 .thenCompose(found -> fresh || found.filter(OptIn::isEnabled).isPresent()
                         ? CompletableFuture.completedFuture(found.filter(metadata -> !metadata.isDeleted()))
@@ -104,11 +102,7 @@ final class Admission {
             String subscription, boolean startAtLatest, ScalableTopicMetadata metadata) {
         CompletableFuture<Void> registration = registering.get(subscription);
         if (registration == null) {
-            registration = resources()
-                    .subscriptionExistsAsync(topic, subscription)
-                    .thenCompose(exists -> exists
-                            ? CompletableFuture.completedFuture(null)
-                            : register(subscription, startAtLatest, metadata));
+            registration = new Registration(plugin.pulsar(), topic, subscription).ensure(metadata, startAtLatest);
             registering.put(subscription, registration);
             registration.whenComplete((done, error) -> forget(subscription));
         }
@@ -117,55 +111,5 @@ final class Admission {
 
     private synchronized void forget(String subscription) {
         registering.remove(subscription);
-    }
-
-    private CompletableFuture<Void> register(
-            String subscription, boolean startAtLatest, ScalableTopicMetadata metadata) {
-        ScalableTopics admin;
-        try {
-            admin = plugin.pulsar().getAdminClient().scalableTopics();
-        } catch (PulsarServerException e) {
-            return CompletableFuture.failedFuture(e);
-        }
-        return plugin.pulsar()
-                .getBrokerService()
-                .isAllowAutoSubscriptionCreationAsync(topic)
-                .thenCompose(allowed -> {
-                    if (!allowed) {
-                        return refuse(
-                                "subscription " + subscription + " does not exist, and this namespace creates none by"
-                                        + " itself. Create it first, as a stream subscription");
-                    }
-                    List<CompletableFuture<Void>> cursors = new ArrayList<>();
-                    for (SegmentInfo segment : metadata.getSegments().values()) {
-                        String name = SegmentTopicName.backingTopicName(topic, segment);
-                        cursors.add(createCursor(admin, name, subscription, startAtLatest));
-                    }
-                    return FutureUtil.waitForAll(cursors)
-                            .thenCompose(created -> admin.createSubscriptionAsync(
-                                    topic.toString(), subscription, ScalableSubscriptionType.STREAM));
-                });
-    }
-
-    /** A cursor that exists keeps its place. Pulsar creates one at the earliest message, so "latest" is ours to apply. */
-    private static CompletableFuture<Void> createCursor(
-            ScalableTopics admin, String segment, String subscription, boolean startAtLatest) {
-        return admin.getSegmentSubscriptionBacklogAsync(segment, subscription)
-                .<Void>thenApply(backlog -> null)
-                .exceptionallyCompose(error -> {
-                    if (!(FutureUtil.unwrapCompletionException(error)
-                            instanceof PulsarAdminException.NotFoundException)) {
-                        return CompletableFuture.failedFuture(error);
-                    }
-                    CompletableFuture<Void> created = admin.createSegmentSubscriptionAsync(segment, subscription);
-                    return startAtLatest
-                            ? created.thenCompose(
-                                    done -> admin.clearSegmentSubscriptionBacklogAsync(segment, subscription))
-                            : created;
-                });
-    }
-
-    private ScalableTopicResources resources() {
-        return plugin.pulsar().getPulsarResources().getScalableTopicResources();
     }
 }

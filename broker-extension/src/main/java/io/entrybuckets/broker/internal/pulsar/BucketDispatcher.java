@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +65,8 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
             return CompletableFuture.failedFuture(
                     new BrokerServiceException.SubscriptionFencedException("The subscription is closing"));
         } else if (consumers.size() > CONSUMERS_PER_MEMBER * maxMembers) {
-            return Admission.refuse("the group is full at " + maxMembers + " members. Raise "
-                    + Settings.Key.MAX_MEMBERS.setting + " in broker.conf");
+            return Admission.refuse(new Refusal("the group is full at " + maxMembers + " members. Raise "
+                    + Settings.Key.MAX_MEMBERS.setting + " in broker.conf"));
         } else if (member.isControl() && isConsumersExceededOnSubscription()) {
             return CompletableFuture.failedFuture(
                     new BrokerServiceException.ConsumerBusyException("Subscription reached max consumers limit"));

@@ -61,6 +61,10 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
     void onReport(MemberConsumer member, GroupReport report) {
         boolean first = !member.equals(connections.put(member.memberId(), member));
         if (coordinator == null) {
+            if (first) {
+                // Starting takes the metadata store, which may be slow. This shows at once that the NAR is here.
+                member.tell(Assignment.NONE);
+            }
             waiting.put(member.memberId(), report);
             startIfAnchor();
         } else {
@@ -170,7 +174,7 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
     public void refuse(long memberId, Refusal refusal) {
         MemberConsumer member = connections.get(memberId);
         if (member != null) {
-            member.refuse(refusal.reason());
+            member.refuse(refusal);
         }
     }
 

@@ -20,7 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps our state in the subscription's cursor. Writes go one at a time, since Pulsar fails those that overlap.
+ * Keeps our state in the subscription's cursor. Writes to the metadata store go one at a time, since Pulsar fails those
+ * that overlap.
  *
  * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. Owners and the coordinator's
  * term are cursor properties, which outlive a seek. Owned by the event loop.
@@ -39,7 +40,9 @@ final class CursorStore {
 
     private final PersistentSubscription subscription;
     private final ManagedCursor cursor;
-    private CompletableFuture<Boolean> lastWrite = CompletableFuture.completedFuture(true);
+    private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
+    private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
+    private boolean hasWrittenWatermarks;
     private boolean refusing;
 
     CursorStore(PersistentSubscription subscription) {
@@ -47,9 +50,10 @@ final class CursorStore {
         this.cursor = subscription.getCursor();
     }
 
-    /** Returns the point after the mark-delete position. */
+    /** Returns the point after the mark-delete position, which Pulsar may put in an empty ledger beyond the log's end. */
     Offset floor() {
-        return Offsets.after(cursor.getMarkDeletedPosition());
+        return Offsets.after(cursor.getMarkDeletedPosition())
+                .min(Offsets.after(cursor.getManagedLedger().getLastConfirmedEntry()));
     }
 
     /** A record that cannot be read is left out. That may repeat messages, and loses none. */
@@ -71,30 +75,38 @@ final class CursorStore {
     }
 
     CompletableFuture<Boolean> write(Watermarks watermarks) {
+        // The first also writes to the metadata store, since it creates the cursor's ledger.
+        lastWatermarkWrite = after(
+                hasWrittenWatermarks ? lastWatermarkWrite : lastPropertyWrite,
+                "watermarks",
+                () -> markDelete(watermarks));
+        if (!hasWrittenWatermarks) {
+            hasWrittenWatermarks = true;
+            lastPropertyWrite = lastWatermarkWrite;
+        }
+        return lastWatermarkWrite;
+    }
+
+    private CompletableFuture<Void> markDelete(Watermarks watermarks) {
         Map<String, Long> properties = Map.of(WATERMARKS + watermarks.encode(), 0L);
         Offset lowest = watermarks.floor().entryStart();
-        return enqueue("watermarks", () -> {
-            Position position = Offsets.lastBefore(lowest.max(floor()));
-            if (position.compareTo(cursor.getManagedLedger().getLastConfirmedEntry()) > 0) {
-                // Pulsar has moved the cursor past the last entry, to an empty ledger. It may refuse to store that
-                // position again, and no lane has anything to add to it.
-                return CompletableFuture.completedFuture(null);
-            }
-            // A throttled write reports success at once and happens much later. We pace ourselves, and need the truth.
-            cursor.setThrottleMarkDelete(0);
-            try {
-                return subscription.acknowledgeMessageAsync(
-                        List.of(position), CommandAck.AckType.Cumulative, properties);
-            } finally {
-                cursor.setThrottleMarkDelete(
-                        cursor.getManagedLedger().getConfig().getThrottleMarkDelete());
-            }
-        });
+        Position position = Offsets.lastBefore(lowest.max(Offsets.after(cursor.getMarkDeletedPosition())));
+        if (position.compareTo(cursor.getManagedLedger().getLastConfirmedEntry()) > 0) {
+            // Pulsar has moved the cursor past the last entry, to an empty ledger. It may refuse to store that
+            // position again, and no lane has anything to add to it.
+            return CompletableFuture.completedFuture(null);
+        }
+        // A throttled write reports success at once and happens much later. We pace ourselves, and need the truth.
+        cursor.setThrottleMarkDelete(0);
+        try {
+            return subscription.acknowledgeMessageAsync(List.of(position), CommandAck.AckType.Cumulative, properties);
+        } finally {
+            cursor.setThrottleMarkDelete(cursor.getManagedLedger().getConfig().getThrottleMarkDelete());
+        }
     }
 
     CompletableFuture<Boolean> write(Owners owners) {
-        String text = owners.encode();
-        return enqueue("owners", () -> cursor.putCursorProperty(OWNERS, text));
+        return writeProperty("owners", OWNERS, owners.encode());
     }
 
     /** Returns the last coordinator's term, or 0. */
@@ -103,7 +115,7 @@ final class CursorStore {
     }
 
     CompletableFuture<Boolean> writeTerm(long term) {
-        return enqueue("term", () -> cursor.putCursorProperty(TERM, Long.toString(term)));
+        return writeProperty("term", TERM, Long.toString(term));
     }
 
     void refuseWrites() {
@@ -112,7 +124,7 @@ final class CursorStore {
 
     /** Completes when all writes so far have ended, well or not. */
     CompletableFuture<?> idle() {
-        return lastWrite;
+        return CompletableFuture.allOf(lastPropertyWrite, lastWatermarkWrite);
     }
 
     private @Nullable String property(String key) {
@@ -120,11 +132,17 @@ final class CursorStore {
         return properties == null ? null : properties.get(key);
     }
 
-    private CompletableFuture<Boolean> enqueue(String what, Supplier<CompletableFuture<Void>> write) {
+    private CompletableFuture<Boolean> writeProperty(String what, String key, String value) {
+        lastPropertyWrite = after(lastPropertyWrite, what, () -> cursor.putCursorProperty(key, value));
+        return lastPropertyWrite;
+    }
+
+    private CompletableFuture<Boolean> after(
+            CompletableFuture<Boolean> previous, String what, Supplier<CompletableFuture<Void>> write) {
         if (refusing) {
-            return CompletableFuture.completedFuture(false);
+            return previous.thenApply(ended -> false);
         }
-        lastWrite = lastWrite.thenCompose(previousSucceeded -> FutureUtil.supplySafely(write)
+        return previous.thenCompose(previousSucceeded -> FutureUtil.supplySafely(write)
                 .handle((done, error) -> {
                     if (error != null && previousSucceeded) {
                         LOG.warn(
@@ -135,6 +153,5 @@ final class CursorStore {
                     }
                     return error == null;
                 }));
-        return lastWrite;
     }
 }

@@ -12,11 +12,11 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.pulsar.broker.intercept.BrokerInterceptor;
@@ -131,10 +131,9 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     // ---- Effects
 
-    /** The mark-delete position can be ahead of the last entry, at the start of a ledger that is still empty. */
     @Override
     public Offset logEnd() {
-        return Offsets.after(ledger.getLastConfirmedEntry()).max(knownFloor);
+        return Offsets.after(ledger.getLastConfirmedEntry());
     }
 
     @Override
@@ -179,7 +178,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     @Override
     public void refuse(MemberConsumer member, String reason) {
-        member.refuse(reason);
+        member.refuse(new Refusal(reason));
     }
 
     @Override
@@ -200,16 +199,14 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     @Override
     public void store(Watermarks watermarks) {
         knownFloor = knownFloor.max(watermarks.floor().entryStart());
-        answer(store.write(watermarks));
+        store.write(watermarks)
+                .thenAccept(success -> loop.execute(() -> lanes.onWatermarksStored(success, EventLoop.nowMillis())));
     }
 
     @Override
     public void store(Owners owners) {
-        answer(store.write(owners));
-    }
-
-    private void answer(CompletableFuture<Boolean> write) {
-        write.thenAccept(success -> loop.execute(() -> lanes.onStored(success, EventLoop.nowMillis())));
+        store.write(owners)
+                .thenAccept(success -> loop.execute(() -> lanes.onOwnersStored(success, EventLoop.nowMillis())));
     }
 
     @Override

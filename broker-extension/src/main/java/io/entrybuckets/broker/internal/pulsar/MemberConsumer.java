@@ -121,7 +121,8 @@ final class MemberConsumer extends Consumer {
         stuck = report instanceof GroupReport group ? group.stuck() : null;
         Activation target = activation;
         if (isControl() != (report instanceof GroupReport)) {
-            refuse("the consumer sent a report that does not fit its role. Consume through EntryBuckets.builder()");
+            refuse(new Refusal(
+                    "the consumer sent a report that does not fit its role. Consume through EntryBuckets.builder()"));
         } else if (unread.getAndSet(report) == null && target != null) {
             target.reportArrived(this);
         }
@@ -163,10 +164,10 @@ final class MemberConsumer extends Consumer {
     }
 
     /** Tells the member why it is no longer served, and then disconnects it. */
-    void refuse(String reason) {
+    void refuse(Refusal refusal) {
         if (refused.compareAndSet(false, true)) {
-            LOG.warn("[{}] Refusing member {}: {}", getSubscription(), Identity.label(memberId()), reason);
-            tell(new Refusal(reason)).addListener(written -> disconnect());
+            LOG.warn("[{}] Refusing member {}: {}", getSubscription(), Identity.label(memberId()), refusal.reason());
+            tell(refusal).addListener(written -> disconnect());
         }
     }
 

@@ -6,7 +6,9 @@ import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Dispatcher;
@@ -31,11 +33,26 @@ final class SegmentSubscription extends PersistentSubscription {
 
     @Override
     public CompletableFuture<Void> addConsumer(Consumer consumer) {
-        if (!(consumer instanceof MemberConsumer) && getDispatcher() instanceof BucketDispatcher ours) {
-            // A stock dispatcher must not read until we have stored our last watermarks and let go of the cursor.
-            return ours.stopped().thenCompose(done -> super.addConsumer(consumer));
-        }
-        return super.addConsumer(consumer);
+        return consumer instanceof MemberConsumer
+                ? super.addConsumer(consumer)
+                : afterOurLastWrite(() -> super.addConsumer(consumer));
+    }
+
+    @Override
+    public CompletableFuture<Void> resetCursor(long timestamp) {
+        return afterOurLastWrite(() -> super.resetCursor(timestamp));
+    }
+
+    @Override
+    public CompletableFuture<Void> resetCursor(Position position) {
+        return afterOurLastWrite(() -> super.resetCursor(position));
+    }
+
+    /** Members that have just left may still have watermarks on their way, which must not land on what comes next. */
+    private CompletableFuture<Void> afterOurLastWrite(Supplier<CompletableFuture<Void>> next) {
+        return getDispatcher() instanceof BucketDispatcher ours
+                ? ours.stopped().thenCompose(done -> next.get())
+                : next.get();
     }
 
     @Override
@@ -64,8 +81,10 @@ final class SegmentSubscription extends PersistentSubscription {
                                     + " or use another subscription name")));
         }
         return member
-                ? Optional.of(Admission.refuse("subscription " + getName() + " of " + segment.scalableTopic() + " "
-                        + Refusal.BUSY + ". Close them first, or use another subscription name"))
+                ? Optional.of(Admission.refuse(new Refusal(
+                        Refusal.Kind.BUSY,
+                        "subscription " + getName() + " of " + segment.scalableTopic()
+                                + " is in use by stock consumers. Close them first, or use another subscription name")))
                 : super.checkForConsumerCompatibilityErrorWithDispatcher(busy, consumer);
     }
 

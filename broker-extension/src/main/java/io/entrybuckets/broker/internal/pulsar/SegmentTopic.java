@@ -2,7 +2,9 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.bookkeeper.mledger.ManagedCursor;
@@ -66,7 +68,8 @@ final class SegmentTopic extends PersistentTopic {
         }
         return admission
                 .admit(option)
-                .thenCompose(admitted -> super.subscribe(durable(option)))
+                .thenCompose(admitted -> giveProperties(option))
+                .thenCompose(given -> super.subscribe(durable(option)))
                 // The connection must hold our consumer, not the stock one that it stands in for, and equals.
                 .thenApply(stock -> stock.getSubscription().getConsumers().stream()
                         .filter(stock::equals)
@@ -80,12 +83,13 @@ final class SegmentTopic extends PersistentTopic {
             return super.addConsumerToSubscription(subscription, stock);
         }
         if (!(subscription instanceof SegmentSubscription)) {
-            return Admission.refuse("Pulsar keeps the name " + subscription.getName() + " for itself. Choose another");
+            return Admission.refuse(
+                    new Refusal("Pulsar keeps the name " + subscription.getName() + " for itself. Choose another"));
         }
         try {
             return super.addConsumerToSubscription(subscription, new MemberConsumer(stock));
         } catch (MalformedException e) {
-            return Admission.refuse(e);
+            return Admission.refuse(Admission.because(e));
         }
     }
 
@@ -102,6 +106,20 @@ final class SegmentTopic extends PersistentTopic {
                 }
             }
         });
+    }
+
+    /** Pulsar gives properties only to a cursor that the subscribe creates, and ours are created ahead of it. */
+    private CompletableFuture<Void> giveProperties(SubscriptionOption option) {
+        Map<String, String> wanted = option.getSubscriptionProperties().orElse(Map.of());
+        PersistentSubscription subscription = getSubscription(option.getSubscriptionName());
+        if (wanted.isEmpty() || subscription == null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        boolean hasNone = Objects.requireNonNullElse(subscription.getSubscriptionProperties(), Map.<String, String>of())
+                .keySet()
+                .stream()
+                .allMatch(key -> key.startsWith(ManagedCursor.CURSOR_INTERNAL_PROPERTY_PREFIX));
+        return hasNone ? subscription.updateSubscriptionProperties(wanted) : CompletableFuture.completedFuture(null);
     }
 
     /** A control consumer asks to be non-durable, so that it leaves no cursor behind on a broker without the NAR. */

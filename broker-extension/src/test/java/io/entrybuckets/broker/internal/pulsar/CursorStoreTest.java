@@ -12,6 +12,7 @@ import io.entrybuckets.proto.internal.Offset;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
@@ -27,6 +28,9 @@ class CursorStoreTest {
         PersistentSubscription subscription = mock();
         when(subscription.getCursor()).thenReturn(cursor);
         when(cursor.getMarkDeletedPosition()).thenReturn(PositionFactory.create(3, 9));
+        ManagedLedger ledger = mock();
+        when(cursor.getManagedLedger()).thenReturn(ledger);
+        when(ledger.getLastConfirmedEntry()).thenReturn(PositionFactory.create(3, 20));
         store = new CursorStore(subscription);
     }
 

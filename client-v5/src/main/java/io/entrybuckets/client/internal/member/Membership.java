@@ -182,7 +182,8 @@ public final class Membership<M> {
             measuring = false;
             load = null;
         }
-        if (!joined) {
+        // One without a lease says only that the coordinator is starting.
+        if (!joined && next.leaseMillis() > 0) {
             joinByMillis = Math.min(joinByMillis, nowMillis + Channel.HELLO_TIMEOUT_MILLIS);
             transport.wakeAt(joinByMillis);
         }

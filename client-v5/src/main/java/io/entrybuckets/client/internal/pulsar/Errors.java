@@ -32,9 +32,11 @@ final class Errors {
 
     static PulsarClientException of(Refusal refusal) {
         String message = "The broker refuses this consumer: " + refusal.reason();
-        return refusal.reason().contains(Refusal.BUSY)
-                ? new PulsarClientException.ConsumerBusyException(message)
-                : new PulsarClientException.InvalidConfigurationException(message);
+        return switch (refusal.kind()) {
+            case BUSY -> new PulsarClientException.ConsumerBusyException(message);
+            case DELETED -> new PulsarClientException.NotFoundException(message);
+            default -> new PulsarClientException.InvalidConfigurationException(message);
+        };
     }
 
     static PulsarClientException toV5(Throwable failure) {

@@ -77,6 +77,9 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         }
     }
 
+    /** Guarded by this. It has no initializer, which would run after the base constructor has connected. */
+    private boolean closeWanted;
+
     private LinkConsumer(PulsarClientImpl client, String topic, Configuration<T> conf, Schema<T> schema) {
         super(
                 client,
@@ -147,14 +150,12 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         }
     }
 
-    private volatile boolean closeWanted;
-
     private Listener listener() {
         return ((Configuration<T>) conf).listener;
     }
 
     @Override
-    public CompletableFuture<Void> connectionOpened(ClientCnx cnx) {
+    public synchronized CompletableFuture<Void> connectionOpened(ClientCnx cnx) {
         return super.connectionOpened(cnx).whenComplete((done, error) -> {
             synchronized (this) {
                 if (closeWanted) {

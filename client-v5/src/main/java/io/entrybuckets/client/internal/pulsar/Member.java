@@ -13,6 +13,7 @@ import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -39,6 +40,9 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     private static final String NO_PLUGIN = "does not answer as entry-buckets. Put the NAR in protocols/ on every"
             + " broker, set messagingProtocols=entry-buckets, and restart them";
+
+    /** A running member waits these out: the segment may move to another broker, or the stock consumer may leave. */
+    private static final Set<Refusal.Kind> MAY_PASS = EnumSet.of(Refusal.Kind.BUSY, Refusal.Kind.BAD_SETTING);
 
     private final long id = IDS.nextLong() | 1;
     private final PulsarClientImpl client;
@@ -150,7 +154,11 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         PulsarClientException error = Errors.toV5(cause);
         lastTrouble = String.valueOf(error.getMessage());
         Optional<Refusal> refusal = Refusal.in(lastTrouble);
-        if (refusal.isPresent()) {
+        if (refusal.isPresent()
+                && joined.isDone()
+                && MAY_PASS.contains(refusal.get().kind())) {
+            warn(link.segmentId(), "waiting, because " + refusal.get().reason());
+        } else if (refusal.isPresent()) {
             end(Errors.of(refusal.get()));
         } else if (lastTrouble.contains("Durable subscription with the same name")) {
             // Only a stock broker minds that a control consumer asks to be non-durable.
@@ -159,18 +167,17 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
             // The segment was pruned, or the topic deleted. The layout says which.
             layoutWatch.refresh();
         } else if (error instanceof PulsarClientException.IncompatibleSchemaException
-                || (!joined.isDone() && (Errors.isFinal(error) || isLimit(link, error)))) {
+                || (!joined.isDone() && (Errors.isFinal(error) || isLimit(error)))) {
             end(error);
         } else {
             warn(link.segmentId(), "waiting to attach: " + lastTrouble);
         }
     }
 
-    private static boolean isLimit(PulsarLink<?> link, PulsarClientException error) {
-        return link.role() == Identity.Role.CONTROL
-                && (error instanceof PulsarClientException.ConsumerBusyException
-                        || error.getCause()
-                                instanceof org.apache.pulsar.client.api.PulsarClientException.NotAllowedException);
+    /** Whether the broker's own rules keep a consumer out, such as its limit on them or the subscription types it allows. */
+    private static boolean isLimit(PulsarClientException error) {
+        return (error instanceof PulsarClientException.ConsumerBusyException
+                || error.getCause() instanceof org.apache.pulsar.client.api.PulsarClientException.NotAllowedException);
     }
 
     @Override

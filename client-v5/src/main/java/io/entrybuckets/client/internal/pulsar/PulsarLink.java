@@ -72,10 +72,6 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
         return segmentId;
     }
 
-    Identity.Role role() {
-        return identity.role();
-    }
-
     CompletableFuture<Void> closed() {
         return closed;
     }

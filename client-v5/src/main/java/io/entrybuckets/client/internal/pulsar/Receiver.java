@@ -205,9 +205,10 @@ final class Receiver<T> {
 
     // ---- On the callback thread
 
+    /** One request per task, since other consumers share the thread. */
     private void serveInOrder() {
-        while (serve(null)) {
-            // Each turn has completed one request, outside the lock.
+        if (serve(null)) {
+            callbacks.execute(this::serveInOrder);
         }
     }
 

@@ -22,7 +22,7 @@ public final class NoticeCodec {
         } else if (notice instanceof Assignment assignment) {
             Fields.write(assignment, out.setAssignment());
         } else if (notice instanceof Refusal refusal) {
-            out.setRefusal(refusal.reason());
+            out.setRefusal(refusal.reason()).setRefusalKind(refusal.kind().name());
         }
         return out.toByteArray();
     }
@@ -37,7 +37,9 @@ public final class NoticeCodec {
             } else if (notice.hasAssignment()) {
                 return Fields.read(notice.getAssignment());
             } else if (notice.hasRefusal()) {
-                return new Refusal(notice.getRefusal());
+                return new Refusal(
+                        Refusal.Kind.named(notice.hasRefusalKind() ? notice.getRefusalKind() : ""),
+                        notice.getRefusal());
             }
             throw new IllegalArgumentException("it is empty");
         } catch (RuntimeException e) {

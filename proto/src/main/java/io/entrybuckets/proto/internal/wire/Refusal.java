@@ -1,28 +1,47 @@
 package io.entrybuckets.proto.internal.wire;
 
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** The broker is done with this member, for a reason that a person must act on. */
-public record Refusal(String reason) implements Notice {
-    /** Opens the text of a refused subscribe, which tells the plugin's refusals from a stock broker's errors. */
-    private static final String MARK = "entry-buckets refused: ";
+/** The broker does not serve this member, for a reason that a person must act on. */
+public record Refusal(Kind kind, String reason) implements Notice {
+    /** What a client goes by. It takes a kind that it does not know for {@link #OTHER}. */
+    public enum Kind {
+        OTHER,
+        NOT_ENABLED,
+        /** The subscription is gone, and perhaps its topic. */
+        DELETED,
+        /** Stock consumers have the subscription. */
+        BUSY,
+        /** This broker's settings are unusable. */
+        BAD_SETTING;
 
-    /** The words by which a client knows that the subscription is busy, as opposed to set up wrongly. */
-    public static final String BUSY = "is in use by stock consumers";
+        static Kind named(String name) {
+            return Stream.of(values())
+                    .filter(kind -> kind.name().equals(name))
+                    .findAny()
+                    .orElse(OTHER);
+        }
+    }
+
+    /** Tells the plugin's refusals from a stock broker's errors. Pulsar's client may wrap the text in a JSON object. */
+    private static final Pattern ERROR_TEXT =
+            Pattern.compile("entry-buckets refused \\((\\w+)\\): (.*?)(\",\"reqId\".*)?", Pattern.DOTALL);
+
+    public Refusal(String reason) {
+        this(Kind.OTHER, reason);
+    }
 
     /** Returns the text for an error response of Pulsar's own protocol. */
     public String asErrorText() {
-        return MARK + reason;
+        return "entry-buckets refused (" + kind + "): " + reason;
     }
 
-    /** Finds a refusal in an error's text, around which Pulsar's client may have wrapped a JSON object. */
+    /** Finds a refusal in an error's text. */
     public static Optional<Refusal> in(String errorText) {
-        int mark = errorText.indexOf(MARK);
-        if (mark < 0) {
-            return Optional.empty();
-        }
-        int wrapper = errorText.lastIndexOf("\",\"reqId\"");
-        int end = wrapper > mark ? wrapper : errorText.length();
-        return Optional.of(new Refusal(errorText.substring(mark + MARK.length(), end)));
+        Matcher text = ERROR_TEXT.matcher(errorText.substring(Math.max(0, errorText.indexOf("entry-buckets refused"))));
+        return text.matches() ? Optional.of(new Refusal(Kind.named(text.group(1)), text.group(2))) : Optional.empty();
     }
 }

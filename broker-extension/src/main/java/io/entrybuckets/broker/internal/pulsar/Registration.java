@@ -1,0 +1,135 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.wire.Refusal;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.pulsar.broker.PulsarServerException;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
+import org.apache.pulsar.broker.resources.ScalableTopicResources;
+import org.apache.pulsar.client.admin.PulsarAdminException;
+import org.apache.pulsar.client.admin.ScalableTopics;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
+import org.apache.pulsar.common.scalable.SegmentTopicName;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.apache.pulsar.metadata.api.Notification;
+import org.apache.pulsar.metadata.api.NotificationType;
+
+/**
+ * A subscription's entry in its topic's metadata. Pulsar prunes a sealed segment, backlog and all, unless a registered
+ * subscription still needs it. So no member reads before there is one, or after it has gone.
+ */
+final class Registration {
+    private final PulsarService pulsar;
+    private final ScalableTopicResources resources;
+    private final TopicName topic;
+    private final String subscription;
+    private final String path;
+
+    Registration(PulsarService pulsar, TopicName topic, String subscription) {
+        this.pulsar = pulsar;
+        this.resources = pulsar.getPulsarResources().getScalableTopicResources();
+        this.topic = topic;
+        this.subscription = subscription;
+        this.path = resources.subscriptionPath(topic, subscription);
+    }
+
+    /** Registers the subscription and creates its cursors, unless that has been done. */
+    CompletableFuture<Void> ensure(ScalableTopicMetadata layout, boolean startAtLatest) {
+        return resources.getStore().get(path).thenCompose(node -> {
+            if (node.isEmpty()) {
+                return createCursors(layout, startAtLatest).thenCompose(created -> register());
+            }
+            return node.get().getValue().length > 0 ? CompletableFuture.completedFuture(null) : replaceContainer();
+        });
+    }
+
+    /** Calls back when the registration is deleted. Returns what ends the watch. */
+    Runnable watch(Runnable onDeleted) {
+        ScalableTopicResources.MetadataPathListener listener = new ScalableTopicResources.MetadataPathListener() {
+            @Override
+            public String getMetadataPath() {
+                return path;
+            }
+
+            @Override
+            public void onNotification(Notification notification) {
+                if (notification.getType() == NotificationType.Deleted) {
+                    // It may be old news of a container that was replaced.
+                    resources.getStore().get(path).thenAccept(node -> node.ifPresentOrElse(present -> {}, onDeleted));
+                }
+            }
+        };
+        resources.registerPathListener(listener);
+        return () -> resources.deregisterPathListener(listener);
+    }
+
+    /**
+     * Stock consumers register only themselves. On ZooKeeper that makes the subscription's node an empty container,
+     * which vanishes soon after the last of them, and which only a delete can turn into a lasting node.
+     */
+    private CompletableFuture<Void> replaceContainer() {
+        return resources
+                .listConsumersAsync(topic, subscription)
+                .thenCompose(consumers -> resources
+                        .getStore()
+                        .deleteRecursive(path)
+                        .thenCompose(deleted -> register())
+                        .thenCompose(registered -> FutureUtil.waitForAll(consumers.stream()
+                                .map(name -> resources.registerConsumerAsync(topic, subscription, name))
+                                .toList())));
+    }
+
+    private CompletableFuture<Void> register() {
+        return admin(admin ->
+                admin.createSubscriptionAsync(topic.toString(), subscription, ScalableSubscriptionType.STREAM));
+    }
+
+    /** Pulsar creates a cursor at the earliest message. "Latest" is ours to apply, and only to a wholly new subscription. */
+    private CompletableFuture<Void> createCursors(ScalableTopicMetadata layout, boolean startAtLatest) {
+        Map<String, CompletableFuture<Boolean>> found = new HashMap<>();
+        layout.getSegments().values().stream()
+                .map(segment -> SegmentTopicName.backingTopicName(topic, segment))
+                .forEach(segment -> found.put(segment, hasCursor(segment)));
+        return FutureUtil.waitForAll(found.values())
+                .thenCompose(known -> pulsar.getBrokerService().isAllowAutoSubscriptionCreationAsync(topic))
+                .thenCompose(mayCreate -> {
+                    boolean isNew = found.values().stream().noneMatch(CompletableFuture::join);
+                    if (isNew && !mayCreate) {
+                        return Admission.refuse(new Refusal("subscription " + subscription + " does not exist, and this"
+                                + " namespace creates none by itself. Create it first, as a stream subscription"));
+                    }
+                    return FutureUtil.waitForAll(found.entrySet().stream()
+                            .filter(segment -> !segment.getValue().join())
+                            .map(segment -> createCursor(segment.getKey(), isNew && startAtLatest))
+                            .toList());
+                });
+    }
+
+    private CompletableFuture<Boolean> hasCursor(String segment) {
+        return admin(admin -> admin.getSegmentSubscriptionBacklogAsync(segment, subscription))
+                .thenApply(backlog -> true)
+                .exceptionallyCompose(error ->
+                        FutureUtil.unwrapCompletionException(error) instanceof PulsarAdminException.NotFoundException
+                                ? CompletableFuture.completedFuture(false)
+                                : CompletableFuture.failedFuture(error));
+    }
+
+    private CompletableFuture<Void> createCursor(String segment, boolean atLatest) {
+        return admin(admin -> admin.createSegmentSubscriptionAsync(segment, subscription)
+                .thenCompose(created -> atLatest
+                        ? admin.clearSegmentSubscriptionBacklogAsync(segment, subscription)
+                        : CompletableFuture.completedFuture(null)));
+    }
+
+    private <T> CompletableFuture<T> admin(Function<ScalableTopics, CompletableFuture<T>> call) {
+        try {
+            return call.apply(pulsar.getAdminClient().scalableTopics());
+        } catch (PulsarServerException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+}
