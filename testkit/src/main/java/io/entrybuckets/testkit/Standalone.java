@@ -17,7 +17,7 @@ public final class Standalone extends Deployment {
                 "org.apache.pulsar.PulsarStandaloneStarter",
                 "--config=" + Broker.CONF,
                 // Relative, because Pulsar's default is absolute and is not a valid URI if the path has a space.
-                "--metadata-url=rocksdb://data/metadata",
+                "--metadata-url=rocksdb:data/metadata",
                 "--no-functions-worker",
                 "--no-stream-storage",
                 "--bookkeeper-port=" + Loopback.freePort());
