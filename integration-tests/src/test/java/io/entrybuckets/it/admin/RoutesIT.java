@@ -53,11 +53,14 @@ class RoutesIT {
         assertThat(status(topic)).isEqualTo(Reply.JSON.readTree("""
             {"topic": "%1$s", "enabled": true, "segments": [
               {"id": 0, "keyRange": {"start": 0, "end": 65535}, "state": "SEALED", "buckets": 4, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 3, "dispatch": "none", "members": []}]},
+               "subscriptions": [{"name": "audit", "backlogEntries": 3, "dispatch": "none",
+                                  "members": [], "stuckMembers": []}]},
               {"id": 1, "keyRange": {"start": 0, "end": 32767}, "state": "ACTIVE", "buckets": 2, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none", "members": []}]},
+               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none",
+                                  "members": [], "stuckMembers": []}]},
               {"id": 2, "keyRange": {"start": 32768, "end": 65535}, "state": "ACTIVE", "buckets": 2, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none", "members": []}]}]}
+               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none",
+                                  "members": [], "stuckMembers": []}]}]}
             """.formatted(
                         topic, pulsar.broker().id())));
     }

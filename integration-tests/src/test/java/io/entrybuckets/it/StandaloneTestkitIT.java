@@ -18,7 +18,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The testkit does what other tests rely on. Only stock consumers take part, so a failure here is the testkit's. */
 @ExtendWith(SharedBroker.class)
-class TestkitIT {
+class StandaloneTestkitIT {
     private final Standalone pulsar;
     private final Checker checker = new Checker(100);
 
