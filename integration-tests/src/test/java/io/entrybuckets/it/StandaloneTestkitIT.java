@@ -25,7 +25,7 @@ class StandaloneTestkitIT {
     @AutoClose
     private final PulsarClient client;
 
-    TestkitIT(Standalone pulsar) throws Exception {
+    StandaloneTestkitIT(Standalone pulsar) throws Exception {
         this.pulsar = pulsar;
         client = PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
     }
