@@ -95,8 +95,10 @@ class ArchitectureTest {
     void publicSurfaceIsWhatTheDocsName() {
         assertThat(PRODUCT.stream()
                         .filter(type -> !type.getPackageName().contains(".internal")
+                                && type.isTopLevelClass()
                                 && !type.getSimpleName().equals("package-info"))
                         .map(type -> type.getSimpleName()))
-                .containsExactlyInAnyOrder("EntryBuckets", "HashRange", "EntryBucketSplits", "KeyHash");
+                .containsExactlyInAnyOrder(
+                        "EntryBuckets", "KeyedConsumer", "Processor", "HashRange", "EntryBucketSplits", "KeyHash");
     }
 }

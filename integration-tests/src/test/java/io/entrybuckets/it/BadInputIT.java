@@ -9,15 +9,12 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
-import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
-import org.apache.pulsar.client.api.v5.config.ChunkingPolicy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -123,28 +120,6 @@ class BadInputIT {
             }
             group.join("a");
             group.finish().assertExactlyOnce();
-        }
-    }
-
-    @Test
-    void chunkedMessageStopsTheConsumerAndStaysInTheBacklog(Standalone pulsar) throws Exception {
-        try (Group group = new Group(pulsar, 1, 4)) {
-            var consumer = group.subscribe("a");
-            group.own(Publisher.producer(group.client, group.topic)
-                            .batchingPolicy(BatchingPolicy.ofDisabled())
-                            .chunkingPolicy(ChunkingPolicy.builder()
-                                    .enabled(true)
-                                    .chunkSize(1_000)
-                                    .build())
-                            .create())
-                    .newMessage()
-                    .key("k")
-                    .value(new byte[2_500])
-                    .send();
-
-            assertThatThrownBy(() -> consumer.receive(Group.PATIENCE)).hasMessageContaining("chunked messages");
-            consumer.close();
-            assertThat(pulsar.backlog(group.topic, Group.SUBSCRIPTION)).isEqualTo(3);
         }
     }
 

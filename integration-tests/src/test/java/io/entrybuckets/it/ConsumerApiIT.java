@@ -228,11 +228,9 @@ class ConsumerApiIT {
     }
 
     @Test
-    void whatIsNotBuiltThrowsAtTheCall(Standalone pulsar) throws Exception {
+    void whatCannotWorkThrowsAtTheCall(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
-            assertThatThrownBy(() -> group.consumer().namespace("public/default"))
-                    .isInstanceOf(UnsupportedOperationException.class)
-                    .hasMessageContaining("namespace(...)");
+
             assertThatThrownBy(() -> group.consumer().readCompacted(true))
                     .isInstanceOf(UnsupportedOperationException.class);
             assertThatThrownBy(() -> group.consumer()

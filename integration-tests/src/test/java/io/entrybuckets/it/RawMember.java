@@ -9,6 +9,7 @@ import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
+import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -40,14 +41,15 @@ final class RawMember implements AutoCloseable {
         conf.setSubscriptionInitialPosition(SubscriptionInitialPosition.Earliest);
         conf.setAcknowledgementsGroupTimeMicros(0);
         conf.setStartPaused(true);
-        conf.getProperties().putAll(new Identity(42, Identity.Role.DATA, false).toProperties());
+        conf.getProperties().putAll(new Identity(42, 1, Identity.Role.DATA, false).toProperties());
         consumer = ((PulsarClientImpl) client)
                 .subscribeSegmentAsync(conf, Schema.BYTES)
                 .get();
     }
 
     static SegmentReport claimingAll(List<SegmentReport.Progress> progress) {
-        return new SegmentReport(1, 0, true, 0, new Epoch(0, 1, 1), Ranges.ALL, progress, Long.MAX_VALUE, false);
+        return new SegmentReport(
+                1, 0, true, 0, new Epoch(0, 1, 1), Ranges.ALL, progress, Requests.NONE, Long.MAX_VALUE, false);
     }
 
     void send(Report report) throws Exception {

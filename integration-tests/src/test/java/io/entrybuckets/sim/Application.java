@@ -1,6 +1,9 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
+import io.entrybuckets.client.internal.member.Ownership;
+import io.entrybuckets.client.internal.member.Transaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -9,8 +12,11 @@ import java.util.function.Predicate;
 final class Application {
     private record Eviction(int entriesSent, Predicate<Message> lost) {}
 
+    final Listener listener;
+
     private final World world;
     private final Member member;
+    private final Inbox<SentEntry.Received> inbox;
     private final Membership<SentEntry.Received> membership;
     private final int workMillis;
     private final int ackDelayMillis;
@@ -20,11 +26,15 @@ final class Application {
     private boolean ackIsDue;
     private boolean stuck;
     private boolean ended;
+    private boolean inTransaction;
 
-    Application(World world, Member member, Membership<SentEntry.Received> membership) {
+    Application(
+            World world, Member member, Inbox<SentEntry.Received> inbox, Membership<SentEntry.Received> membership) {
+        this.membership = membership;
+        listener = new Listener(world, member);
         this.world = world;
         this.member = member;
-        this.membership = membership;
+        this.inbox = inbox;
         int lease = world.scenario.leaseMillis();
         workMillis = world.dice.oneOf(0, lease / 20, lease / 8, lease / 4);
         ackDelayMillis = world.dice.oneOf(0, 20, lease / 2, lease);
@@ -54,8 +64,14 @@ final class Application {
         }
     }
 
+    void wakeForNews() {
+        if (membership.nextChange() != null) {
+            wake();
+        }
+    }
+
     void end(boolean acknowledgeFirst) {
-        if (acknowledgeFirst) {
+        if (acknowledgeFirst && !inTransaction) {
             acknowledge(unacknowledged.size());
         }
         excuse(message -> true);
@@ -85,12 +101,19 @@ final class Application {
     }
 
     void receive() {
-        SentEntry.Received received = stuck || ended ? null : membership.poll(member.node.nowMillis());
+        SentEntry.Received received = stuck || ended || !hearNews() ? null : inbox.poll(member.node.nowMillis());
         if (received == null) {
             return;
         }
         Message message = received.message();
         world.trace(() -> member + " is handed " + message + (received.era() == world.era ? "" : " of an old era"));
+        if (world.scenario.listens() && received.era() == world.era) {
+            listener.checkOwns(message);
+        }
+        if (world.stormy && world.dice.percent(world.scenario.retryPercent()) && retryLater(received)) {
+            wake();
+            return;
+        }
         if (received.era() == world.era) {
             checkNotEvicted(received);
             message.key.onHanded(new Key.Hold(member, message), !world.scenario.graceful());
@@ -100,9 +123,35 @@ final class Application {
         wake();
     }
 
+    /** Returns false while a transaction has to end first. It acknowledges all that it has before it lets keys go. */
+    private boolean hearNews() {
+        for (Ownership.Change change; !inTransaction && (change = membership.nextChange()) != null; ) {
+            if (change.kind() == Ownership.Kind.REVOKED && !unacknowledged.isEmpty()) {
+                acknowledgeInItsOwnWay(unacknowledged.size());
+            } else {
+                listener.onChange(change);
+                membership.onTold(change, member.node.nowMillis());
+            }
+        }
+        return !inTransaction;
+    }
+
+    /** To its key, a message that has failed was never handed over. */
+    private boolean retryLater(SentEntry.Received received) {
+        Message message = received.message();
+        world.trace(() -> member + " FAILS on " + message + " after " + received.failures() + " failures");
+        return inbox.retry(
+                received.delivery(),
+                message.offset.index(),
+                message.key.routedHash(),
+                received.failures() + 1,
+                world.dice.oneOf(0, 20, world.scenario.leaseMillis()),
+                member.node.nowMillis());
+    }
+
     /** Acknowledging only some of what it has often ends in the middle of a batch. */
     private void acknowledgeLater() {
-        if (ackIsDue || stuck || unacknowledged.isEmpty()) {
+        if (ackIsDue || ended || stuck || inTransaction || unacknowledged.isEmpty()) {
             return;
         }
         ackIsDue = true;
@@ -110,11 +159,52 @@ final class Application {
         int atLeast = world.dice.between((unacknowledged.size() + 1) / 2, unacknowledged.size());
         member.node.after(world.dice.between(0, ackDelayMillis), () -> {
             ackIsDue = false;
-            if (!stuck && !ended) {
-                acknowledge(all ? unacknowledged.size() : world.dice.between(atLeast, unacknowledged.size()));
-                acknowledgeLater();
+            if (!stuck && !ended && !inTransaction && atLeast <= unacknowledged.size()) {
+                acknowledgeInItsOwnWay(
+                        all ? unacknowledged.size() : world.dice.between(atLeast, unacknowledged.size()));
             }
+            acknowledgeLater();
         });
+    }
+
+    private void acknowledgeInItsOwnWay(int count) {
+        if (world.scenario.transactional()) {
+            transact();
+        } else {
+            acknowledge(count);
+        }
+    }
+
+    /** Acknowledges all that it has in a transaction, and takes nothing more until it knows the outcome. */
+    private void transact() {
+        inTransaction = true;
+        Txn transaction = new Txn(world, member.node, this::onDecided, () -> {
+            inTransaction = false;
+            wake();
+        });
+        SentEntry.Received last = unacknowledged.get(unacknowledged.size() - 1);
+        world.trace(() -> member + " acknowledges up to " + last.message() + " in " + transaction.id());
+        inbox.acknowledge(
+                last.delivery().ticket(), last.message().offset.index(), transaction, member.node.nowMillis());
+        member.node.after(
+                world.dice.between(0, ackDelayMillis),
+                world.stormy && world.dice.percent(20) ? transaction::abort : transaction::commit);
+    }
+
+    private void onDecided(Transaction.State outcome) {
+        for (SentEntry.Received received : unacknowledged) {
+            Message message = received.message();
+            if (outcome == Transaction.State.COMMITTED && received.era() == world.era && !message.skipped) {
+                if (message.committed) {
+                    throw new Violation(
+                            Violation.Promise.EXACTLY_ONCE, member + " has committed " + message + " again");
+                }
+                message.committed = true;
+                message.key.onAcknowledged(new Key.Hold(member, message));
+            }
+        }
+        excuse(message -> true);
+        unacknowledged.clear();
     }
 
     private void acknowledge(int count) {
@@ -130,6 +220,6 @@ final class Application {
             }
         }
         done.clear();
-        membership.acknowledge(last.ticket(), last.message().offset.index(), member.node.nowMillis());
+        inbox.acknowledge(last.delivery().ticket(), last.message().offset.index(), null, member.node.nowMillis());
     }
 }

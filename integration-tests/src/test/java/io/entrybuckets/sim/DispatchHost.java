@@ -24,6 +24,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
     private final LoadedSegment loaded;
     private final LogReader reader;
     private final SegmentDispatcher<Connection, LogReader.Loan> lanes;
+    private final TxnHost transactions;
     private Offset knownFloor;
     private boolean sealed;
 
@@ -32,6 +33,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         this.activation = activation;
         loaded = activation.loaded;
         reader = new LogReader(world, activation, this);
+        transactions = new TxnHost(world, activation, this::lanes);
         Cursor cursor = loaded.store.read();
         world.trace(() -> loaded + " dispatches from " + cursor);
         knownFloor = cursor.floor();
@@ -95,11 +97,27 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         }
     }
 
+    private SegmentDispatcher<?, ?> lanes() {
+        return lanes;
+    }
+
     private long now() {
         return activation.nowMillis();
     }
 
     // ---- Effects
+
+    @Override
+    public Transactions<Connection> transactions() {
+        return transactions;
+    }
+
+    @Override
+    public long entriesFrom(Offset offset) {
+        return loaded.segment.entries.stream()
+                .filter(entry -> offset.isBefore(entry.end()))
+                .count();
+    }
 
     @Override
     public Offset logEnd() {

@@ -1,5 +1,6 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.client.internal.member.MemberSettings;
 import io.entrybuckets.client.internal.member.Membership;
@@ -33,10 +34,15 @@ final class Member implements Transport {
         this.world = world;
         this.id = id;
         node = new Node(world, "m" + id);
-        MemberSettings settings = new MemberSettings(world.dice.oneOf(0, 10, 100), world.dice.oneOf(1, 4 << 20));
-        membership = new Membership<>(settings, world.sabotage.rewrite(world.topic.layout()), this);
-        alarm = new Alarm(node, () -> membership.onTick(node.nowMillis()));
-        application = new Application(world, this, membership);
+        MemberSettings settings = new MemberSettings(
+                world.dice.oneOf(0, 10, 100), world.dice.oneOf(1, 4 << 20), true, world.scenario.listens(), 0, 0);
+        Inbox<SentEntry.Received> inbox = new Inbox<>();
+        membership = new Membership<>(settings, world.sabotage.rewrite(world.topic.layout()), inbox, this);
+        application = new Application(world, this, inbox, membership);
+        alarm = new Alarm(node, () -> {
+            membership.onTick(node.nowMillis());
+            application.wakeForNews();
+        });
         world.trace(() -> this + " JOINS with " + settings + ", and its clock at " + node.nowMillis());
     }
 
@@ -93,6 +99,7 @@ final class Member implements Transport {
             assignment = next;
         }
         membership.onNotice(link.segment.id, link, notice, node.nowMillis());
+        application.wakeForNews();
     }
 
     void onEntry(MemberLink link, long run, int count, SentEntry entry) {
@@ -121,6 +128,7 @@ final class Member implements Transport {
         node.after(world.networkMillis(), () -> {
             world.trace(() -> this + " <- layout " + layout.epoch());
             membership.onLayout(layout, node.nowMillis());
+            application.wakeForNews();
         });
     }
 

@@ -18,6 +18,9 @@ final class Message {
     /** Whether Pulsar has passed over it. A member that has prefetched it may still be handed it, in any order. */
     boolean skipped;
 
+    /** Whether a transaction has committed its acknowledgement since the last seek. */
+    boolean committed;
+
     Message(Key key, int number, Segment segment, Offset offset) {
         this.key = key;
         this.number = number;

@@ -27,11 +27,12 @@ enum Sabotage {
                 told.entriesSent(),
                 Time.NEVER / 2,
                 told.leaseMillis(),
-                told.held(),
+                told.holdings(),
                 told.runs(),
                 told.finished(),
                 told.sealed(),
-                told.incarnation());
+                told.incarnation(),
+                told.logEnd());
     }
 
     Layout rewrite(Layout layout) {

@@ -13,6 +13,9 @@ import io.entrybuckets.controller.internal.CoordinatorSettings;
  * @param socketPerLink whether a member's links to one broker can overtake each other
  * @param socketEntries how many entries a connection holds before it stops being writable
  * @param straddlePercent how many entries ignore the buckets
+ * @param transactional whether applications acknowledge in transactions
+ * @param retryPercent how often an application fails on a message, and has its key wait
+ * @param listens whether applications are told which keys they own
  */
 record Scenario(
         boolean graceful,
@@ -33,7 +36,10 @@ record Scenario(
         int socketEntries,
         int windowBytes,
         int entriesPerRead,
-        int straddlePercent) {
+        int straddlePercent,
+        boolean transactional,
+        int retryPercent,
+        boolean listens) {
 
     static Scenario roll(Dice dice) {
         boolean graceful = dice.percent(20);
@@ -69,7 +75,10 @@ record Scenario(
                 dice.oneOf(1, 3, 1_000),
                 dice.oneOf(1, 2_000, 1_000_000),
                 dice.oneOf(1, 3, 100),
-                dice.oneOf(0, 20, 80));
+                dice.oneOf(0, 20, 80),
+                !graceful && dice.percent(25),
+                dice.oneOf(0, 0, 0, 15),
+                dice.percent(30));
     }
 
     int leaseMillis() {

@@ -79,6 +79,7 @@ final class Segment {
             for (Message message : entry.messages()) {
                 message.acknowledged = entry.number() < number;
                 message.skipped = false;
+                message.committed = false;
             }
             point = entry.number() < number ? point : point.min(entry.start());
         }

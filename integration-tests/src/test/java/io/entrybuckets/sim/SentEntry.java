@@ -1,6 +1,7 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.client.internal.member.Batch;
+import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 
@@ -11,7 +12,7 @@ import io.entrybuckets.proto.internal.Offset;
  */
 record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Received> {
     /** A message as the application gets it. */
-    record Received(Message message, long ticket, int era, int sentAs) {}
+    record Received(Message message, Delivery<Received> delivery, int failures, int era, int sentAs) {}
 
     @Override
     public Offset start() {
@@ -39,7 +40,7 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
     }
 
     @Override
-    public Received message(int index, long ticket) {
-        return new Received(entry.messages().get(index), ticket, era, sentAs);
+    public Received message(int index, Delivery<Received> delivery, int failures) {
+        return new Received(entry.messages().get(index), delivery, failures, era, sentAs);
     }
 }

@@ -9,6 +9,8 @@ final class Violation extends AssertionError {
         PARENTS_FIRST,
         NO_LOSS,
         NO_REPEATS,
+        EXACTLY_ONCE,
+        OWNERSHIP,
         ISOLATION,
         FAIL_CLOSED,
         NO_LEAK,

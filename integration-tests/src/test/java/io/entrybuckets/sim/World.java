@@ -1,7 +1,10 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -17,6 +20,7 @@ final class World {
     final List<Member> members = new ArrayList<>();
 
     final Topic topic = new Topic(this);
+    final Map<TransactionId, Txn> transactions = new HashMap<>();
 
     /** Until this is false, things may stall and fail. */
     boolean stormy = true;

@@ -7,14 +7,20 @@ import org.jspecify.annotations.Nullable;
 
 /** What the coordinator knows of one member, from its joining until it leaves or is dropped. */
 final class ConsumerSession {
+    private static final int MAX_GRACE_MILLIS = 3_600_000;
+
     private long heardAtMillis;
+    private int graceMillis;
+    private boolean away;
     private boolean awaitsHello = true;
 
     /** The last assignment that this coordinator issued to the member, unless the member has seen a later one. */
     private @Nullable Assignment issued;
 
-    void onReport(Epoch reported, boolean firstOnConnection, long nowMillis) {
+    void onReport(Epoch reported, int grace, boolean firstOnConnection, long nowMillis) {
+        graceMillis = Math.max(0, Math.min(grace, MAX_GRACE_MILLIS));
         heardAtMillis = nowMillis;
+        away = false;
         awaitsHello |= firstOnConnection;
         if (issued != null && reported.isAfter(issued.epoch())) {
             issued = null;
@@ -45,7 +51,15 @@ final class ConsumerSession {
         return Optional.of(issued == null ? fallback : issued);
     }
 
-    long heardAtMillis() {
-        return heardAtMillis;
+    /** Whether the member keeps its ranges for a while after its connection has closed. That starts the wait. */
+    boolean awaitReturn(long nowMillis) {
+        heardAtMillis = nowMillis;
+        away = true;
+        return graceMillis > 0;
+    }
+
+    /** Returns when the member is dropped unless it reports first. */
+    long expiresAtMillis(int leaseMillis) {
+        return heardAtMillis + (away ? graceMillis : Math.max(leaseMillis, graceMillis));
     }
 }

@@ -43,7 +43,6 @@ public final class SubscriptionCoordinator {
     private final StuckMembers stuck;
     private final FinishedSegments finished = new FinishedSegments();
 
-    /** By member id, the longest silent first. */
     private final Map<Long, ConsumerSession> sessions = new LinkedHashMap<>();
 
     private Layout layout;
@@ -73,10 +72,10 @@ public final class SubscriptionCoordinator {
             return;
         }
         riseAbove(current.epoch());
-        ConsumerSession known = sessions.remove(memberId);
+        ConsumerSession known = sessions.get(memberId);
         ConsumerSession session = known == null ? new ConsumerSession() : known;
         sessions.put(memberId, session);
-        session.onReport(current.epoch(), firstOnConnection, nowMillis);
+        session.onReport(current.epoch(), report.graceMillis(), firstOnConnection, nowMillis);
         if (known == null) {
             if (isFromEarlierCoordinator(current.epoch())) {
                 recovery.onReturn(memberId, current, layout, nowMillis);
@@ -93,7 +92,9 @@ public final class SubscriptionCoordinator {
     }
 
     public void onLeft(long memberId, long nowMillis) {
-        if (sessions.containsKey(memberId)) {
+        ConsumerSession session = sessions.get(memberId);
+        loadBalancer.onLoad(memberId, null);
+        if (session != null && !session.awaitReturn(nowMillis)) {
             remove(memberId, nowMillis);
             advance(nowMillis);
         }
@@ -111,7 +112,7 @@ public final class SubscriptionCoordinator {
 
     public void onTick(long nowMillis) {
         List<Long> silent = sessions.entrySet().stream()
-                .takeWhile(member -> leaseEndMillis(member.getValue()) <= nowMillis)
+                .filter(member -> leaseEndMillis(member.getValue()) <= nowMillis)
                 .map(Map.Entry::getKey)
                 .toList();
         for (long memberId : silent) {
@@ -123,9 +124,8 @@ public final class SubscriptionCoordinator {
 
     /** Returns when to call {@link #onTick}, or {@link Time#NEVER}. Any event may change it. */
     public long nextDeadlineMillis() {
-        long firstLeaseEnd = sessions.isEmpty()
-                ? Time.NEVER
-                : leaseEndMillis(sessions.values().iterator().next());
+        long firstLeaseEnd =
+                sessions.values().stream().mapToLong(this::leaseEndMillis).min().orElse(Time.NEVER);
         return Math.min(
                 firstLeaseEnd, recovery.isUnderWay() ? recovery.deadlineMillis() : rebucketing.deadlineMillis());
     }
@@ -169,7 +169,7 @@ public final class SubscriptionCoordinator {
     }
 
     private long leaseEndMillis(ConsumerSession session) {
-        return session.heardAtMillis() + settings.leaseMillis();
+        return session.expiresAtMillis(settings.leaseMillis());
     }
 
     private void remove(long memberId, long nowMillis) {

@@ -77,7 +77,7 @@ final class Harness implements SubscriptionCoordinator.Effects {
 
     void report(long id, Load load, Stuck stuck) {
         sent.clear();
-        coordinator.onReport(id, new GroupReport(members.get(id), Set.of(), Set.of(), load, stuck), false, now);
+        coordinator.onReport(id, new GroupReport(members.get(id), Set.of(), Set.of(), load, stuck, 0), false, now);
     }
 
     void leave(long id) {

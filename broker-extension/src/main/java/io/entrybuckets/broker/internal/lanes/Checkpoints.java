@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,9 @@ final class Checkpoints {
     private final LaneTable table;
     private final Host<?, ?> host;
 
+    /** Gives the record as it should be now. */
+    private final Supplier<Watermarks> present;
+
     /** The last watermarks that this dispatcher wrote. What it loaded may have been in memory only. */
     private @Nullable Watermarks stored;
 
@@ -35,7 +39,8 @@ final class Checkpoints {
     private boolean storingOwners;
     private long retryOwnersAtMillis = Time.LONG_AGO;
 
-    Checkpoints(DispatchSettings settings, LaneTable table, Host<?, ?> host) {
+    Checkpoints(DispatchSettings settings, LaneTable table, Host<?, ?> host, Supplier<Watermarks> present) {
+        this.present = present;
         this.settings = settings;
         this.table = table;
         this.host = host;
@@ -58,22 +63,22 @@ final class Checkpoints {
         return nowMillis < provenAtMillis + settings.leaseMillis() || !hasBacklog();
     }
 
-    /** Returns the ranges that are durably acknowledged up to the end of a sealed segment, or null if unknown. */
+    /** Returns what is known to be durable: null until this dispatcher has written. */
     @Nullable
-    Ranges finished(Offset end) {
-        return stored == null ? null : stored.reaching(end);
+    Watermarks stored() {
+        return stored;
     }
 
-    /** Starts the writes that are due. {@code refresh} brings the table's watermarks up to date. */
-    void advance(Runnable refresh, long nowMillis) {
+    /** Starts the writes that are due. */
+    void advance(long nowMillis) {
         if (ownersDueAtMillis() <= nowMillis) {
             storingOwners = true;
             host.store(table.ownersToStore());
         }
         if (watermarksDueAtMillis() <= nowMillis) {
-            refresh.run();
+
             compareAtMillis = Time.NEVER;
-            Watermarks current = table.watermarks();
+            Watermarks current = present.get();
             if (rewrite || proofDueAtMillis() <= nowMillis || !current.equals(stored)) {
                 rewrite = false;
                 beingStored = current;
@@ -102,7 +107,7 @@ final class Checkpoints {
     }
 
     void close() {
-        Watermarks current = table.watermarks();
+        Watermarks current = present.get();
         if (beingStored != null || !current.equals(stored)) {
             host.store(current);
         }

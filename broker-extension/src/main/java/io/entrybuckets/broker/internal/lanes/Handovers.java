@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * Moves each lane towards the connected claimant with the newest assignment.
@@ -39,7 +40,8 @@ final class Handovers<L> {
         return nextDeadlineMillis;
     }
 
-    void advance(Collection<Member<L>> members, long nowMillis) {
+    /** Once lanes have been freed, {@code blocking} names those that may change owner but get no run. */
+    void advance(Collection<Member<L>> members, Supplier<Ranges> blocking, long nowMillis) {
         Map<Long, Ranges> wanted = rankClaims(members);
         nextDeadlineMillis = Time.NEVER;
         pending = false;
@@ -49,27 +51,35 @@ final class Handovers<L> {
                 revoke(member, member.held.minus(wanted.getOrDefault(member.id, Ranges.NONE)), nowMillis);
             }
         }
+        Ranges blocked = blocking.get();
         for (Member<L> member : members) {
             Ranges ranges = wanted.getOrDefault(member.id, Ranges.NONE);
             Ranges free = table.where(ranges, lane -> lane.owner() == Lane.NO_OWNER);
             if (!free.isEmpty()) {
                 table.grant(member, free);
             }
-            table.startRuns(member, ranges.intersect(member.held));
+            Ranges paused = member.paused.intersect(member.flowing());
+            if (!paused.isEmpty()) {
+                member.stop(paused);
+            }
+            table.startRuns(
+                    member, ranges.intersect(member.held).minus(member.paused).minus(blocked));
             pending |= member.link != null && !member.stopping.isEmpty();
         }
     }
 
     private void revoke(Member<L> member, Ranges unwanted, long nowMillis) {
+        // Even a lane that does not flow is let go only once its owner has heard of it, and could ask to retain it.
+        Ranges unheard = unwanted.minus(member.revoking).union(unwanted.intersect(member.flowing()));
         table.revoke(member, unwanted, nowMillis + settings.revokeDeadlineMillis());
         if (unwanted.isEmpty()) {
             return;
         }
-        Ranges flowing = unwanted.intersect(member.flowing());
-        if (!flowing.isEmpty()) {
-            member.stop(flowing);
+        if (!unheard.isEmpty()) {
+            member.stop(unheard);
         }
-        table.release(member, table.where(unwanted.minus(member.stopping), Lane::isAcknowledged));
+        table.release(
+                member, table.where(unwanted.minus(member.stopping).minus(member.retained), Lane::isAcknowledged));
         Ranges overdue = table.where(member.held, lane -> lane.revokeAtMillis() <= nowMillis);
         if (!overdue.isEmpty()) {
             host.evicted(member.id, overdue, "it did not acknowledge within the revoke deadline");

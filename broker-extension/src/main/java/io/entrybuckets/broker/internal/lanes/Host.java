@@ -3,7 +3,9 @@ package io.entrybuckets.broker.internal.lanes;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,25 @@ public interface Host<L, E> {
     record Room(int messages, long bytes) {
         public static final Room NONE = new Room(0, 0);
     }
+
+    /** The transaction coordinator. Every call but the last is answered by the dispatcher's transaction events. */
+    interface Transactions<L> {
+        /** Goes on with those that were pending when the last dispatcher stored its watermarks. */
+        void resume(Set<TransactionId> stored);
+
+        /** Has the outcome kept for us. It counts as aborted if it is not this member's own. */
+        void enlist(L link, TransactionId id);
+
+        /** Aborts it, unless it has committed. */
+        void abort(TransactionId id);
+
+        /** The outcome is in the stored watermarks. */
+        void forget(TransactionId id);
+    }
+
+    Transactions<L> transactions();
+
+    long entriesFrom(Offset offset);
 
     /** Returns the point after the last confirmed entry. */
     Offset logEnd();

@@ -5,6 +5,8 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +43,7 @@ final class LaneTable {
         lanes = new RingMap<>(Lane.free(stored.floor()));
         nextRun = Math.max(stored.owners().runCeiling(), stored.wallClockMillis() << RUN_CLOCK_SHIFT);
         Watermarks watermarks = stored.watermarks();
-        if (watermarks != null && watermarks.lanes().stream().noneMatch(lane -> logEnd.isBefore(lane.value()))) {
+        if (watermarks != null && watermarks.isWithin(logEnd)) {
             watermarks.lanes().forEach(lane -> acknowledge(Ranges.of(lane.range()), lane.value()));
             incarnation = watermarks.incarnation();
             nextRun = Math.max(nextRun, incarnation);
@@ -81,8 +83,29 @@ final class LaneTable {
 
     // ---- Owners
 
+    /** Whether a member has owned all of some ranges without a break since a run. */
+    boolean owns(Member<?> member, Ranges ranges, long run) {
+        return where(ranges, lane -> lane.owner() != member.id || run < lane.firstRun())
+                .isEmpty();
+    }
+
+    List<Holdings.Tenure> tenures(Member<?> member) {
+        SortedMap<Long, Ranges> byFirstRun = new TreeMap<>();
+        in(member.held)
+                .forEach(lane -> byFirstRun.merge(lane.value().firstRun(), Ranges.of(lane.range()), Ranges::union));
+        return byFirstRun.entrySet().stream()
+                .map(tenure -> new Holdings.Tenure(tenure.getValue(), tenure.getKey()))
+                .toList();
+    }
+
+    long nextRun() {
+        return nextRun;
+    }
+
     void grant(Member<?> member, Ranges ranges) {
-        lanes.update(ranges, lane -> lane.grantedTo(member.id, nextRun));
+        long firstRun = nextRun++;
+        lanes.update(ranges, lane -> lane.grantedTo(member.id, firstRun));
+        member.noticeDue = true;
         member.held = member.held.union(ranges);
         unstored = unstored.union(ranges);
         beingStored = beingStored.minus(ranges);
@@ -97,6 +120,7 @@ final class LaneTable {
         member.stop(ranges);
         member.held = member.held.minus(ranges);
         member.stopping = member.stopping.minus(ranges);
+        member.revoking = member.revoking.minus(ranges);
         lanes.update(ranges, lane -> Lane.free(lane.watermark()));
         ownersChanged = true;
     }
@@ -105,6 +129,8 @@ final class LaneTable {
     void revoke(Member<?> member, Ranges ranges, long deadlineMillis) {
         lanes.update(ranges, lane -> lane.revokedAt(Math.min(lane.revokeAtMillis(), deadlineMillis)));
         lanes.update(member.held.minus(ranges), lane -> lane.revokedAt(Time.NEVER));
+        member.noticeDue |= !ranges.equals(member.revoking);
+        member.revoking = ranges;
     }
 
     boolean ownersChanged() {
@@ -158,6 +184,14 @@ final class LaneTable {
             Ranges valid = where(member.held.intersect(progress.ranges()), lane -> lane.firstRun() <= progress.run());
             acknowledge(valid, progress.acked());
             lanes.update(valid.intersect(settled), lane -> lane.dueAt(lane.due().max(progress.handed())));
+        }
+        for (Requests.Retry retry : report.requests().retries()) {
+            oldestRun = Math.min(oldestRun, retry.run());
+        }
+        for (Requests.PendingAck ack : report.requests().pendingAcks()) {
+            for (SegmentReport.Progress progress : ack.progress()) {
+                oldestRun = Math.min(oldestRun, progress.run());
+            }
         }
         if (!report.progress().isEmpty()) {
             // The member will never speak of an older run again, so lanes that it gained at different times can merge.

@@ -3,8 +3,14 @@ package io.entrybuckets.broker.internal.lanes;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Attempt;
+import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a dispatcher knows of one member. It outlives the member's connections while it holds lanes. */
@@ -18,6 +24,22 @@ final class Member<L> {
 
     Ranges held = Ranges.NONE;
     Ranges claims = Ranges.NONE;
+    Ranges revoking = Ranges.NONE;
+    Ranges paused = Ranges.NONE;
+
+    /** Until it has reported, it may have been keeping any of its lanes. */
+    Ranges retained = Ranges.ALL;
+
+    /** The retries in its last report. Each is answered, even one whose message has been skipped meanwhile. */
+    List<Attempt> retriesAsked = List.of();
+
+    /** The transactions in its last report; null until it has reported. */
+    @Nullable
+    Set<TransactionId> transactions;
+
+    /** How those of them have ended that have. */
+    final Map<TransactionId, Holdings.State> outcomes = new LinkedHashMap<>();
+
     Epoch epoch = Epoch.NONE;
 
     /** When it loses its lanes and claims, unless it reports first. */

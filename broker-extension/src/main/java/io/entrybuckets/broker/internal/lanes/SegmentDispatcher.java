@@ -1,15 +1,22 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Attempt;
+import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,10 +36,13 @@ public final class SegmentDispatcher<L, E> {
     private final Window<E> window;
     private final Router<L, E> router;
     private final Checkpoints checkpoints;
+    private final Retries retries;
+    private final PendingAcks pendingAcks;
     private final Map<Long, Member<L>> members = new LinkedHashMap<>();
 
     private boolean claimsChanged;
     private long firstExpiryMillis = Time.NEVER;
+    private long nextRetryMillis = Time.NEVER;
 
     /** The end of the log, once the segment is sealed. */
     private @Nullable Offset end;
@@ -40,7 +50,7 @@ public final class SegmentDispatcher<L, E> {
     /** Null until a write has settled it, so that members never hear that a finished segment is not. */
     private @Nullable Ranges finished;
 
-    private Ranges finishing = Ranges.NONE;
+    private Ranges ended = Ranges.NONE;
 
     public SegmentDispatcher(DispatchSettings settings, Stored stored, Host<L, E> host, long nowMillis) {
         this.settings = settings;
@@ -49,7 +59,12 @@ public final class SegmentDispatcher<L, E> {
         handovers = new Handovers<>(settings, table, host);
         window = new Window<>(host);
         router = new Router<>(window, host);
-        checkpoints = new Checkpoints(settings, table, host);
+        checkpoints = new Checkpoints(settings, table, host, this::presentWatermarks);
+        Watermarks loaded = stored.watermarks() != null && stored.watermarks().isWithin(host.logEnd())
+                ? stored.watermarks()
+                : table.watermarks();
+        retries = new Retries(table, loaded.waits(), stored.wallClockMillis(), nowMillis);
+        pendingAcks = new PendingAcks(table, loaded.pending(), host.transactions());
         for (Owners.Owner owner : stored.owners().owners()) {
             Member<L> member = members.computeIfAbsent(owner.memberId(), Member::new);
             member.held = member.held.union(owner.ranges());
@@ -70,6 +85,7 @@ public final class SegmentDispatcher<L, E> {
             table.apply(member, report, host.logEnd());
             checkpoints.touch(nowMillis);
             accept(member, report, nowMillis);
+            accept(member, link, report.requests(), nowMillis);
         } else {
             host.refuse(link, fault);
         }
@@ -113,11 +129,24 @@ public final class SegmentDispatcher<L, E> {
 
     public void onWatermarksStored(boolean success, long nowMillis) {
         checkpoints.onWatermarksStored(success, nowMillis);
-        Ranges nowFinished = end == null ? null : checkpoints.finished(end);
-        if (!Objects.equals(finished, nowFinished)) {
-            finished = nowFinished;
-            members.values().forEach(member -> member.noticeDue = true);
+        if (success) {
+            pendingAcks.onStored(requireNonNull(checkpoints.stored()));
+            tellThoseInTransactions();
         }
+        advance(nowMillis);
+    }
+
+    /** The transaction's coordinator will keep its outcome for us. */
+    public void onEnlisted(TransactionId id, long nowMillis) {
+        pendingAcks.onEnlisted(id);
+        tellThoseInTransactions();
+        advance(nowMillis);
+    }
+
+    public void onTransactionEnded(TransactionId id, boolean committed, long nowMillis) {
+        pendingAcks.onEnded(id, committed, members);
+        checkpoints.touch(nowMillis);
+        claimsChanged = true;
         advance(nowMillis);
     }
 
@@ -146,21 +175,22 @@ public final class SegmentDispatcher<L, E> {
 
     public long nextDeadlineMillis() {
         return Math.min(
-                Math.min(firstExpiryMillis, handovers.nextDeadlineMillis()),
+                Math.min(Math.min(firstExpiryMillis, nextRetryMillis), handovers.nextDeadlineMillis()),
                 Math.min(window.nextDeadlineMillis(), checkpoints.nextDeadlineMillis()));
     }
 
     /** Empties the window and stores what has changed, even behind a write in flight. No event may follow. */
     public void close() {
         window.trim(null);
-        refreshWatermarks();
         checkpoints.close();
     }
 
     private @Nullable String faultIn(SegmentReport report) {
         Offset logEnd = host.logEnd();
         int cuts = report.claims().list().size();
-        for (SegmentReport.Progress progress : report.progress()) {
+        List<SegmentReport.Progress> parts = new ArrayList<>(report.progress());
+        report.requests().pendingAcks().forEach(ack -> parts.addAll(ack.progress()));
+        for (SegmentReport.Progress progress : parts) {
             Offset furthest = progress.acked().max(progress.handed());
             if (!table.mayBeForeign(progress.run()) && logEnd.isBefore(furthest)) {
                 return "its report speaks of position " + furthest + ", beyond the end of the segment at " + logEnd
@@ -168,8 +198,10 @@ public final class SegmentDispatcher<L, E> {
             }
             cuts += progress.ranges().list().size();
         }
-        if (table.size() + cuts > LaneTable.MAX_LANES) {
-            return "the segment would have over " + LaneTable.MAX_LANES + " lanes. Use fewer consumers or buckets";
+        if (table.size() + cuts > LaneTable.MAX_LANES
+                || retries.isOverfull(report.requests().retries().size())) {
+            return "the segment would have over " + LaneTable.MAX_LANES
+                    + " lanes, or far too many keys waiting for a retry. Use fewer consumers or buckets";
         }
         return null;
     }
@@ -179,10 +211,23 @@ public final class SegmentDispatcher<L, E> {
                 handovers.isPending() || !member.claims.equals(report.claims()) || !member.epoch.equals(report.epoch());
         member.claims = report.claims();
         member.epoch = report.epoch();
+
         member.creditBytes = report.creditBytes();
         expireAt(member, nowMillis + settings.leaseMillis());
         if (report.wantsLease()) {
             member.leaseAskedAtMillis = report.sentAtMillis();
+        }
+    }
+
+    private void accept(Member<L> member, L link, Requests requests, long nowMillis) {
+        claimsChanged |= !member.paused.equals(requests.paused()) || !pendingAcks.isEmpty();
+        member.paused = requests.paused();
+        member.retained = requests.retained();
+        claimsChanged |= retries.accept(member, requests.retries(), nowMillis);
+        List<TransactionId> fresh = pendingAcks.accept(member, requests.pendingAcks(), host.logEnd());
+        if (fresh != null) {
+            fresh.forEach(id -> host.transactions().enlist(link, id));
+            checkpoints.writeSoon();
         }
     }
 
@@ -197,15 +242,18 @@ public final class SegmentDispatcher<L, E> {
         if (firstExpiryMillis <= nowMillis) {
             expire(nowMillis);
         }
-        if (claimsChanged || handovers.nextDeadlineMillis() <= nowMillis) {
+        if (claimsChanged || Math.min(nextRetryMillis, handovers.nextDeadlineMillis()) <= nowMillis) {
             claimsChanged = false;
-            handovers.advance(members.values(), nowMillis);
+            Ranges waiting = retries.waiting(nowMillis);
+            nextRetryMillis = retries.nextDueAtMillis(nowMillis);
+            handovers.advance(members.values(), () -> waiting.union(pendingAcks.abortOrphans(members)), nowMillis);
         }
         deliver(nowMillis);
-        if (end != null && !finishing.isAll()) {
-            hurryIfFinishing(end);
+        if (end != null && trackEnd(end)) {
+            members.values().forEach(member -> member.noticeDue = true);
+            deliver(nowMillis);
         }
-        checkpoints.advance(this::refreshWatermarks, nowMillis);
+        checkpoints.advance(nowMillis);
     }
 
     private void expireAt(Member<L> member, long millis) {
@@ -283,7 +331,7 @@ public final class SegmentDispatcher<L, E> {
         member.noticeDue = false;
         List<SegmentNotice.Run> runs = new ArrayList<>();
         for (Run run : member.runs) {
-            runs.add(new SegmentNotice.Run(run.id, run.ranges, run.start, table.lowestWatermark(run.ranges)));
+            runs.add(new SegmentNotice.Run(run.id, run.ranges, run.start, table.lowestWatermark(run.ranges), run.next));
         }
         host.tell(
                 link,
@@ -293,21 +341,62 @@ public final class SegmentDispatcher<L, E> {
                         member.entriesSent,
                         member.leaseUntilMillis,
                         settings.leaseMillis(),
-                        member.held,
+                        holdingsOf(member),
                         runs,
                         Objects.requireNonNullElse(finished, Ranges.NONE),
                         finished != null,
-                        table.incarnation()));
+                        table.incarnation(),
+                        host.logEnd()));
     }
 
-    /** Children wait for a sealed segment's lanes, so a lane that reaches the end is stored at once. */
-    private void hurryIfFinishing(Offset last) {
-        refreshWatermarks();
-        Ranges atEnd = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
-        if (!atEnd.equals(finishing)) {
-            finishing = atEnd;
+    private Holdings holdingsOf(Member<L> member) {
+        List<Attempt> attempts =
+                retries.open().stream().map(Watermarks.Wait::attempt).toList();
+        return new Holdings(
+                table.tenures(member),
+                table.nextRun(),
+                member.revoking,
+                ended,
+                Stream.concat(attempts.stream(), member.retriesAsked.stream())
+                        .filter(attempt -> member.held.contains(attempt.hash()))
+                        .distinct()
+                        .toList(),
+                attempts.size(),
+                pendingAcks.verdictsFor(member, checkpoints.stored()),
+                member.held.isEmpty() ? 0 : host.entriesFrom(table.lowestWatermark(member.held)));
+    }
+
+    private void tellThoseInTransactions() {
+        members.values()
+                .forEach(member -> member.noticeDue |= member.transactions != null && !member.transactions.isEmpty());
+    }
+
+    /** Follows a sealed segment's lanes to its end, and returns whether there is news for the members. */
+    private boolean trackEnd(Offset last) {
+        Ranges endedBefore = ended;
+        Ranges finishedBefore = finished;
+        if (!ended.isAll()) {
+            refreshWatermarks();
+            ended = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
+        }
+        if (!ended.equals(endedBefore)) {
+            // Children wait for it.
             checkpoints.writeSoon();
         }
+        Watermarks stored = checkpoints.stored();
+        if (stored != null) {
+            Ranges durable = stored.reaching(last);
+            for (Member<L> member : members.values()) {
+                durable = durable.minus(member.retained.intersect(member.held));
+            }
+            finished = finished == null ? durable : finished.union(durable);
+        }
+        return !ended.equals(endedBefore) || !Objects.equals(finished, finishedBefore);
+    }
+
+    private Watermarks presentWatermarks() {
+        refreshWatermarks();
+        return new Watermarks(table.incarnation(), table.watermarks().lanes(), retries.open(), pendingAcks.list());
     }
 
     private void refreshWatermarks() {

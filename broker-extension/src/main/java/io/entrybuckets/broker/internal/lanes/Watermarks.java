@@ -4,24 +4,40 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.pb.PbPart;
+import io.entrybuckets.proto.internal.pb.PbPending;
 import io.entrybuckets.proto.internal.pb.PbWatermark;
 import io.entrybuckets.proto.internal.pb.PbWatermarks;
+import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.Fields;
 import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * How far each lane is acknowledged, as it is stored with the cursor's mark-delete position.
  *
  * @param incarnation progress made in runs below this id is void; a seek wipes the record, which replaces it
  */
-public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
-    /** The longest stored form. Pulsar writes it with every mark-delete. */
+public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, List<Wait> waits, List<Pending> pending) {
+    /** A hash that gets no run before a time on the wall clock, which unlike our own means the same on the next broker. */
+    public record Wait(Attempt attempt, long dueAtWallMillis, long delayMillis) {}
+
+    /** Watermarks that apply if a transaction commits. */
+    public record Pending(TransactionId transaction, long memberId, int revision, List<Part> parts) {}
+
+    public record Part(Ranges ranges, Offset acked) {}
+    /** The longest stored form of the lanes. Pulsar writes the record with every mark-delete. */
     public static final int MAX_CHARS = 8 * 1024;
 
     private static final int VERSION = 1;
+
+    Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
+        this(incarnation, lanes, List.of(), List.of());
+    }
 
     /** Returns the lowest watermark: the mark-delete position lies just before its entry. */
     public Offset floor() {
@@ -57,6 +73,21 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
             Fields.write(
                     lane.value(), out.addLane().setStart(lane.range().start()).setOffset());
         }
+        waits.forEach(wait -> Fields.write(
+                wait.attempt(),
+                out.addWait()
+                        .setDueAt(wait.dueAtWallMillis())
+                        .setDelayMillis(wait.delayMillis())
+                        .setAttempt()));
+        for (Pending ack : pending) {
+            PbPending stored = out.addPending().setMember(ack.memberId()).setRevision(ack.revision());
+            Fields.write(ack.transaction(), stored.setTransaction());
+            for (Part part : ack.parts()) {
+                PbPart storedPart = stored.addPart();
+                Fields.write(part.ranges(), storedPart::addRange);
+                Fields.write(part.acked(), storedPart.setAcked());
+            }
+        }
         return Base64.getEncoder().encodeToString(out.toByteArray());
     }
 
@@ -75,9 +106,31 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
                 int end = last ? HashRange.MAX_HASH : stored.getLaneAt(i + 1).getStart() - 1;
                 lanes.add(new RingMap.Piece<>(new HashRange(lane.getStart(), end), Fields.read(lane.getOffset())));
             }
-            return new Watermarks(Owners.checkRunId(stored.getIncarnation()), lanes);
+            return new Watermarks(
+                    Owners.checkRunId(stored.getIncarnation()),
+                    lanes,
+                    stored.getWaitsList().stream()
+                            .map(wait ->
+                                    new Wait(Fields.read(wait.getAttempt()), wait.getDueAt(), wait.getDelayMillis()))
+                            .toList(),
+                    stored.getPendingsList().stream().map(Watermarks::read).toList());
         } catch (RuntimeException e) {
             throw new MalformedException("record of watermarks", e);
         }
+    }
+
+    private static Pending read(PbPending stored) {
+        List<Part> parts = stored.getPartsList().stream()
+                .map(part -> new Part(Fields.read(part.getRangesList()), Fields.read(part.getAcked())))
+                .toList();
+        return new Pending(Fields.read(stored.getTransaction()), stored.getMember(), stored.getRevision(), parts);
+    }
+
+    /** Whether nothing in the record lies beyond a log's end, as it would if a client had made it up. */
+    boolean isWithin(Offset logEnd) {
+        return Stream.concat(
+                        lanes.stream().map(RingMap.Piece::value),
+                        pending.stream().flatMap(ack -> ack.parts().stream()).map(Part::acked))
+                .noneMatch(logEnd::isBefore);
     }
 }

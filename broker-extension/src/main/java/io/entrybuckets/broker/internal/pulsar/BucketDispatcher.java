@@ -71,6 +71,16 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
             return CompletableFuture.failedFuture(
                     new BrokerServiceException.ConsumerBusyException("Subscription reached max consumers limit"));
         }
+        for (MemberConsumer rival : members().filter(member::isRivalOf).toList()) {
+            if (rival.silentMillis() < topic.plugin().settings().get(Settings.Key.LEASE_MILLIS)) {
+                return Admission.refuse(
+                        new Refusal(
+                                Refusal.Kind.BUSY,
+                                "consumer " + rival.consumerName() + " at " + rival.getClientAddress()
+                                        + " is running with the same stable member id. Close it first, or give each consumer an id of its own"));
+            }
+            rival.disconnect();
+        }
         Activation current = activation;
         if (current == null) {
             current = new Activation(topic, (SegmentSubscription) subscription, this, stopped);

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import com.google.common.collect.Range;
 import io.entrybuckets.broker.internal.WindowBudget;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
@@ -14,11 +15,13 @@ import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.intercept.BrokerInterceptor;
 import org.apache.pulsar.broker.service.EntryBatchSizes;
 import org.apache.pulsar.broker.service.plugin.EntryFilter;
@@ -27,7 +30,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Connects a {@link SegmentDispatcher} to the broker: it feeds it events, and carries out its effects. */
-final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener {
+final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener, TransactionHost.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(DispatchHost.class);
 
     private final SegmentTopic topic;
@@ -38,6 +41,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     private final CursorStore store;
     private final LogReader head;
     private final LogReader catchUp;
+    private final TransactionHost transactions;
     private final WindowBudget.Share windowShare;
     private final boolean othersIntercept;
     private final SegmentDispatcher<MemberConsumer, Entry> lanes;
@@ -62,6 +66,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         Plugin plugin = topic.plugin();
         head = new LogReader(Reader.HEAD, topic, subscription.getCursor(), loop, this);
         catchUp = new LogReader(Reader.CATCH_UP, topic, subscription.getCursor(), loop, this);
+        transactions = new TransactionHost(topic, subscription.getName(), loop, this);
         windowShare = plugin.windowBudget().new Share();
         othersIntercept = !Set.of(EntryBucketsHandler.NAME)
                 .containsAll(plugin.pulsar().getConfig().getBrokerInterceptors());
@@ -105,6 +110,16 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         lanes.onReadFailed(reader, EventLoop.nowMillis());
     }
 
+    @Override
+    public void onEnlisted(TransactionId id) {
+        lanes.onEnlisted(id, EventLoop.nowMillis());
+    }
+
+    @Override
+    public void onEnded(TransactionId id, boolean committed) {
+        lanes.onTransactionEnded(id, committed, EventLoop.nowMillis());
+    }
+
     private void lookAtLog() {
         Offset floor = store.floor();
         if (knownFloor.isBefore(floor)) {
@@ -123,6 +138,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
             lanes.close();
         } finally {
             windowShare.limitBytes(0);
+            transactions.close();
             head.close();
             catchUp.close();
             subscription.getCursor().rewind();
@@ -134,6 +150,18 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     @Override
     public Offset logEnd() {
         return Offsets.after(ledger.getLastConfirmedEntry());
+    }
+
+    @Override
+    public Transactions<MemberConsumer> transactions() {
+        return transactions;
+    }
+
+    @Override
+    public long entriesFrom(Offset offset) {
+        Position before = Offsets.lastBefore(offset);
+        Position last = ledger.getLastConfirmedEntry();
+        return before.compareTo(last) < 0 ? ledger.getNumberOfEntries(Range.openClosed(before, last)) : 0;
     }
 
     @Override

@@ -53,7 +53,7 @@ final class MemberConsumer extends Consumer {
     private final AtomicBoolean refused = new AtomicBoolean();
     private volatile @Nullable Activation activation;
     private volatile Ranges held = Ranges.NONE;
-    private volatile long lastReportAtMillis;
+    private volatile long lastReportAtMillis = System.currentTimeMillis();
     private volatile @Nullable Stuck stuck;
 
     MemberConsumer(Consumer stock) throws MalformedException {
@@ -79,6 +79,18 @@ final class MemberConsumer extends Consumer {
 
     long memberId() {
         return identity.memberId();
+    }
+
+    /** Whether both are control consumers of one member id, yet of two different consumers. */
+    boolean isRivalOf(MemberConsumer other) {
+        return isControl()
+                && other.isControl()
+                && memberId() == other.memberId()
+                && identity.instance() != other.identity.instance();
+    }
+
+    long silentMillis() {
+        return System.currentTimeMillis() - lastReportAtMillis;
     }
 
     boolean isControl() {

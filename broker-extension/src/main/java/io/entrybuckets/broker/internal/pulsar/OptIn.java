@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -10,7 +11,7 @@ import org.apache.pulsar.common.naming.TopicName;
 
 /** Whether a topic is enabled. The flag is one of the topic's properties, so it outlives splits and restarts. */
 public final class OptIn {
-    private static final String PROPERTY = "entry-buckets.enabled";
+    private static final String PROPERTY = Identity.ENABLED_PROPERTY;
 
     private OptIn() {}
 

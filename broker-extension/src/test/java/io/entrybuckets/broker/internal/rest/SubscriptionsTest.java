@@ -57,7 +57,7 @@ class SubscriptionsTest {
 
     private static ConsumerStatsImpl ours(String name, long memberId, Role role, int[]... ranges) {
         ConsumerStatsImpl consumer = consumer(name, ranges);
-        consumer.metadata = new Identity(memberId, role, false).toProperties();
+        consumer.metadata = new Identity(memberId, 1, role, false).toProperties();
         return consumer;
     }
 

@@ -8,14 +8,19 @@ import io.entrybuckets.proto.internal.Ranges;
 import org.jspecify.annotations.Nullable;
 
 /** One entry on its way through the inbox: first prefetched, then handed over message by message, then acknowledged. */
-final class Delivery<M> {
+public final class Delivery<M> {
     final long ticket;
     final SegmentSession<M> session;
     final RunProgress run;
     final HashRange stamp;
     final int size;
+    final int permits;
     final long cost;
     private final Offset start;
+    private final @Nullable Offset firstChunk;
+
+    /** The first chunk of a message that was unfinished when this entry came. Progress stops there. */
+    final @Nullable Offset cap;
 
     /** Null once nothing more of it will be handed over, so that an unacknowledged entry holds no payload. */
     private @Nullable Batch<M> batch;
@@ -23,22 +28,37 @@ final class Delivery<M> {
     /** Every message before this one has been handed over, or is not ours. */
     private int next;
 
+    /** A lane that it is in was taken away before it was acknowledged. */
+    boolean lost;
+
     private int lastHanded = -1;
     private int lastAcked = -1;
+
+    /** The last two messages that were handed over and need an acknowledgement. One that has failed needs none. */
+    private int lastHeld = -1;
+
+    private int heldBefore = -1;
 
     /** The run's ranges when they last covered the whole stamp: the fast path, in which no key is hashed. */
     private @Nullable Ranges covering;
 
-    Delivery(long ticket, SegmentSession<M> session, RunProgress run, Batch<M> batch) {
+    Delivery(long ticket, SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap) {
+        this.cap = cap;
+        permits = batch.permits();
         this.ticket = ticket;
         this.session = session;
         this.run = run;
         this.batch = batch;
         start = batch.start();
+        firstChunk = batch.firstChunk();
         stamp = batch.stamp();
         size = batch.size();
         cost = batch.cost();
         next = run.start.entryStart().equals(start) ? Math.min(run.start.index(), size) : 0;
+    }
+
+    public long ticket() {
+        return ticket;
     }
 
     /** Skips the messages of other owners, and returns whether one of ours is left. */
@@ -59,12 +79,46 @@ final class Delivery<M> {
 
     /** Only the owners that the stamp names get the entry, so a message that a false stamp misses goes to one of them. */
     private int routedHash(int index) {
-        return Math.min(Math.max(requireNonNull(batch).hash(index), stamp.start()), stamp.end());
+        return routed(requireNonNull(batch).hash(index));
+    }
+
+    int routed(int hash) {
+        return Math.min(Math.max(hash, stamp.start()), stamp.end());
+    }
+
+    /** Returns where a message begins: for a chunked one, that is its first chunk. */
+    Offset offsetOf(int index) {
+        return firstChunk != null ? firstChunk : new Offset(start.ledger(), start.entry(), index);
+    }
+
+    /** Whether a message that was handed over is still this member's to finish. */
+    boolean isGood(int index, int hash) {
+        return run.wasHanded(routed(hash), offsetOf(index)) || (cap != null && !lost);
+    }
+
+    boolean wasHandedAfter(int index) {
+        return index < lastHeld;
+    }
+
+    void onFailed(int index) {
+        lastHeld = index == lastHeld ? heldBefore : lastHeld;
+    }
+
+    boolean isAcknowledged(int index) {
+        return index <= lastAcked;
+    }
+
+    /** Returns the point that acknowledging up to a message takes the run to. */
+    Offset pointAfter(int index) {
+        return before(index < lastHeld ? index + 1 : next);
     }
 
     M take() {
         lastHanded = next++;
-        return requireNonNull(batch).message(lastHanded, ticket);
+        heldBefore = lastHeld;
+        lastHeld = lastHanded;
+        return requireNonNull(batch)
+                .message(lastHanded, this, session.failuresOf(firstChunk == null ? start : firstChunk, lastHanded));
     }
 
     /** Only right after {@link #take}. */
@@ -95,14 +149,14 @@ final class Delivery<M> {
 
     /** Tells the run how far this entry is acknowledged. Other owners' messages after the last of ours count too. */
     void recordAcked() {
-        if (isStarted() ? lastAcked >= 0 : batch == null) {
-            run.acked = run.acked.max(before(holdsMessages() ? lastAcked + 1 : next));
+        if (lastAcked >= 0 || (lastHeld < 0 && (isStarted() || batch == null))) {
+            run.acked = run.acked.max(pointAfter(lastAcked));
         }
     }
 
     /** Whether the application has messages of this entry that it has not acknowledged. */
     boolean holdsMessages() {
-        return lastAcked < lastHanded;
+        return lastAcked < lastHeld;
     }
 
     boolean isDone() {
@@ -110,8 +164,9 @@ final class Delivery<M> {
     }
 
     private Offset before(int index) {
-        return index == size
+        Offset point = index == size
                 ? Offset.after(start.ledger(), start.entry())
                 : new Offset(start.ledger(), start.entry(), index);
+        return cap == null ? point : cap.min(point);
     }
 }

@@ -36,6 +36,12 @@ final class Gate {
         soughtAtMillis = nowMillis;
     }
 
+    /** Returns what a segment's dispatcher has last called finished, however long ago. */
+    Ranges finished(long segmentId) {
+        Answer answer = answers.get(segmentId);
+        return answer == null ? Ranges.NONE : answer.finished();
+    }
+
     void forgetPruned(Layout layout) {
         answers.keySet().retainAll(layout.segments().keySet());
     }

@@ -1,45 +1,53 @@
 package io.entrybuckets.client.internal.member;
 
-import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Layout;
-import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.Attempt;
+import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayDeque;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one queue between the network and the application, for all segments.
+ * The one queue between the network and the application, for all segments of all topics that a consumer reads.
  *
  * <p>Entries take a ticket as they arrive and are handed over in that order. So "acknowledge everything up to this
- * message" pops a prefix, and costs the same with one segment or many.
+ * message" pops a prefix, and costs the same with one segment or many. The lock of its memberships owns it.
  */
-final class Inbox<M> {
+public final class Inbox<M> {
     /** An application that has this many entries unacknowledged is not acknowledging at all. */
     static final int MAX_UNACKNOWLEDGED_ENTRIES = 1_000_000;
+
+    final LoadMeter meter = new LoadMeter();
+    final AckQueue<M> ackQueue = new AckQueue<>(this);
 
     private final ArrayDeque<Delivery<M>> prefetched = new ArrayDeque<>();
 
     /** Entries that the application has begun. The last may still be the first of {@link #prefetched}. */
     private final ArrayDeque<Delivery<M>> unacknowledged = new ArrayDeque<>();
 
-    final LoadMeter meter = new LoadMeter();
-
     private long tickets;
     private long prefetchedMessages;
 
-    void add(SegmentSession<M> session, RunProgress run, Batch<M> batch, long nowMillis) {
-        run.prefetched++;
-        prefetchedMessages += batch.size();
-        prefetched.add(new Delivery<>(++tickets, session, run, batch));
-        if (prefetched.size() == 1) {
-            skipSpent(nowMillis);
-        }
-    }
+    /** Everything up to this ticket that was unacknowledged then has been given back. */
+    private long rewoundTicket;
 
-    /** Returns the next message for the application, or null. */
-    @Nullable
-    M poll(long nowMillis) {
+    /** The last segment that was seen to have used up its credit. */
+    private @Nullable SegmentSession<M> filled;
+
+    // ---- The application
+
+    /** Returns the next message, or null. */
+    public @Nullable M poll(long nowMillis) {
+        if (!ackQueue.isEmpty()) {
+            ackQueue.settle(nowMillis);
+        }
         Delivery<M> head = prefetched.peek();
         while (head != null && !head.session.checkLease(nowMillis)) {
             head = prefetched.peek();
@@ -59,17 +67,87 @@ final class Inbox<M> {
         return message;
     }
 
-    /** Returns how many messages wait, counting those of other owners in entries that have not been opened. */
-    long estimateReady() {
+    /** The application is waiting for messages, though it has not polled in vain. */
+    public void onWaiting(long nowMillis) {
+        meter.onWaiting(nowMillis);
+    }
+
+    /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
+    public boolean hasReady(int messages) {
         Delivery<M> head = prefetched.peek();
-        return head == null ? 0 : prefetchedMessages - head.size + head.remaining();
+        return head != null
+                && (prefetchedMessages - head.size + head.remaining() >= messages
+                        || (filled != null && filled.isFull()));
     }
 
-    boolean isOverfull() {
-        return unacknowledged.size() >= MAX_UNACKNOWLEDGED_ENTRIES;
+    /** Returns why nothing more may be handed over before an acknowledgement, or null. */
+    public @Nullable String whyOverfull() {
+        return unacknowledged.size() < MAX_UNACKNOWLEDGED_ENTRIES
+                ? null
+                : MAX_UNACKNOWLEDGED_ENTRIES + " entries are unacknowledged";
     }
 
-    void acknowledge(long ticket, int index, long nowMillis) {
+    /** Acknowledges a message and everything that was handed over before it, at once or when a transaction commits. */
+    public void acknowledge(long ticket, int index, @Nullable Transaction transaction, long nowMillis) {
+        if (transaction == null && ackQueue.isEmpty()) {
+            apply(ticket, index, nowMillis);
+            return;
+        }
+        ackQueue.settle(nowMillis);
+        Delivery<M> oldest = unacknowledged.peek();
+        if (ticket <= rewoundTicket && transaction != null) {
+            transaction.fail("the message was handed over before an earlier transaction failed, and will come again");
+        } else if (oldest != null) {
+            ackQueue.add(ticket, index, transaction);
+            ackQueue.settle(nowMillis);
+            oldest.session.wakeAt(nowMillis);
+        }
+    }
+
+    /**
+     * Takes a hash back to a message, and has it wait. Later messages of the hash that were handed over come again too.
+     *
+     * @return false if too many hashes wait already, in which case nothing has changed
+     */
+    public boolean retry(Delivery<M> delivery, int index, int hash, int failures, long delayMillis, long nowMillis) {
+        if (delivery.isAcknowledged(index) || ackQueue.covers(delivery.ticket, index)) {
+            throw new IllegalStateException(
+                    "The message has been acknowledged. Call retryLater before you acknowledge it");
+        }
+        if (!delivery.isGood(index, hash)) {
+            return true;
+        }
+        Attempt attempt = new Attempt(delivery.routed(hash), delivery.offsetOf(index), failures);
+        if (!delivery.session.retry(new Requests.Retry(delivery.run.id, attempt, delayMillis), nowMillis)) {
+            return false;
+        }
+        delivery.onFailed(index);
+        releaseDone(nowMillis);
+        return true;
+    }
+
+    public Standing standingOf(Delivery<M> delivery, int index, int hash, long nowMillis) {
+        if (!delivery.isGood(index, hash)) {
+            return Standing.VOID;
+        }
+        return delivery.session.hasLease(nowMillis) ? Standing.GOOD : Standing.UNKNOWN;
+    }
+
+    // ---- The segments
+
+    void add(SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap, long nowMillis) {
+        run.prefetched++;
+        prefetchedMessages += batch.size();
+        prefetched.add(new Delivery<>(++tickets, session, run, batch, cap));
+        if (session.isFull()) {
+            filled = session;
+        }
+        if (prefetched.size() == 1) {
+            skipSpent(nowMillis);
+        }
+    }
+
+    void apply(long ticket, int index, long nowMillis) {
         for (Delivery<M> oldest = unacknowledged.peek(); oldest != null; oldest = unacknowledged.peek()) {
             if (oldest.ticket <= ticket) {
                 oldest.acknowledge(oldest.ticket == ticket ? index : Integer.MAX_VALUE);
@@ -83,6 +161,47 @@ final class Inbox<M> {
         }
     }
 
+    /** Returns what acknowledging up to a message would do, or null if that covers one whose lane has been lost. */
+    @Nullable
+    Map<SegmentSession<M>, List<SegmentReport.Progress>> progressUpTo(long ticket, int index) {
+        recordProgress();
+        Map<RunProgress, Delivery<M>> lastOfRun = new LinkedHashMap<>();
+        for (Delivery<M> delivery : unacknowledged) {
+            if (delivery.ticket > ticket) {
+                break;
+            } else if (delivery.holdsMessages()) {
+                if (delivery.lost) {
+                    return null;
+                }
+                lastOfRun.put(delivery.run, delivery);
+            }
+        }
+        Map<SegmentSession<M>, List<SegmentReport.Progress>> progress = new LinkedHashMap<>();
+        lastOfRun.forEach((run, last) -> run.reportIfAcked(
+                last.pointAfter(last.ticket == ticket ? index : Integer.MAX_VALUE),
+                progress.computeIfAbsent(last.session, session -> new ArrayList<>())));
+        return progress;
+    }
+
+    /** Whether the application holds a message that was handed over after this one. */
+    boolean holdsAfter(long ticket, int index) {
+        return unacknowledged.stream()
+                .anyMatch(delivery -> delivery.holdsMessages()
+                        && (delivery.ticket > ticket || (delivery.ticket == ticket && delivery.wasHandedAfter(index))));
+    }
+
+    /** Gives back everything that is unacknowledged. It will be delivered again. */
+    void rewind(long nowMillis) {
+        Set<SegmentSession<M>> sessions = new LinkedHashSet<>();
+        unacknowledged.forEach(delivery -> sessions.add(delivery.session));
+        rewoundTicket = unacknowledged.isEmpty() ? rewoundTicket : unacknowledged.getLast().ticket;
+        sessions.forEach(session -> session.stopAll(nowMillis));
+        recordProgress();
+        unacknowledged.removeIf(delivery -> sessions.contains(delivery.session));
+        sessions.forEach(session -> session.rewind(nowMillis));
+        releaseDone(nowMillis);
+    }
+
     /** Brings the runs up to date with the entries that are partly handed over or partly acknowledged. */
     void recordProgress() {
         if (!prefetched.isEmpty() && prefetched.peek().isStarted()) {
@@ -93,33 +212,9 @@ final class Inbox<M> {
         }
     }
 
-    /** Whether the application has an unacknowledged message of a segment that may be in a range. */
-    boolean holds(SegmentSession<M> session, HashRange range) {
-        for (Delivery<M> delivery : unacknowledged) {
-            if (delivery.session.equals(session)
-                    && delivery.holdsMessages()
-                    && delivery.stamp.start() <= range.end()
-                    && range.start() <= delivery.stamp.end()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Returns, by segment, the buckets in which the application has an unacknowledged message. */
-    SortedMap<Long, Ranges> unacknowledgedBuckets(Layout layout) {
-        SortedMap<Long, Ranges> buckets = new TreeMap<>();
-        for (Delivery<M> delivery : unacknowledged) {
-            Layout.Segment segment = layout.segments().get(delivery.session.segmentId);
-            if (segment != null && delivery.holdsMessages()) {
-                int start = segment.bucketAt(delivery.stamp.start()).start();
-                buckets.merge(
-                        segment.id(),
-                        Ranges.of(start, segment.bucketAt(delivery.stamp.end()).end()),
-                        Ranges::union);
-            }
-        }
-        return buckets;
+    /** Returns a segment's entries of which the application has an unacknowledged message. */
+    Stream<Delivery<M>> heldIn(SegmentSession<M> session) {
+        return unacknowledged.stream().filter(delivery -> delivery.session.equals(session) && delivery.holdsMessages());
     }
 
     /** Drops what a segment has prefetched. Its runs must have been stopped. */
@@ -151,13 +246,13 @@ final class Inbox<M> {
 
     /** Lets go of the oldest entries if they wait for no acknowledgement. No entry has ticket 0. */
     private void releaseDone(long nowMillis) {
-        acknowledge(0, 0, nowMillis);
+        apply(0, 0, nowMillis);
     }
 
     private void retire(Delivery<M> delivery) {
         delivery.close();
         delivery.run.prefetched--;
         prefetchedMessages -= delivery.size;
-        delivery.session.giveBack(delivery.size, delivery.cost);
+        delivery.session.giveBack(delivery.permits, delivery.cost);
     }
 }

@@ -1,5 +1,7 @@
 package io.entrybuckets.client.internal.member;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
@@ -10,6 +12,7 @@ import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +41,8 @@ public final class Membership<M> {
 
     private final MemberSettings settings;
     private final Transport transport;
-    private final Inbox<M> inbox = new Inbox<>();
+    private final Inbox<M> inbox;
+    private final Ownership ownership = new Ownership();
     private final Gate gate = new Gate();
     private final SortedMap<Long, SegmentSession<M>> sessions = new TreeMap<>();
     private final Channel control;
@@ -49,6 +53,7 @@ public final class Membership<M> {
     private long heartbeatAtMillis = Time.NEVER;
     private @Nullable Load load;
     private boolean measuring;
+    private long ownershipDueAtMillis = Time.NEVER;
     private long sessionNumbers;
     private boolean joined;
 
@@ -57,7 +62,9 @@ public final class Membership<M> {
 
     private boolean closed;
 
-    public Membership(MemberSettings settings, Layout layout, Transport transport) {
+    public Membership(MemberSettings settings, Layout layout, Inbox<M> inbox, Transport transport) {
+        this.inbox = inbox;
+        sessionNumbers = settings.firstSession();
         this.settings = settings;
         this.layout = layout;
         this.transport = transport;
@@ -66,37 +73,48 @@ public final class Membership<M> {
 
     // ---- The application
 
-    /** Returns the next message, or null. */
-    public @Nullable M poll(long nowMillis) {
-        return inbox.poll(nowMillis);
+    /** Returns what the application must be told of its keys before it gets another message, or null. */
+    public Ownership.@Nullable Change nextChange() {
+        return closed ? ownership.last(false) : ownership.next();
     }
 
-    /** The application is waiting for messages, though it has not polled in vain. */
-    public void onWaiting(long nowMillis) {
-        inbox.meter.onWaiting(nowMillis);
+    /** As {@link #nextChange}, for a consumer that is closing or has failed: until it has been told of all its keys. */
+    public Ownership.@Nullable Change lastChange(boolean graceful) {
+        return ownership.last(graceful && !closed);
     }
 
-    /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
-    public boolean hasReady(int messages) {
-        long ready = inbox.estimateReady();
-        return ready >= messages || (ready > 0 && sessions.values().stream().anyMatch(SegmentSession::isFull));
+    /** Whether it has been closed, and the application has nothing more to hear of it. */
+    public boolean isOver() {
+        return closed && nextChange() == null;
     }
 
-    /** Returns why nothing more may be handed over before an acknowledgement, or null. */
-    public @Nullable String whyOverfull() {
-        return inbox.isOverfull() ? Inbox.MAX_UNACKNOWLEDGED_ENTRIES + " entries are unacknowledged" : null;
-    }
-
-    /** Acknowledges a message and everything that was handed over before it. */
-    public void acknowledge(long ticket, int index, long nowMillis) {
+    /** The application has returned from being told. */
+    public void onTold(Ownership.Change change, long nowMillis) {
+        ownership.onTold(change);
         if (!closed) {
-            inbox.acknowledge(ticket, index, nowMillis);
+            reconcile(nowMillis);
         }
+    }
+
+    public List<RangeState> describe(long nowMillis) {
+        List<RangeState> states = new ArrayList<>();
+        sessions.forEach((id, session) -> {
+            Ranges assigned = assignment.rangesOf(id);
+            Ranges open = gate.open(layout, id, assigned, session.metAtMillis(), new HashMap<>());
+            session.describe(assigned, assigned.minus(open), states, nowMillis);
+        });
+        return states;
+    }
+
+    /** The subscription has been moved, so whatever is prefetched is from before. */
+    public void onSeek(long nowMillis) {
+        sessions.values().forEach(session -> session.restart(nowMillis));
     }
 
     public void close(long nowMillis) {
         if (!closed) {
             closed = true;
+            inbox.ackQueue.settle(nowMillis);
             sessions.values().forEach(session -> session.close(nowMillis));
             sessions.clear();
             control.close();
@@ -157,11 +175,23 @@ public final class Membership<M> {
         }
     }
 
+    /** Throws what joining the chunks throws. */
+    public void onChunk(long segmentId, Link link, long run, int count, Chunk<M> chunk, long nowMillis) {
+        SegmentSession<M> session = sessions.get(segmentId);
+        if (session != null) {
+            session.onChunk(link, run, count, chunk, nowMillis);
+        }
+    }
+
     public void onTick(long nowMillis) {
         if (closed) {
             return;
         }
         control.onTick(nowMillis);
+        inbox.ackQueue.flush(nowMillis);
+        if (ownershipDueAtMillis <= nowMillis) {
+            reconcile(nowMillis);
+        }
         sessions.values().forEach(session -> session.onTick(nowMillis));
         if (heartbeatAtMillis <= nowMillis) {
             measureLoad(nowMillis);
@@ -172,7 +202,7 @@ public final class Membership<M> {
             }
         }
         checkJoined(nowMillis);
-        transport.wakeAt(Math.min(heartbeatAtMillis, joinByMillis));
+        transport.wakeAt(Math.min(Math.min(heartbeatAtMillis, joinByMillis), ownershipDueAtMillis));
     }
 
     private void onAssignment(Assignment next, long nowMillis) {
@@ -212,7 +242,8 @@ public final class Membership<M> {
         long windowBytes = Math.max(MIN_WINDOW_BYTES, settings.prefetchBytes() / Math.max(1, open.size()));
         for (SegmentSession<M> session : List.copyOf(sessions.values())) {
             long id = session.segmentId;
-            if (!layout.segments().containsKey(id) || (!needed.contains(id) && session.isIdle())) {
+            if (!layout.segments().containsKey(id)
+                    || (!needed.contains(id) && session.isIdle() && !session.hasNewsOfLoss())) {
                 sessions.remove(id);
                 session.close(nowMillis);
             } else {
@@ -220,6 +251,10 @@ public final class Membership<M> {
                 session.want(assignment.epoch(), assignment.rangesOf(id), claims, windowBytes, nowMillis);
                 session.wantNoticeSince(awaited.getOrDefault(id, Time.LONG_AGO), nowMillis);
             }
+        }
+        if (settings.tracksOwnership()) {
+            ownershipDueAtMillis = ownership.update(layout, assignment, gate, sessions, nowMillis);
+            transport.wakeAt(ownershipDueAtMillis);
         }
         trackSettling(nowMillis);
         if (!groupReport().equals(reported)) {
@@ -240,7 +275,7 @@ public final class Membership<M> {
 
     /** A member that still waits for a handover looks idle, and must not be given more for it. */
     private void trackSettling(long nowMillis) {
-        boolean settled = sessions.values().stream().allMatch(SegmentSession::isSettled);
+        boolean settled = settings.reportsLoad() && sessions.values().stream().allMatch(SegmentSession::isSettled);
         if (!settled) {
             load = null;
         } else if (!measuring) {
@@ -260,13 +295,29 @@ public final class Membership<M> {
 
     private void heartbeat(long nowMillis) {
         reported = groupReport();
-        long stuckMillis = inbox.meter.stuckMillis(inbox.estimateReady() > 0, nowMillis);
+        long stuckMillis = inbox.meter.stuckMillis(inbox.hasReady(1), nowMillis);
         Stuck stuck = stuckMillis >= Math.max(1, assignment.leaseMillis())
-                ? new Stuck(stuckMillis, inbox.unacknowledgedBuckets(layout))
+                ? new Stuck(stuckMillis, unacknowledgedBuckets())
                 : null;
-        control.send(new GroupReport(assignment, reported.finished(), reported.unfinished(), load, stuck));
+        control.send(new GroupReport(
+                assignment, reported.finished(), reported.unfinished(), load, stuck, settings.graceMillis()));
         heartbeatAtMillis = nowMillis + heartbeatMillis();
         transport.wakeAt(heartbeatAtMillis);
+    }
+
+    private SortedMap<Long, Ranges> unacknowledgedBuckets() {
+        SortedMap<Long, Ranges> buckets = new TreeMap<>();
+        sessions.forEach((id, session) -> {
+            Layout.Segment segment = requireNonNull(layout.segments().get(id));
+            inbox.heldIn(session)
+                    .forEach(delivery -> buckets.merge(
+                            id,
+                            Ranges.of(
+                                    segment.bucketAt(delivery.stamp.start()).start(),
+                                    segment.bucketAt(delivery.stamp.end()).end()),
+                            Ranges::union));
+        });
+        return buckets;
     }
 
     private int heartbeatMillis() {

@@ -31,10 +31,11 @@ final class RunProgress {
 
     private final List<Stopped> stopped = new ArrayList<>();
 
-    RunProgress(SegmentNotice.Run run) {
+    /** Nothing of {@code excluded} is ever handed over or reported in this run. */
+    RunProgress(SegmentNotice.Run run, Ranges excluded) {
         id = run.id();
         start = run.start();
-        flowing = run.ranges();
+        flowing = run.ranges().minus(excluded);
         watermark = run.watermark();
     }
 
@@ -44,6 +45,46 @@ final class RunProgress {
         if (!leaving.isEmpty()) {
             stopped.add(new Stopped(leaving, watermark, handed));
             flowing = flowing.minus(leaving);
+        }
+    }
+
+    /** Stops some ranges, and takes back what they were handed from a point on. */
+    void rewind(Ranges ranges, Offset to) {
+        restrictTo(Ranges.ALL.minus(ranges));
+        for (Stopped part : List.copyOf(stopped)) {
+            Ranges within = part.ranges().intersect(ranges);
+            if (!within.isEmpty() && to.isBefore(part.handed())) {
+                stopped.remove(part);
+                stopped.add(new Stopped(part.ranges().minus(ranges), part.watermark(), part.handed()));
+                stopped.add(new Stopped(within, part.watermark(), to));
+            }
+        }
+        stopped.removeIf(part -> part.ranges().isEmpty());
+    }
+
+    /** Drops ranges that have had another owner since, so that this run no longer speaks for them. */
+    void forget(Ranges ranges) {
+        flowing = flowing.minus(ranges);
+        stopped.replaceAll(part -> new Stopped(part.ranges().minus(ranges), part.watermark(), part.handed()));
+        stopped.removeIf(part -> part.ranges().isEmpty());
+    }
+
+    /** Whether a message that this run has handed over still counts as handed. */
+    boolean wasHanded(int hash, Offset message) {
+        return flowing.contains(hash)
+                || stopped.stream().anyMatch(part -> part.ranges().contains(hash) && message.isBefore(part.handed()));
+    }
+
+    /** Adds the progress that this run would have made if it were acknowledged up to a point. */
+    void reportIfAcked(Offset point, List<SegmentReport.Progress> out) {
+        if (!flowing.isEmpty()) {
+            out.add(new SegmentReport.Progress(id, flowing, point, point));
+        }
+        for (Stopped part : stopped) {
+            Offset reached = point.min(part.handed());
+            if (acked.max(part.watermark()).isBefore(reached)) {
+                out.add(new SegmentReport.Progress(id, part.ranges(), reached, reached));
+            }
         }
     }
 

@@ -1,18 +1,27 @@
 package io.entrybuckets.client.internal.member;
 
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Attempt;
+import io.entrybuckets.proto.internal.wire.Holdings;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,9 +48,23 @@ final class SegmentSession<M> {
     /** By id, so the oldest first. */
     private final SortedMap<Long, RunProgress> runs = new TreeMap<>();
 
+    private final Chunks<M> chunks = new Chunks<>();
+    private final RetryRequests retries = new RetryRequests();
+    private boolean hasSeenChunks;
+
     private Epoch epoch = Epoch.NONE;
     private Ranges claims = Ranges.NONE;
+    private Ranges paused = Ranges.NONE;
+    private Ranges retained = Ranges.NONE;
     private boolean exclusive;
+
+    /** From the last notice of any session, since the member keeps its lanes while it reconnects. */
+    private Holdings holdings = Holdings.NONE;
+
+    /** What it has stopped owning since the application's ownership was last looked at. */
+    private Ranges lost = Ranges.NONE;
+
+    private long endedAtMillis = Time.LONG_AGO;
 
     private long session;
     private @Nullable SegmentNotice notice;
@@ -95,12 +118,68 @@ final class SegmentSession<M> {
 
     /** Whether closing the link would give up nothing. */
     boolean isIdle() {
-        return runs.isEmpty();
+        return runs.isEmpty()
+                && retained.isEmpty()
+                && inbox.ackQueue.pendingIn(this).isEmpty();
+    }
+
+    Holdings holdings() {
+        return holdings;
+    }
+
+    Ranges claims() {
+        return claims;
+    }
+
+    Ranges retained() {
+        return retained.intersect(holdings.held());
+    }
+
+    Ranges flowing() {
+        return flowing;
+    }
+
+    boolean holdsClaims() {
+        return holdings.held().covers(claims);
+    }
+
+    boolean hasNewsOfLoss() {
+        return settings.tracksOwnership() && !lost.isEmpty();
+    }
+
+    Ranges takeLost() {
+        Ranges taken = lost;
+        lost = Ranges.NONE;
+        return taken;
+    }
+
+    /** Returns when more of the member's own ranges were last acknowledged to the segment's end. */
+    long endedAtMillis() {
+        return endedAtMillis;
+    }
+
+    /** Adds the state of the ranges that are assigned here or still held. {@code gated} is what the gate holds. */
+    void describe(Ranges assigned, Ranges gated, List<RangeState> out, long nowMillis) {
+        Map<RangeState.Reason, Ranges> reasons = new LinkedHashMap<>();
+        reasons.put(RangeState.Reason.NO_BROKER, notice == null ? Ranges.ALL : Ranges.NONE);
+        reasons.put(RangeState.Reason.REVOKING, holdings.revoking());
+        reasons.put(RangeState.Reason.GATE, gated);
+        reasons.put(RangeState.Reason.RETRY, retries.ranges().minus(flowing).union(retries.unansweredRanges()));
+        reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(flowing));
+        reasons.put(hasLease(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
+        Ranges rest = assigned.union(holdings.held());
+        for (Map.Entry<RangeState.Reason, Ranges> reason : reasons.entrySet()) {
+            Ranges ranges = rest.intersect(reason.getValue());
+            rest = rest.minus(ranges);
+            if (!ranges.isEmpty()) {
+                out.add(new RangeState(segmentId, ranges, reason.getKey(), holdings.backlogEntries()));
+            }
+        }
     }
 
     /** Whether all that the member claims here is flowing. */
     boolean isSettled() {
-        return flowing.covers(claims);
+        return flowing.union(paused).union(retries.ranges()).covers(claims);
     }
 
     /** Whether the broker is waiting for the application to take something before it sends more. */
@@ -119,9 +198,21 @@ final class SegmentSession<M> {
             exclusive = assigned.isAll();
             channel.change(segmentId, assigned);
         }
-        if (!open.equals(claims) || !newEpoch.equals(epoch)) {
-            claims = open;
+        // An application that is told of its keys needs to know that they stay before they leave the parent.
+        Ranges wanted = settings.tracksOwnership() ? assigned : open;
+        if (!wanted.equals(claims) || !wanted.minus(open).equals(paused) || !newEpoch.equals(epoch)) {
+            claims = wanted;
+            // From the claim on, or a segment that is sealed at once could open its children to others first.
+            retained = settings.tracksOwnership() ? retained.union(wanted.minus(holdings.ended())) : retained;
+            paused = wanted.minus(open);
             epoch = newEpoch;
+            report(false, nowMillis);
+        }
+    }
+
+    void retain(Ranges ranges, long nowMillis) {
+        if (!ranges.equals(retained)) {
+            retained = ranges;
             report(false, nowMillis);
         }
     }
@@ -165,34 +256,67 @@ final class SegmentSession<M> {
         if (moved) {
             // The claims passed the gate before the seek, so whatever the dispatcher has sent for them is dropped.
             claims = Ranges.NONE;
+            lose(Ranges.ALL, Ranges.ALL);
             runs.clear();
+            holdings = Holdings.NONE;
+            retries.onNotice(holdings, Ranges.ALL);
             restart(nowMillis);
             return true;
         }
-        Ranges heldBefore = notice == null ? Ranges.NONE : notice.held();
+        // A commit comes first, because it may be why a range has been released. A failure may start a new session.
+        inbox.ackQueue.onVerdicts(this, next.holdings().verdicts(), nowMillis);
+        if (next.session() != session) {
+            return false;
+        }
         Ranges flowingBefore = flowing;
-        warnIfEvicted(next.held());
+        Ranges revokingBefore = holdings.revoking();
+        Ranges gone = follow(next.holdings(), nowMillis);
         notice = next;
         if (nowMillis < next.leaseUntilMillis()) {
             leaseUntilMillis = next.leaseUntilMillis();
         }
         follow(next, nowMillis);
-
         // The dispatcher waits to hear how far the application got in what it has just stopped.
-        if (!flowing.covers(flowingBefore) || !next.held().covers(heldBefore)) {
+        if (!flowing.covers(flowingBefore) || !revokingBefore.covers(holdings.revoking()) || !gone.isEmpty()) {
             report(false, nowMillis);
         }
         return false;
     }
 
     void onEntry(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
+        RunProgress run = admit(link, runId, count, batch, nowMillis);
+        if (run != null) {
+            enqueue(run, batch, nowMillis);
+        }
+    }
+
+    void onChunk(Link link, long runId, int count, Chunk<M> chunk, long nowMillis) {
+        RunProgress run = admit(link, runId, count, chunk.entry(), nowMillis);
+        if (run != null) {
+            hasSeenChunks = true;
+            enqueue(run, chunks.add(chunk, nowMillis), nowMillis);
+            if (chunks.isOverfull()) {
+                transport.fail(
+                        segmentId,
+                        "over " + Chunks.MAX_UNFINISHED
+                                + " chunked messages are unfinished at once. Use fewer producers of them");
+            }
+        }
+    }
+
+    private void enqueue(RunProgress run, Batch<M> batch, long nowMillis) {
+        inbox.add(this, run, batch, chunks.cap(run.flowing, batch.start()), nowMillis);
+    }
+
+    /** Counts an entry in, and returns its run, or null if it is to be dropped. */
+    private @Nullable RunProgress admit(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
         if (!channel.isCurrent(link)) {
-            return;
+            return null;
         }
         if (notice == null) {
             // It was on its way when the session before this one ended.
-            giveBack(batch.size(), 0);
-            return;
+            giveBack(batch.permits(), 0);
+            return null;
         }
         RunProgress run = runs.get(runId);
         if (run == null) {
@@ -200,8 +324,9 @@ final class SegmentSession<M> {
         } else if (checkCount(count, nowMillis)) {
             entriesReceived = SegmentNotice.nextCount(count);
             receivedBytes += batch.cost();
-            inbox.add(this, run, batch, nowMillis);
+            return run;
         }
+        return null;
     }
 
     private boolean checkCount(int count, long nowMillis) {
@@ -210,22 +335,42 @@ final class SegmentSession<M> {
             transport.fail(
                     segmentId,
                     "Pulsar's client has dropped an entry that it could not read, as its log explains: the entry is"
-                            + " corrupt or encrypted. Nothing after it was handed over. Skip it, or use a stock consumer");
+                            + " corrupt. Nothing after it was handed over. Skip it, or use a stock consumer");
         }
         return count == entriesReceived;
     }
 
-    private void warnIfEvicted(Ranges held) {
-        Ranges lost = progress().stream()
-                .filter(part -> part.acked().isBefore(part.handed()))
-                .map(part -> part.ranges().minus(held))
-                .reduce(Ranges.NONE, Ranges::union);
-        if (!lost.isEmpty()) {
-            transport.warn(
-                    segmentId,
-                    "ranges " + lost
-                            + " were taken away with messages unacknowledged, which will repeat. The revoke deadline passed, or the lease or the connection was lost");
+    /** Returns the ranges that the member no longer owns, or has not owned without a break. */
+    private Ranges follow(Holdings next, long nowMillis) {
+        Ranges kept = next.held().minus(next.since(holdings.nextRun()));
+        Ranges gone = holdings.held().minus(kept);
+        if (!gone.isEmpty()) {
+            Ranges evicted = progress().stream()
+                    .filter(part -> part.acked().isBefore(part.handed()))
+                    .map(part -> part.ranges().intersect(gone))
+                    .reduce(Ranges.NONE, Ranges::union);
+            if (!evicted.isEmpty()) {
+                transport.warn(
+                        segmentId,
+                        "ranges " + evicted + " were taken away with messages unacknowledged, which will repeat."
+                                + " The revoke deadline passed, or the lease or the connection was lost");
+            }
+            lose(gone, evicted);
         }
+        if (!holdings.ended().covers(next.ended().intersect(next.held()))) {
+            endedAtMillis = nowMillis;
+        }
+        retries.onNotice(next, gone);
+        holdings = next;
+        return gone;
+    }
+
+    private void lose(Ranges gone, Ranges unacknowledged) {
+        lost = lost.union(gone);
+        runs.values().forEach(run -> run.forget(gone));
+        inbox.heldIn(this)
+                .forEach(delivery ->
+                        delivery.lost |= unacknowledged.overlaps(delivery.stamp.start(), delivery.stamp.end()));
     }
 
     private void follow(SegmentNotice next, long nowMillis) {
@@ -235,7 +380,7 @@ final class SegmentSession<M> {
         for (SegmentNotice.Run run : next.runs()) {
             flowing = flowing.union(run.ranges());
             live.put(run.id(), run);
-            runs.computeIfAbsent(run.id(), id -> new RunProgress(run));
+            runs.computeIfAbsent(run.id(), id -> new RunProgress(run, retries.unansweredRanges()));
         }
         for (RunProgress run : runs.values()) {
             SegmentNotice.Run told = live.get(run.id);
@@ -246,16 +391,58 @@ final class SegmentSession<M> {
             }
             run.forgetSettled(next);
         }
-        runs.values().removeIf(RunProgress::isOver);
+        runs.values().removeIf(run -> run.isOver() && !live.containsKey(run.id));
         awaitedByOthers = next.sealed() || !flowing.covers(next.held());
+        chunks.restrictTo(flowing);
         inbox.skipSpent(nowMillis);
+        for (Chunks.Freed freed : chunks.abandon(next, nowMillis)) {
+            transport.warn(segmentId, "a producer has left a chunked message unfinished, and it is skipped");
+            enqueue(requireNonNull(runs.get(freed.run())), new Empty<>(freed.entry(), HashRange.ALL, 0, 0), nowMillis);
+        }
     }
 
     // ---- From the inbox
 
+    boolean hasLease(long nowMillis) {
+        return nowMillis < leaseUntilMillis;
+    }
+
+    int failuresOf(Offset entry, int index) {
+        return retries.failuresOf(entry, index);
+    }
+
+    /** Returns false if too many hashes wait already. */
+    boolean retry(Requests.Retry retry, long nowMillis) {
+        Attempt attempt = retry.attempt();
+        if (!retries.hasRoomFor(attempt.hash())) {
+            return false;
+        }
+        inbox.recordProgress();
+        retries.ask(retry);
+        runs.values().forEach(run -> run.rewind(attempt.ranges(), attempt.message()));
+        chunks.restrictTo(Ranges.ALL.minus(attempt.ranges()));
+        inbox.skipSpent(nowMillis);
+        report(false, nowMillis);
+        return true;
+    }
+
+    /** Goes back to what is acknowledged. The runs have been stopped. */
+    void rewind(long nowMillis) {
+        runs.values().forEach(run -> run.rewind(Ranges.ALL, run.acked));
+        restart(nowMillis);
+    }
+
+    void reportNow(long nowMillis) {
+        report(false, nowMillis);
+    }
+
+    void wakeAt(long millis) {
+        transport.wakeAt(millis);
+    }
+
     /** Returns whether messages may be handed over. If not, this segment's have left the inbox. */
     boolean checkLease(long nowMillis) {
-        if (nowMillis < leaseUntilMillis) {
+        if (hasLease(nowMillis)) {
             return true;
         }
         transport.warn(
@@ -304,13 +491,15 @@ final class SegmentSession<M> {
 
     /** Reports the last acknowledgements and gives up every lane. */
     void close(long nowMillis) {
+        inbox.ackQueue.onClosing(this);
         stopAll(nowMillis);
         claims = Ranges.NONE;
         report(true, nowMillis);
+        lose(Ranges.ALL, Ranges.ALL);
         channel.close();
     }
 
-    private void restart(long nowMillis) {
+    void restart(long nowMillis) {
         stopAll(nowMillis);
         session = sessionNumbers.getAsLong();
         entriesReceived = 0;
@@ -320,10 +509,11 @@ final class SegmentSession<M> {
         report(false, nowMillis);
     }
 
-    private void stopAll(long nowMillis) {
+    void stopAll(long nowMillis) {
         inbox.recordProgress();
         runs.values().forEach(run -> run.restrictTo(Ranges.NONE));
         flowing = Ranges.NONE;
+        chunks.restrictTo(flowing);
         notice = null;
         leaseUntilMillis = Time.LONG_AGO;
         inbox.drop(this, nowMillis);
@@ -346,15 +536,30 @@ final class SegmentSession<M> {
         }
 
         reportedCreditBytes = consumedBytes + windowBytes;
+        // Progress does not show a message that came between the chunks of another.
+        boolean holdsUnreported = hasSeenChunks && inbox.heldIn(this).anyMatch(delivery -> delivery.cap != null);
+        Requests requests = new Requests(
+                holdsUnreported ? Ranges.ALL : retained, paused, retries.unanswered(), inbox.ackQueue.pendingIn(this));
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
-                session, nowMillis, wantsLease, seen, epoch, claims, progress(), reportedCreditBytes, leaving));
+                session,
+                nowMillis,
+                wantsLease,
+                seen,
+                epoch,
+                claims,
+                progress(),
+                requests,
+                reportedCreditBytes,
+                leaving));
     }
 
     private List<SegmentReport.Progress> progress() {
         inbox.recordProgress();
         List<SegmentReport.Progress> progress = new ArrayList<>();
-        runs.values().forEach(run -> run.report(progress, range -> inbox.holds(this, range)));
+        Predicate<HashRange> unacknowledged = range -> inbox.heldIn(this)
+                .anyMatch(delivery -> delivery.stamp.start() <= range.end() && range.start() <= delivery.stamp.end());
+        runs.values().forEach(run -> run.report(progress, unacknowledged));
         return progress;
     }
 }

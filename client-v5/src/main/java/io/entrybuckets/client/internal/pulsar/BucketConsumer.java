@@ -2,7 +2,11 @@ package io.entrybuckets.client.internal.pulsar;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.internal.processor.Feed;
+import io.entrybuckets.proto.internal.wire.Attempt;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -10,28 +14,37 @@ import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.Messages;
+import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.Transaction;
 import org.apache.pulsar.client.api.v5.async.AsyncStreamConsumer;
+import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
+import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
-/** A member as the application sees it: Pulsar's {@link StreamConsumer}, and its asynchronous form. */
-final class BucketConsumer<T> implements StreamConsumer<T> {
+/** A consumer as the application sees it: Pulsar's {@link StreamConsumer} with our additions, and its other forms. */
+final class BucketConsumer<T> implements KeyedConsumer<T> {
     private final ConsumerOptions<T> options;
-    private final Member<T> member;
+    private final Subscriber<T> subscriber;
+    private final @Nullable DeadLetters deadLetters;
     private final Receiver<T> receiver;
     private final Async async = new Async();
 
-    BucketConsumer(ConsumerOptions<T> options, Member<T> member) {
-        this.options = options;
-        this.member = member;
-        this.receiver = member.receiver();
+    BucketConsumer(PulsarClient client, Subscriber<T> subscriber) {
+        this.subscriber = subscriber;
+        options = subscriber.options;
+        receiver = subscriber.receiver;
+        ConsumerOptions.DeadLetter policy = options.keyed().deadLetter();
+        deadLetters = policy == null ? null : new DeadLetters(client, policy, options.subscription());
+        if (deadLetters != null) {
+            subscriber.closed().thenRun(deadLetters::close);
+        }
     }
 
     @Override
     public String topic() {
-        return options.topic().toString();
+        return options.label();
     }
 
     @Override
@@ -56,25 +69,84 @@ final class BucketConsumer<T> implements StreamConsumer<T> {
 
     @Override
     public Messages<T> receiveMulti(int maxNumMessages, Duration timeout) throws PulsarClientException {
-        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), nanos(timeout)));
+        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), maxNumMessages, nanos(timeout)));
     }
 
     @Override
     public void acknowledgeCumulative(MessageId id) {
-        if (requireNonNull(id, "messageId") instanceof Receipt receipt && receipt.memberId() == member.id()) {
-            receiver.acknowledge(receipt);
-        } else {
-            throw new IllegalArgumentException("Message id " + id + " was not received by this consumer. Pass what"
-                    + " Message.id() returned, to the consumer that handed the message over");
-        }
+        acknowledgeCumulative(id, null);
     }
 
     @Override
     public void acknowledgeCumulative(MessageId id, @Nullable Transaction transaction) {
-        if (transaction != null) {
-            throw Errors.notSupported("acknowledging in a transaction");
+        Receipt receipt = Receipt.in(requireNonNull(id, "messageId"), subscriber.instance);
+        if (receipt == null) {
+            throw notOurs(id);
         }
-        acknowledgeCumulative(id);
+        receiver.acknowledge(
+                receipt.ticket(), receipt.index(), transaction == null ? null : new PulsarTransaction(transaction));
+    }
+
+    @Override
+    public void retryLater(Message<T> message, Duration delay, @Nullable Throwable cause) throws PulsarClientException {
+        if (!retry(ours(message), message.redeliveryCount() + 1, delay, cause)) {
+            throw new PulsarClientException(
+                    Attempt.MAX_PER_SEGMENT
+                            + " keys of this segment wait for a retry already. Try this message again in place, or close the consumer");
+        }
+    }
+
+    private boolean retry(EntryMessage<T> message, int failures, Duration delay, @Nullable Throwable cause)
+            throws PulsarClientException {
+        if (deadLetters == null || !deadLetters.isDue(failures)) {
+            return receiver.retry(message, failures, TimeUnit.MILLISECONDS.convert(delay));
+        }
+        if (receiver.isStillOurs(message, message.hash())) {
+            deadLetters.publish(message, message.source().scalableTopic(), failures, cause);
+        }
+        return true;
+    }
+
+    @Override
+    public void seek(Instant publishTime) throws PulsarClientException {
+        seek(Seek.to(requireNonNull(publishTime, "publishTime")));
+    }
+
+    @Override
+    public void seek(SubscriptionInitialPosition end) throws PulsarClientException {
+        seek(requireNonNull(end, "end") == SubscriptionInitialPosition.EARLIEST ? Seek.EARLIEST : Seek.LATEST);
+    }
+
+    private void seek(Seek target) throws PulsarClientException {
+        if (subscriber.closed().isDone()) {
+            throw Errors.closed();
+        }
+        Errors.await(subscriber
+                .members()
+                .thenCompose(members -> FutureUtil.waitForAll(
+                        members.stream().map(member -> member.seek(target)).toList())));
+    }
+
+    @Override
+    public List<RangeStatus> status() {
+        return receiver.status();
+    }
+
+    Feed<T> feed() {
+        return new ProcessorFeed();
+    }
+
+    private EntryMessage<T> ours(Message<T> message) {
+        if (message instanceof EntryMessage<T> entry
+                && entry.source().instance().equals(subscriber.instance)) {
+            return entry;
+        }
+        throw notOurs(message.id());
+    }
+
+    private static IllegalArgumentException notOurs(MessageId id) {
+        return new IllegalArgumentException("Message id " + id + " was not received by this consumer. Pass what"
+                + " Message.id() returned, to the consumer that handed the message over");
     }
 
     @Override
@@ -84,7 +156,7 @@ final class BucketConsumer<T> implements StreamConsumer<T> {
 
     @Override
     public void close() throws PulsarClientException {
-        Errors.await(member.close());
+        Errors.await(subscriber.close());
     }
 
     /** Saturates, so a huge timeout means for ever. */
@@ -127,7 +199,51 @@ final class BucketConsumer<T> implements StreamConsumer<T> {
 
         @Override
         public CompletableFuture<Void> close() {
-            return member.close();
+            return subscriber.close();
+        }
+    }
+
+    private final class ProcessorFeed implements Feed<T> {
+        @Override
+        public List<Message<T>> receiveUpTo(int max) throws PulsarClientException {
+            return receiver.receiveMany(1, max, Receiver.FOREVER);
+        }
+
+        @Override
+        public int orderOf(Message<T> message) {
+            return ((EntryMessage<T>) message).hash();
+        }
+
+        @Override
+        public boolean isStillOurs(Message<T> message, int order) throws PulsarClientException {
+            return receiver.isStillOurs((EntryMessage<T>) message, order);
+        }
+
+        @Override
+        public void acknowledge(Message<T> message) {
+            EntryMessage<T> entry = (EntryMessage<T>) message;
+            receiver.acknowledge(entry.delivery.ticket(), entry.index, null);
+        }
+
+        @Override
+        public boolean retry(Message<T> message, int failures, Duration delay, @Nullable Throwable cause)
+                throws PulsarClientException {
+            return BucketConsumer.this.retry((EntryMessage<T>) message, failures, delay, cause);
+        }
+
+        @Override
+        public List<RangeStatus> status() {
+            return receiver.status();
+        }
+
+        @Override
+        public void stopReceiving() {
+            receiver.stopReceiving();
+        }
+
+        @Override
+        public void close() throws PulsarClientException {
+            BucketConsumer.this.close();
         }
     }
 

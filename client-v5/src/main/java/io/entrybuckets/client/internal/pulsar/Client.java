@@ -21,7 +21,7 @@ final class Client implements PulsarClient {
     private final PulsarClientImpl connections;
 
     /** Guarded by this, as is {@link #closed}. */
-    private final Set<Member<?>> members = new HashSet<>();
+    private final Set<Subscriber<?>> consumers = new HashSet<>();
 
     private boolean closed;
 
@@ -35,35 +35,35 @@ final class Client implements PulsarClient {
         return new ConsumerBuilder<>(this, schema);
     }
 
-    /** Starts a member, which closes with this client. */
-    synchronized <T> CompletableFuture<Member<T>> join(ConsumerOptions<T> options) {
+    /** Starts a consumer, which closes with this client. */
+    synchronized <T> CompletableFuture<Subscriber<T>> join(ConsumerOptions<T> options) {
         if (closed) {
             return CompletableFuture.failedFuture(
                     new PulsarClientException.AlreadyClosedException("The client is closed"));
         }
-        Member<T> member = new Member<>(connections, options);
-        members.add(member);
-        member.closed().thenRun(() -> forget(member));
-        return member.join().thenApply(joined -> member);
+        Subscriber<T> consumer = new Subscriber<>(connections, options);
+        consumers.add(consumer);
+        consumer.closed().thenRun(() -> forget(consumer));
+        return consumer.join().thenApply(joined -> consumer);
     }
 
-    private synchronized void forget(Member<?> member) {
-        members.remove(member);
+    private synchronized void forget(Subscriber<?> consumer) {
+        consumers.remove(consumer);
     }
 
-    private CompletableFuture<Void> closeMembers() {
-        List<Member<?>> open;
+    private CompletableFuture<Void> closeConsumers() {
+        List<Subscriber<?>> open;
         synchronized (this) {
             closed = true;
-            open = List.copyOf(members);
+            open = List.copyOf(consumers);
         }
-        return FutureUtil.waitForAll(open.stream().map(Member::close).toList());
+        return FutureUtil.waitForAll(open.stream().map(Subscriber::close).toList());
     }
 
     @Override
     public void close() throws PulsarClientException {
         try {
-            Errors.await(closeMembers());
+            Errors.await(closeConsumers());
         } finally {
             stock.close();
         }
@@ -71,12 +71,12 @@ final class Client implements PulsarClient {
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return closeMembers().thenCompose(done -> stock.closeAsync());
+        return closeConsumers().thenCompose(done -> stock.closeAsync());
     }
 
     @Override
     public void shutdown() {
-        closeMembers();
+        closeConsumers();
         stock.shutdown();
     }
 

@@ -23,6 +23,7 @@ public final class ClientBuilder implements PulsarClientBuilder {
     public PulsarClient build() throws PulsarClientException {
         PulsarClient client = stock.build();
         try {
+            Receipt.checkSupported();
             Method accessor = client.getClass().getDeclaredMethod("v4Client");
             accessor.setAccessible(true);
             return new Client(client, (PulsarClientImpl) accessor.invoke(client));

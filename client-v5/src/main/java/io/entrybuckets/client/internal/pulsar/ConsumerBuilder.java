@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.commons.lang3.RandomStringUtils;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.PulsarClientException.InvalidConfigurationException;
@@ -17,6 +18,7 @@ import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.client.impl.v5.V5Interop;
+import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +32,11 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
     private final Map<String, String> properties = new HashMap<>();
     private Map<String, String> subscriptionProperties = Map.of();
     private String topic = "";
+    private ConsumerOptions.@Nullable Namespace namespace;
     private String subscription = "";
     private String consumerName = "";
     private SubscriptionInitialPosition position = SubscriptionInitialPosition.LATEST;
+    private @Nullable ConsumerEncryptionPolicy encryption;
     private Duration ackGroupTime = Duration.ofMillis(100);
 
     ConsumerBuilder(Client client, Schema<T> schema) {
@@ -42,7 +46,16 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
 
     @Override
     public StreamConsumer<T> subscribe() throws PulsarClientException {
-        CompletableFuture<StreamConsumer<T>> subscribing = subscribeAsync();
+        return subscribe(ConsumerOptions.Keyed.NONE);
+    }
+
+    @Override
+    public CompletableFuture<StreamConsumer<T>> subscribeAsync() {
+        return subscribeAsync(ConsumerOptions.Keyed.NONE, consumer -> consumer);
+    }
+
+    BucketConsumer<T> subscribe(ConsumerOptions.Keyed keyed) throws PulsarClientException {
+        CompletableFuture<BucketConsumer<T>> subscribing = subscribeAsync(keyed, consumer -> consumer);
         try {
             return Errors.await(subscribing);
         } finally {
@@ -50,34 +63,33 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         }
     }
 
-    @Override
-    public CompletableFuture<StreamConsumer<T>> subscribeAsync() {
+    private <C> CompletableFuture<C> subscribeAsync(ConsumerOptions.Keyed keyed, Function<BucketConsumer<T>, C> view) {
         ConsumerOptions<T> options;
         try {
-            options = options();
-        } catch (InvalidConfigurationException e) {
-            return CompletableFuture.failedFuture(e);
+            options = options(keyed);
+        } catch (IllegalArgumentException e) {
+            return CompletableFuture.failedFuture(new InvalidConfigurationException(e.getMessage()));
         }
-        CompletableFuture<StreamConsumer<T>> result = new CompletableFuture<>();
-        client.join(options).whenComplete((member, error) -> {
+        CompletableFuture<C> result = new CompletableFuture<>();
+        client.join(options).whenComplete((subscriber, error) -> {
             if (error != null) {
                 result.completeExceptionally(Errors.toV5(error));
-            } else if (!result.complete(new BucketConsumer<>(options, member))) {
+            } else if (!result.complete(view.apply(new BucketConsumer<>(client, subscriber)))) {
                 // The caller has given up. A member that nobody receives from would hold its ranges for ever.
-                member.close();
+                subscriber.close();
             }
         });
         return result;
     }
 
-    private ConsumerOptions<T> options() throws InvalidConfigurationException {
-        if (topic.isBlank()) {
-            throw new InvalidConfigurationException("A topic is required: call topic(name)");
+    private ConsumerOptions<T> options(ConsumerOptions.Keyed keyed) {
+        if (topic.isBlank() == (namespace == null)) {
+            throw new IllegalArgumentException("Call exactly one of topic(name) and namespace(name)");
         } else if (subscription.isBlank()) {
-            throw new InvalidConfigurationException("A subscription name is required: call subscriptionName(name)");
+            throw new IllegalArgumentException("A subscription name is required: call subscriptionName(name)");
         }
         return new ConsumerOptions<>(
-                topicName(),
+                namespace != null ? namespace : new ConsumerOptions.OneTopic(scalable(parseTopic(topic))),
                 subscription,
                 consumerName.isEmpty()
                         ? "v5-stream-" + RandomStringUtils.insecure().nextAlphanumeric(8)
@@ -85,22 +97,26 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                 V5Interop.toV4Schema(schema),
                 position == SubscriptionInitialPosition.LATEST,
                 ackGroupTime.toMillis(),
+                encryption,
                 Map.copyOf(properties),
-                subscriptionProperties);
+                subscriptionProperties,
+                keyed);
     }
 
-    private TopicName topicName() throws InvalidConfigurationException {
-        TopicName name;
-        try {
-            name = TopicName.get(topic);
-        } catch (IllegalArgumentException e) {
-            throw new InvalidConfigurationException("'" + topic + "' is not a topic name: " + e.getMessage());
-        }
-        if (name.getDomain() != TopicDomain.topic && topic.contains("://")) {
-            throw new InvalidConfigurationException(topic
+    /** Reads a topic's name, of which a short one means a scalable topic. */
+    static TopicName parseTopic(String text) {
+        TopicName name = TopicName.get(text);
+        return text.contains("://")
+                ? name
+                : TopicName.get(TopicDomain.topic.value(), name.getNamespaceObject(), name.getLocalName());
+    }
+
+    private static TopicName scalable(TopicName name) {
+        if (name.getDomain() != TopicDomain.topic) {
+            throw new IllegalArgumentException(name
                     + " is not a scalable topic, and entry-buckets supports no other kind yet. Use a topic:// name");
         }
-        return TopicName.get(TopicDomain.topic.value(), name.getNamespaceObject(), name.getLocalName());
+        return name;
     }
 
     @Override
@@ -161,23 +177,28 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
     @Override
     public StreamConsumerBuilder<T> readCompacted(boolean readCompacted) {
         if (readCompacted) {
-            throw Errors.notSupported("readCompacted(true)");
+            throw new UnsupportedOperationException(
+                    "entry-buckets cannot read compacted: a compacted log has other entries, whose positions no watermark can name. Use a consumer of PulsarClient.builder() for it");
         }
         return this;
     }
 
     @Override
-    public StreamConsumerBuilder<T> namespace(String namespace) {
-        throw Errors.notSupported("namespace(...)");
+    public StreamConsumerBuilder<T> namespace(String name) {
+        return namespace(name, Map.of());
     }
 
     @Override
-    public StreamConsumerBuilder<T> namespace(String namespace, Map<String, String> propertyFilters) {
-        throw Errors.notSupported("namespace(...)");
+    public StreamConsumerBuilder<T> namespace(String name, @Nullable Map<String, String> propertyFilters) {
+        namespace = new ConsumerOptions.Namespace(
+                NamespaceName.get(name).toString(), propertyFilters == null ? Map.of() : Map.copyOf(propertyFilters));
+        return this;
     }
 
     @Override
     public StreamConsumerBuilder<T> encryptionPolicy(ConsumerEncryptionPolicy policy) {
-        throw Errors.notSupported("encryptionPolicy(...)");
+        Decryption.checkSupported(policy);
+        encryption = policy;
+        return this;
     }
 }

@@ -1,16 +1,47 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import io.entrybuckets.client.KeyedConsumer;
 import java.util.Map;
 import org.apache.pulsar.client.api.Schema;
+import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.common.naming.TopicName;
+import org.jspecify.annotations.Nullable;
 
 /** Everything that the application chose about one consumer, checked. */
 record ConsumerOptions<T>(
-        TopicName topic,
+        Topics topics,
         String subscription,
         String consumerName,
         Schema<T> schema,
         boolean startAtLatest,
         long ackGroupMillis,
+        @Nullable ConsumerEncryptionPolicy encryption,
         Map<String, String> properties,
-        Map<String, String> subscriptionProperties) {}
+        Map<String, String> subscriptionProperties,
+        Keyed keyed) {
+
+    /** What the consumer reads. */
+    sealed interface Topics {}
+
+    record OneTopic(TopicName name) implements Topics {}
+
+    /** The enabled topics of a namespace that have all of some properties, as they come and go. */
+    record Namespace(String name, Map<String, String> filters) implements Topics {}
+
+    /** The options beyond Pulsar's own. */
+    record Keyed(
+            KeyedConsumer.@Nullable OwnershipListener listener,
+            @Nullable StableId stableId,
+            @Nullable DeadLetter deadLetter) {
+        static final Keyed NONE = new Keyed(null, null, null);
+    }
+
+    record StableId(String name, int graceMillis) {}
+
+    record DeadLetter(TopicName topic, int maxAttempts) {}
+
+    /** Returns what the consumer's {@code topic()} says. */
+    String label() {
+        return topics instanceof OneTopic one ? one.name().toString() : "namespace://" + ((Namespace) topics).name();
+    }
+}

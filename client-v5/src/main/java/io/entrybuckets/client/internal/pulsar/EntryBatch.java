@@ -1,6 +1,8 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.client.internal.member.Batch;
+import io.entrybuckets.client.internal.member.Delivery;
+import io.entrybuckets.client.internal.member.Empty;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
@@ -31,7 +33,9 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     final Source<T> source;
     final MessageMetadata metadata = new MessageMetadata();
     private final Offset start;
+    private final @Nullable Offset firstChunk;
     private final HashRange stamp;
+    private final boolean batched;
     private final byte[] payload;
     private final @Nullable String[] keys;
 
@@ -43,13 +47,22 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     /** Whether some message has an ordering key or a null value, which only its full metadata tells. */
     private boolean unusual;
 
-    /** Throws an unchecked exception if the entry is not what its metadata says. */
-    EntryBatch(Source<T> source, Offset start, MessageMetadata entry, byte[] payload) {
-        if (entry.hasNumChunksFromMsg() && entry.getNumChunksFromMsg() > 1) {
-            throw Errors.notSupported("chunked messages");
-        }
-        int size = entry.getNumMessagesInBatch();
-        if (size < 1 || (entry.hasNumMessagesInBatch() && size > payload.length / SIZE_BYTES)) {
+    /**
+     * Throws an unchecked exception if the entry is not what its metadata says.
+     *
+     * @param encrypted the payload could not be decrypted, so it counts as one message, even if it is a batch
+     */
+    EntryBatch(
+            Source<T> source,
+            Offset start,
+            @Nullable Offset firstChunk,
+            MessageMetadata entry,
+            byte[] payload,
+            boolean encrypted) {
+        this.firstChunk = firstChunk;
+        batched = entry.hasNumMessagesInBatch() && !encrypted;
+        int size = batched ? entry.getNumMessagesInBatch() : 1;
+        if (size < 1 || (batched && size > payload.length / SIZE_BYTES)) {
             throw new IllegalArgumentException("it claims " + size + " messages in " + payload.length + " bytes");
         }
         this.source = source;
@@ -60,13 +73,26 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         keys = new String[size];
         valueStarts = new int[size];
         valueEnds = new int[size];
-        if (entry.hasNumMessagesInBatch()) {
+        if (batched) {
             index();
         } else {
             keys[0] = entry.hasPartitionKey() ? entry.getPartitionKey() : null;
             valueEnds[0] = payload.length;
             unusual = entry.hasOrderingKey() || entry.isNullValue();
         }
+    }
+
+    /** Returns an entry that is only counted. */
+    static <M> Empty<M> empty(Offset start, MessageMetadata entry) {
+        return new Empty<>(start, Stamps.of(entry), permits(entry), cost(entry));
+    }
+
+    private static int permits(MessageMetadata entry) {
+        return Math.max(1, entry.getNumMessagesInBatch());
+    }
+
+    private static long cost(MessageMetadata entry) {
+        return SegmentReport.cost(entry.getUncompressedSize(), permits(entry));
     }
 
     private void index() {
@@ -88,6 +114,11 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     @Override
+    public @Nullable Offset firstChunk() {
+        return firstChunk;
+    }
+
+    @Override
     public HashRange stamp() {
         return stamp;
     }
@@ -98,8 +129,13 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     @Override
+    public int permits() {
+        return permits(metadata);
+    }
+
+    @Override
     public long cost() {
-        return SegmentReport.cost(metadata.getUncompressedSize(), size());
+        return cost(metadata);
     }
 
     @Override
@@ -113,12 +149,15 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     @Override
-    public Message<T> message(int index, long ticket) {
-        return new EntryMessage<>(this, index, ticket);
+    public Message<T> message(int index, Delivery<Message<T>> delivery, int failures) {
+        return new EntryMessage<>(this, index, delivery, failures);
     }
 
-    boolean isBatched() {
-        return metadata.hasNumMessagesInBatch();
+    /** Returns where a message is stored, as Pulsar names it. */
+    MessageIdImpl place(int index) {
+        return batched
+                ? new BatchMessageIdImpl(start.ledger(), start.entry(), -1, index)
+                : new MessageIdImpl(start.ledger(), start.entry(), -1);
     }
 
     /** Whether {@link #bytes} is all there is to know of each value. */
@@ -141,15 +180,15 @@ final class EntryBatch<T> implements Batch<Message<T>> {
 
     MessageImpl<T> toStock(int index) {
         ByteBuf value = Unpooled.wrappedBuffer(payload, valueStarts[index], length(index));
-        if (!isBatched()) {
-            MessageIdImpl id = new MessageIdImpl(start.ledger(), start.entry(), -1);
+        MessageIdImpl place = place(index);
+        if (!(place instanceof BatchMessageIdImpl id)) {
             return MessageImpl.create(
-                    source.topic(), id, metadata, value, Optional.empty(), null, source.schema(), 0, false, -1);
+                    source.topic(), place, metadata, value, Optional.empty(), null, source.schema(), 0, false, -1);
         }
         int from = (index == 0 ? 0 : valueEnds[index - 1]) + SIZE_BYTES;
         SingleMessageMetadata single = new SingleMessageMetadata();
         single.parseFrom(Unpooled.wrappedBuffer(payload).readerIndex(from), valueStarts[index] - from);
-        BatchMessageIdImpl id = new BatchMessageIdImpl(start.ledger(), start.entry(), -1, index);
+
         return MessageImpl.create(
                 source.topic(), id, metadata, single, value, Optional.empty(), null, source.schema(), 0, false, -1);
     }

@@ -1,5 +1,6 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import io.entrybuckets.client.internal.member.Delivery;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
@@ -11,14 +12,24 @@ import org.jspecify.annotations.Nullable;
 /** A view of one message in an {@link EntryBatch}. Nothing is copied or decoded until it is asked for. */
 final class EntryMessage<T> implements Message<T> {
     private final EntryBatch<T> batch;
-    private final int index;
-    private final long ticket;
+    final int index;
+    final Delivery<Message<T>> delivery;
+    private final int failures;
     private volatile @Nullable MessageImpl<T> stock;
 
-    EntryMessage(EntryBatch<T> batch, int index, long ticket) {
+    EntryMessage(EntryBatch<T> batch, int index, Delivery<Message<T>> delivery, int failures) {
         this.batch = batch;
         this.index = index;
-        this.ticket = ticket;
+        this.delivery = delivery;
+        this.failures = failures;
+    }
+
+    Source<T> source() {
+        return batch.source;
+    }
+
+    int hash() {
+        return batch.hash(index);
     }
 
     @Override
@@ -37,8 +48,7 @@ final class EntryMessage<T> implements Message<T> {
 
     @Override
     public MessageId id() {
-        return new Receipt(
-                batch.source.memberId(), ticket, batch.source.segmentId(), batch.start(), index, batch.isBatched());
+        return new Receipt(delivery.ticket(), index).toId(batch.source, batch.place(index));
     }
 
     @Override
@@ -73,13 +83,13 @@ final class EntryMessage<T> implements Message<T> {
 
     @Override
     public String topic() {
-        return batch.source.topic();
+        return batch.source.label();
     }
 
-    /** Always 0, as a stock stream consumer's is after a handover: a lane rewinds, and counts nothing per message. */
+    /** Counts retries only. As with a stock stream consumer, a handover or a crash leaves it at 0. */
     @Override
     public int redeliveryCount() {
-        return 0;
+        return failures;
     }
 
     @Override

@@ -10,9 +10,8 @@ import org.apache.pulsar.common.util.FutureUtil;
 final class Errors {
     private Errors() {}
 
-    static UnsupportedOperationException notSupported(String what) {
-        return new UnsupportedOperationException(
-                "entry-buckets does not support " + what + " yet. Use a consumer of PulsarClient.builder() for it");
+    static PulsarClientException closed() {
+        return new PulsarClientException.AlreadyClosedException("The consumer is closed");
     }
 
     static <T> T await(CompletableFuture<T> future) throws PulsarClientException {

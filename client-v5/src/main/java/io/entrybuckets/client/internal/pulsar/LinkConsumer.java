@@ -104,6 +104,7 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
             String segment,
             Identity identity,
             Ranges ranges,
+            Decryption decryption,
             Listener listener) {
         Configuration<T> conf = new Configuration<>(listener);
         conf.getTopicNames().add(segment);
@@ -124,6 +125,7 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
                             .map(range -> Range.of(range.start(), range.end()))
                             .toList()));
         }
+        decryption.configure(conf);
         conf.setPayloadProcessor(new WholeEntries());
         // These two make the base class send reports and permits as they come.
         conf.setAcknowledgementsGroupTimeMicros(0);

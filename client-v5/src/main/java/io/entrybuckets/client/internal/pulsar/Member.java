@@ -11,180 +11,202 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import io.netty.channel.EventLoop;
-import java.security.SecureRandom;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.pulsar.client.api.PulsarClientException.NotAllowedException;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.impl.PulsarClientImpl;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Connects a {@link Membership} to Pulsar's client: it opens its links, keeps its timer, and decides which errors end
- * it. Its own state belongs to one of the client's event loops, except the timer, which the receiver's lock guards.
+ * Connects one topic's {@link Membership} to Pulsar's client: it opens its links, keeps its timer, and decides which
+ * errors end it. The receiver's lock guards the membership and the timer; the consumer's event loop owns the rest.
  */
 final class Member<T> implements Transport, LayoutWatch.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(Member.class);
-    private static final SecureRandom IDS = new SecureRandom();
     private static final long PREFETCH_BYTES = 4 << 20;
+    private static final long PREFETCH_BYTES_IN_NAMESPACE = 1 << 20;
+
+    /** Session numbers per millisecond of the wall clock, which orders them across restarts with one stable id. */
+    private static final int SESSION_CLOCK_SHIFT = 10;
 
     private static final String NO_PLUGIN = "does not answer as entry-buckets. Put the NAR in protocols/ on every"
             + " broker, set messagingProtocols=entry-buckets, and restart them";
 
-    /** A running member waits these out: the segment may move to another broker, or the stock consumer may leave. */
+    /** A running member waits these out: the segment may move to another broker, or the other consumer may leave. */
     private static final Set<Refusal.Kind> MAY_PASS = EnumSet.of(Refusal.Kind.BUSY, Refusal.Kind.BAD_SETTING);
 
-    private final long id = IDS.nextLong() | 1;
-    private final PulsarClientImpl client;
-    private final ConsumerOptions<T> options;
-    private final EventLoop loop;
-    private final Receiver<T> receiver;
+    final Subscriber<T> subscriber;
+    final TopicName topic;
+    private final long id;
+    private final ScheduledExecutorService loop;
     private final LayoutWatch layoutWatch;
     private final Set<PulsarLink<T>> links = new HashSet<>();
-    private final CompletableFuture<Void> joined = new CompletableFuture<>();
-    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private final CompletableFuture<Void> left = new CompletableFuture<>();
+    private boolean started;
+    private boolean leaving;
+    private volatile boolean joined;
 
     /** Written before the membership hears of a layout, and read when it opens a link. */
     private volatile Map<Long, String> segmentNames = Map.of();
 
-    private String lastTrouble = "no broker has answered";
+    private volatile @Nullable Layout layout;
+
+    private @Nullable Membership<Message<T>> membership;
     private long timerAtMillis = Time.NEVER;
     private @Nullable ScheduledFuture<?> timer;
 
-    Member(PulsarClientImpl client, ConsumerOptions<T> options) {
-        this.client = client;
-        this.options = options;
-        loop = client.eventLoopGroup().next();
-        receiver = new Receiver<>(loop, client.externalExecutorProvider().getExecutor());
-        layoutWatch = new LayoutWatch(client, options.topic(), loop, this);
+    Member(Subscriber<T> subscriber, TopicName topic) {
+        this.subscriber = subscriber;
+        this.topic = topic;
+        id = subscriber.newMemberId();
+        loop = subscriber.loop;
+        layoutWatch = new LayoutWatch(subscriber.client, topic, loop, this);
     }
 
-    long id() {
-        return id;
+    void start() {
+        if (!started) {
+            started = true;
+            layoutWatch.refresh();
+        }
     }
 
-    Receiver<T> receiver() {
-        return receiver;
-    }
-
-    /** Completes once the member is in the group, or fails within the client's operation timeout. */
-    CompletableFuture<Void> join() {
-        long timeoutMillis = client.getConfiguration().getOperationTimeoutMs();
-        ScheduledFuture<?> deadline = loop.schedule(
-                () -> end(new PulsarClientException.TimeoutException(
-                        "Cannot subscribe to " + options.topic() + " within " + timeoutMillis + " ms: " + lastTrouble)),
-                timeoutMillis,
-                TimeUnit.MILLISECONDS);
-        joined.whenComplete((done, error) -> deadline.cancel(false));
-        loop.execute(layoutWatch::refresh);
+    boolean hasJoined() {
         return joined;
     }
 
-    CompletableFuture<Void> close() {
-        end(new PulsarClientException.AlreadyClosedException("The consumer is closed"));
-        return closed.copy();
+    /** Leaves the group with what has been acknowledged. The future completes when every link is closed. */
+    CompletableFuture<Void> leave() {
+        leaving = true;
+        layoutWatch.close();
+        tell(present -> present.close(Receiver.nowMillis()));
+        // Behind the last reports and the closing of the links, which that has just queued.
+        loop.execute(() -> FutureUtil.waitForAll(
+                        links.stream().map(PulsarLink::closed).toList())
+                .whenComplete((done, ignored) -> left.complete(null)));
+        return left;
     }
 
-    CompletableFuture<Void> closed() {
-        return closed;
-    }
-
-    /** Stops handing over at once, then leaves the group with what has been acknowledged. From any thread. */
-    void end(PulsarClientException error) {
-        if (receiver.end(error)) {
-            if (joined.isDone() && !(error instanceof PulsarClientException.AlreadyClosedException)) {
-                LOG.error("[{}] The consumer has stopped: {}", this, error.getMessage());
+    /** Gives the membership an event, from any thread. */
+    void tell(Consumer<Membership<Message<T>>> event) {
+        subscriber.receiver.run(() -> {
+            if (membership != null) {
+                event.accept(membership);
             }
-            loop.execute(() -> {
-                layoutWatch.close();
-                receiver.tell(membership -> membership.close(Receiver.nowMillis()));
-                // Behind the last reports and the closing of the links, which that has just queued.
-                loop.execute(() -> FutureUtil.waitForAll(
-                                links.stream().map(PulsarLink::closed).toList())
-                        .whenComplete((done, ignored) -> {
-                            closed.complete(null);
-                            joined.completeExceptionally(error);
-                        }));
-            });
-        }
+        });
+    }
+
+    /** Moves the subscription in every segment. */
+    CompletableFuture<Void> seek(Seek target) {
+        Layout known = layout;
+        Map<Long, String> names = segmentNames;
+        return known == null
+                ? CompletableFuture.completedFuture(null)
+                : target.apply(subscriber, known, names)
+                        .whenComplete((done, error) -> tell(present -> present.onSeek(Receiver.nowMillis())));
     }
 
     // ---- The layout
 
     @Override
-    public void onLayout(Layout layout, Map<Long, String> names) {
+    public void onLayout(Layout next, Map<Long, String> names) {
         segmentNames = names;
-        receiver.start(
-                () -> new Membership<>(new MemberSettings(options.ackGroupMillis(), PREFETCH_BYTES), layout, this));
-        receiver.tell(membership -> membership.onLayout(layout, Receiver.nowMillis()));
+        layout = next;
+        subscriber.receiver.run(() -> {
+            if (membership != null) {
+                membership.onLayout(next, Receiver.nowMillis());
+            } else if (!leaving) {
+                membership = subscriber.receiver.add(topic, inbox -> new Membership<>(settings(), next, inbox, this));
+            }
+        });
+    }
+
+    private MemberSettings settings() {
+        ConsumerOptions<T> options = subscriber.options;
+        boolean alone = options.topics() instanceof ConsumerOptions.OneTopic;
+        ConsumerOptions.StableId stable = options.keyed().stableId();
+        return new MemberSettings(
+                options.ackGroupMillis(),
+                alone ? PREFETCH_BYTES : PREFETCH_BYTES_IN_NAMESPACE,
+                alone,
+                options.keyed().listener() != null,
+                stable == null ? 0 : stable.graceMillis(),
+                System.currentTimeMillis() << SESSION_CLOCK_SHIFT);
     }
 
     @Override
     public void onTopicMissing() {
-        end(new PulsarClientException.NotFoundException(
-                joined.isDone()
-                        ? "Topic " + options.topic() + " has been deleted"
-                        : "Topic " + options.topic() + " does not exist. Create it with 'pulsar-admin scalable-topics"
-                                + " create', then run 'pulsar-admin entry-buckets enable'"));
+        subscriber.onTopicGone(
+                this,
+                new PulsarClientException.NotFoundException(
+                        joined
+                                ? "Topic " + topic + " has been deleted"
+                                : "Topic " + topic
+                                        + " does not exist. Create it with 'pulsar-admin scalable-topics create',"
+                                        + " then run 'pulsar-admin entry-buckets enable'"));
     }
 
     @Override
     public void onLookupFailed(Throwable cause) {
-        PulsarClientException error = Errors.toV5(cause);
-        lastTrouble = String.valueOf(error.getMessage());
-        if (!joined.isDone() && Errors.isFinal(error)) {
-            end(error);
-        }
+        subscriber.onTrouble(Errors.toV5(cause));
     }
 
     // ---- The links
 
-    /** A link has failed to attach. It tries again unless this ends the member. */
-    void onLinkFailed(PulsarLink<T> link, Throwable cause) {
-        PulsarClientException error = Errors.toV5(cause);
-        lastTrouble = String.valueOf(error.getMessage());
-        Optional<Refusal> refusal = Refusal.in(lastTrouble);
-        if (refusal.isPresent()
-                && joined.isDone()
-                && MAY_PASS.contains(refusal.get().kind())) {
-            warn(link.segmentId(), "waiting, because " + refusal.get().reason());
-        } else if (refusal.isPresent()) {
-            end(Errors.of(refusal.get()));
-        } else if (lastTrouble.contains("Durable subscription with the same name")) {
-            // Only a stock broker minds that a control consumer asks to be non-durable.
-            unanswered(link.segmentId(), Identity.Role.CONTROL);
-        } else if (error instanceof PulsarClientException.NotFoundException) {
-            // The segment was pruned, or the topic deleted. The layout says which.
-            layoutWatch.refresh();
-        } else if (error instanceof PulsarClientException.IncompatibleSchemaException
-                || (!joined.isDone() && (Errors.isFinal(error) || isLimit(error)))) {
-            end(error);
+    /** From any thread. */
+    void onRefused(Refusal refusal) {
+        if (refusal.kind() == Refusal.Kind.NOT_ENABLED || refusal.kind() == Refusal.Kind.DELETED) {
+            subscriber.onTopicGone(this, Errors.of(refusal));
         } else {
-            warn(link.segmentId(), "waiting to attach: " + lastTrouble);
+            subscriber.end(Errors.of(refusal));
         }
     }
 
-    /** Whether the broker's own rules keep a consumer out, such as its limit on them or the subscription types it allows. */
+    /** A link has failed to attach. It tries again unless this ends the member. */
+    void onLinkFailed(long segmentId, Throwable cause) {
+        PulsarClientException error = Errors.toV5(cause);
+        String trouble = String.valueOf(error.getMessage());
+        subscriber.onTrouble(error);
+        Refusal refusal = Refusal.in(trouble).orElse(null);
+        if (refusal != null && joined && MAY_PASS.contains(refusal.kind())) {
+            warn(segmentId, "waiting, because " + refusal.reason());
+        } else if (refusal != null) {
+            onRefused(refusal);
+        } else if (trouble.contains("Durable subscription with the same name")) {
+            // Only a stock broker minds that a control consumer asks to be non-durable.
+            unanswered(segmentId, Identity.Role.CONTROL);
+        } else if (error instanceof PulsarClientException.NotFoundException) {
+            // The segment was pruned, or the topic deleted. The layout says which.
+            layoutWatch.refresh();
+        } else if (error instanceof PulsarClientException.IncompatibleSchemaException || (!joined && isLimit(error))) {
+            subscriber.end(error);
+        } else {
+            warn(segmentId, "waiting to attach: " + trouble);
+        }
+    }
+
+    /** Whether the broker's own rules keep a consumer out, such as its limit on them or the types that it allows. */
     private static boolean isLimit(PulsarClientException error) {
-        return (error instanceof PulsarClientException.ConsumerBusyException
-                || error.getCause() instanceof org.apache.pulsar.client.api.PulsarClientException.NotAllowedException);
+        return error instanceof PulsarClientException.ConsumerBusyException
+                || error.getCause() instanceof NotAllowedException;
     }
 
     @Override
     public Link open(long segmentId, Identity.Role role, Ranges ranges) {
-        String name = requireNonNull(segmentNames.get(segmentId));
-        Identity identity = new Identity(id, role, options.startAtLatest());
-        PulsarLink<T> link = new PulsarLink<>(client, this, loop, options, identity, segmentId, name, ranges);
+        Identity identity = new Identity(id, subscriber.instance, role, subscriber.options.startAtLatest());
+        PulsarLink<T> link =
+                new PulsarLink<>(this, identity, segmentId, requireNonNull(segmentNames.get(segmentId)), ranges);
         loop.execute(() -> {
             links.add(link);
             link.closed().thenRunAsync(() -> links.remove(link), loop);
@@ -202,14 +224,13 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
                 timer.cancel(false);
             }
             timerAtMillis = millis;
-            timer = loop.schedule(
-                    () -> receiver.tell(this::tick), millis - Receiver.nowMillis(), TimeUnit.MILLISECONDS);
+            timer = loop.schedule(() -> tell(this::tick), millis - Receiver.nowMillis(), TimeUnit.MILLISECONDS);
         }
     }
 
-    private void tick(Membership<Message<T>> membership) {
+    private void tick(Membership<Message<T>> present) {
         timerAtMillis = Time.NEVER;
-        membership.onTick(Receiver.nowMillis());
+        present.onTick(Receiver.nowMillis());
     }
 
     @Override
@@ -219,13 +240,14 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void joined() {
-        loop.execute(() -> joined.complete(null));
+        joined = true;
+        loop.execute(subscriber::onJoined);
     }
 
     @Override
     public void unanswered(long segmentId, Identity.Role role) {
-        if (role == Identity.Role.CONTROL && !joined.isDone()) {
-            end(new PulsarClientException.InvalidConfigurationException(
+        if (role == Identity.Role.CONTROL && !joined) {
+            subscriber.end(new PulsarClientException.InvalidConfigurationException(
                     "The broker that owns " + segmentNames.get(segmentId) + " " + NO_PLUGIN));
         } else {
             warn(segmentId, "waiting, because its broker " + NO_PLUGIN);
@@ -234,16 +256,17 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void warn(long segmentId, String what) {
-        LOG.warn("[{}] Segment {}: {}", this, segmentId, what);
+        LOG.warn(
+                "[{} / {} / {}] Segment {}: {}",
+                topic,
+                subscriber.options.subscription(),
+                subscriber.options.consumerName(),
+                segmentId,
+                what);
     }
 
     @Override
     public void fail(long segmentId, String why) {
-        end(new PulsarClientException("Cannot go on with " + segmentNames.get(segmentId) + ": " + why));
-    }
-
-    @Override
-    public String toString() {
-        return options.topic() + " / " + options.subscription() + " / " + options.consumerName();
+        subscriber.end(new PulsarClientException("Cannot go on with " + segmentNames.get(segmentId) + ": " + why));
     }
 }

@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.internal.member.Batch;
+import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
@@ -19,6 +20,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.auth.ConsumerCryptoFailureAction;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +43,7 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     private final long segmentId;
     private final String segmentName;
     private final Ranges ranges;
+    private final Decryption decryption;
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
 
     private @Nullable LinkConsumer<T> consumer;
@@ -49,27 +53,16 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     /** Changes with every connection, so that nothing meant for one is sent on the next. */
     private final AtomicInteger connection = new AtomicInteger();
 
-    PulsarLink(
-            PulsarClientImpl client,
-            Member<T> member,
-            ScheduledExecutorService loop,
-            ConsumerOptions<T> options,
-            Identity identity,
-            long segmentId,
-            String segmentName,
-            Ranges ranges) {
-        this.client = client;
+    PulsarLink(Member<T> member, Identity identity, long segmentId, String segmentName, Ranges ranges) {
         this.member = member;
-        this.loop = loop;
-        this.options = options;
+        this.client = member.subscriber.client;
+        this.loop = member.subscriber.loop;
+        this.options = member.subscriber.options;
         this.identity = identity;
         this.segmentId = segmentId;
         this.segmentName = segmentName;
         this.ranges = ranges;
-    }
-
-    long segmentId() {
-        return segmentId;
+        decryption = new Decryption(options.encryption());
     }
 
     CompletableFuture<Void> closed() {
@@ -89,8 +82,8 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
         if (closing) {
             return CompletableFuture.completedFuture(null);
         }
-        source = new Source<>(identity.memberId(), segmentId, segmentName, schema);
-        consumer = LinkConsumer.open(client, options, schema, segmentName, identity, ranges, this);
+        source = new Source<>(member.subscriber, member.topic, segmentId, segmentName, schema);
+        consumer = LinkConsumer.open(client, options, schema, segmentName, identity, ranges, decryption, this);
         return consumer.subscribeFuture().thenApply(subscribed -> null);
     }
 
@@ -131,7 +124,7 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     @Override
     public void onAttached() {
-        member.receiver().tell(membership -> {
+        member.tell(membership -> {
             connection.incrementAndGet();
             membership.onAttached(segmentId, this, Receiver.nowMillis());
         });
@@ -139,7 +132,7 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     @Override
     public void onDetached() {
-        member.receiver().tell(membership -> {
+        member.tell(membership -> {
             connection.incrementAndGet();
             membership.onDetached(segmentId, this, Receiver.nowMillis());
         });
@@ -150,10 +143,9 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
         try {
             Notice notice = NoticeCodec.decode(bytes);
             if (notice instanceof Refusal refusal) {
-                member.end(Errors.of(refusal));
+                member.onRefused(refusal);
             } else {
-                member.receiver()
-                        .tell(membership -> membership.onNotice(segmentId, this, notice, Receiver.nowMillis()));
+                member.tell(membership -> membership.onNotice(segmentId, this, notice, Receiver.nowMillis()));
             }
         } catch (MalformedException e) {
             member.fail(segmentId, "the broker sent a " + e.getMessage());
@@ -162,23 +154,40 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     @Override
     public void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count) {
-        Batch<Message<T>> batch;
+        Source<T> from = requireNonNull(source);
+        boolean encrypted = decryption.hasFailed(metadata);
+        ConsumerCryptoFailureAction action = options.encryption() == null
+                ? ConsumerCryptoFailureAction.FAIL
+                : options.encryption().failureAction();
         try {
-            batch = new EntryBatch<>(requireNonNull(source), start, metadata, payload);
+            if (encrypted && action == ConsumerCryptoFailureAction.FAIL) {
+                member.subscriber.end(
+                        new PulsarClientException.CryptoException(
+                                "Entry " + start + " of " + segmentName
+                                        + " cannot be decrypted, and stays unacknowledged. Give encryptionPolicy(...) its private key, or another failure action"));
+            } else if (encrypted && action == ConsumerCryptoFailureAction.DISCARD) {
+                deliver(EntryBatch.empty(start, metadata), run, count);
+            } else if (Chunking.isChunk(metadata)) {
+                Chunk<Message<T>> chunk = Chunking.chunk(from, start, metadata, payload, encrypted);
+                member.tell(membership -> membership.onChunk(segmentId, this, run, count, chunk, Receiver.nowMillis()));
+            } else {
+                deliver(new EntryBatch<>(from, start, null, metadata, payload, encrypted), run, count);
+            }
         } catch (RuntimeException e) {
             member.fail(
                     segmentId, "entry " + start + " cannot be read (" + e.getMessage() + "). It stays unacknowledged");
-            return;
         }
-        member.receiver()
-                .tell(membership -> membership.onEntry(segmentId, this, run, count, batch, Receiver.nowMillis()));
+    }
+
+    private void deliver(Batch<Message<T>> batch, long run, int count) {
+        member.tell(membership -> membership.onEntry(segmentId, this, run, count, batch, Receiver.nowMillis()));
     }
 
     @Override
     public void onRetrying(Throwable error) {
         loop.execute(() -> {
             if (!closing) {
-                member.onLinkFailed(this, error);
+                member.onLinkFailed(segmentId, error);
             }
         });
     }

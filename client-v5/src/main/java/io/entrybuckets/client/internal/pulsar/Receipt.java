@@ -1,52 +1,59 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import io.entrybuckets.proto.internal.Offset;
-import java.util.Objects;
+import static java.util.Objects.requireNonNull;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.util.Map;
+import org.apache.pulsar.client.api.MessageIdAdv;
 import org.apache.pulsar.client.api.v5.MessageId;
-import org.apache.pulsar.client.impl.BatchMessageIdImpl;
 import org.apache.pulsar.client.impl.MessageIdImpl;
 import org.apache.pulsar.client.impl.v5.MessageIdV5;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The id of a message that a member has handed over: its place in the log, and its ticket in that member's inbox.
- * Equality and order go by the place alone.
+ * A message's place in a consumer's inbox, which is all that an acknowledgement needs.
+ *
+ * <p>It rides inside one of Pulsar's own ids, where the stock consumer keeps a position for every segment. So our ids
+ * compare, equal and survive {@code toByteArray} exactly as stock ones do.
  */
-record Receipt(long memberId, long ticket, long segmentId, Offset entry, int index, boolean batched)
-        implements MessageId {
-    @Override
-    public byte[] toByteArray() {
-        return toStock().toByteArray();
+record Receipt(long ticket, int index) {
+    private static final MethodHandle POSITIONS = positionsGetter();
+
+    /** Fails if this Pulsar client's ids cannot carry a receipt. */
+    static void checkSupported() {
+        requireNonNull(POSITIONS);
     }
 
-    @Override
-    public int compareTo(MessageId other) {
-        return toStock().compareTo(other instanceof Receipt receipt ? receipt.toStock() : other);
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return other instanceof Receipt that
-                && segmentId == that.segmentId
-                && entry.equals(that.entry)
-                && index == that.index;
-    }
-
-    @Override
-    public int hashCode() {
-        return Objects.hash(segmentId, entry, index);
-    }
-
-    @Override
-    public String toString() {
-        return toStock().toString();
-    }
-
-    private MessageIdV5 toStock() {
+    /** Returns the id of a message that is stored at {@code place}. */
+    MessageId toId(Source<?> source, MessageIdImpl place) {
         return new MessageIdV5(
-                batched
-                        ? new BatchMessageIdImpl(entry.ledger(), entry.entry(), -1, index)
-                        : new MessageIdImpl(entry.ledger(), entry.entry(), -1),
-                segmentId);
+                place, source.segmentId(), Map.of(source.instance(), new MessageIdImpl(ticket, index, -1)));
+    }
+
+    /** Returns null for an id that this consumer has not handed over. */
+    static @Nullable Receipt in(MessageId id, Long instance) {
+        if (id instanceof MessageIdV5 stock && positions(stock).get(instance) instanceof MessageIdAdv receipt) {
+            return new Receipt(receipt.getLedgerId(), (int) receipt.getEntryId());
+        }
+        return null;
+    }
+
+    private static Map<?, ?> positions(MessageIdV5 id) {
+        try {
+            return (Map<?, ?>) POSITIONS.invokeExact(id);
+        } catch (Throwable getterThrowsNothing) {
+            throw new IllegalStateException(getterThrowsNothing);
+        }
+    }
+
+    private static MethodHandle positionsGetter() {
+        try {
+            return MethodHandles.privateLookupIn(MessageIdV5.class, MethodHandles.lookup())
+                    .findVirtual(MessageIdV5.class, "positionVector", MethodType.methodType(Map.class));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("MessageIdV5 has no positionVector()", e);
+        }
     }
 }

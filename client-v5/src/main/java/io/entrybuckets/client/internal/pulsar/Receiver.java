@@ -1,12 +1,18 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import static java.util.Objects.requireNonNull;
-
+import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
+import io.entrybuckets.client.internal.member.RangeState;
+import io.entrybuckets.client.internal.member.Standing;
+import io.entrybuckets.client.internal.member.Transaction;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -17,13 +23,13 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the one lock that owns a {@link Membership}, and the application's waits for messages.
+ * Holds the one lock that owns a consumer's {@link Inbox} and memberships, and the application's waits for messages.
  *
  * <p>A wait takes nothing until it can return. So one that is interrupted or cancelled has no messages to lose, and
  * one that goes on for long holds up no handover.
@@ -35,18 +41,30 @@ final class Receiver<T> {
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
+    private final Condition leased = lock.newCondition();
     private final Set<Pending<?>> pending = new LinkedHashSet<>();
     private final ScheduledExecutorService timers;
     private final Executor callbacks;
 
-    private @Nullable Membership<Message<T>> membership;
+    private final Inbox<Message<T>> inbox = new Inbox<>();
+    private final Map<Membership<Message<T>>, TopicName> memberships = new LinkedHashMap<>();
+    private final @Nullable Announcer announcer;
+
+    /** Why no more messages are handed over. Until the consumer has ended, acknowledgements still count. */
     private @Nullable PulsarClientException failure;
+
+    private boolean ended;
     private boolean serving;
 
     /** Asynchronous receives complete on {@code callbacks}, which must be a single thread, to keep their order. */
-    Receiver(ScheduledExecutorService timers, Executor callbacks) {
+    Receiver(
+            ScheduledExecutorService timers,
+            Executor callbacks,
+            KeyedConsumer.@Nullable OwnershipListener listener,
+            Consumer<PulsarClientException> onListenerFailure) {
         this.timers = timers;
         this.callbacks = callbacks;
+        announcer = listener == null ? null : new Announcer(listener, lock, memberships, onListenerFailure);
     }
 
     static long nowMillis() {
@@ -55,46 +73,72 @@ final class Receiver<T> {
 
     // ---- Events
 
-    /** Makes the membership, unless there is one or the consumer has ended. */
-    void start(Supplier<Membership<Message<T>>> factory) {
+    /** Runs an event under the lock, and wakes whoever can go on now. */
+    void run(Runnable event) {
         lock.lock();
         try {
-            if (membership == null && failure == null) {
-                membership = factory.get();
+            if (lock.hasWaiters(changed) || !pending.isEmpty()) {
+                inbox.onWaiting(nowMillis());
+            }
+            event.run();
+            leased.signalAll();
+            if (inbox.hasReady(1) || (announcer != null && announcer.hasNews())) {
+                wake();
             }
         } finally {
             lock.unlock();
         }
     }
 
-    /** Gives the membership an event, and wakes whoever can go on now. */
-    void tell(Consumer<Membership<Message<T>>> event) {
-        lock.lock();
-        try {
-            if (membership != null) {
-                if (lock.hasWaiters(changed) || !pending.isEmpty()) {
-                    membership.onWaiting(nowMillis());
-                }
-                event.accept(membership);
-                if (membership.hasReady(1)) {
-                    wake();
-                }
-            }
-        } finally {
-            lock.unlock();
-        }
+    /** Makes a topic's membership. Only within an event. */
+    Membership<Message<T>> add(TopicName topic, Function<Inbox<Message<T>>, Membership<Message<T>>> factory) {
+        memberships.keySet().removeIf(Membership::isOver);
+        Membership<Message<T>> membership = factory.apply(inbox);
+        memberships.put(membership, topic);
+        return membership;
     }
 
-    /** Ends all waits, present and future, with an error. Returns false if they have been ended before. */
+    /** Ends all waits for messages, present and future. */
+    void stopReceiving() {
+        run(() -> {
+            failure = Objects.requireNonNullElseGet(failure, Errors::closed);
+            wake();
+        });
+    }
+
+    /** As {@link #stopReceiving}, with this error, and for acknowledgements too. Returns false if it has ended before. */
     boolean end(PulsarClientException error) {
         lock.lock();
         try {
-            if (failure != null) {
+            if (ended) {
                 return false;
             }
+            ended = true;
             failure = error;
+            leased.signalAll();
             wake();
             return true;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Tells the listener that all its keys are revoked or, if the consumer has failed, lost. */
+    void tellLastChanges() {
+        if (announcer == null) {
+            return;
+        }
+        lock.lock();
+        try {
+            if (announcer.isCallingOnThisThread()) {
+                return;
+            }
+            do {
+                while (announcer.isCalling()) {
+                    changed.awaitUninterruptibly();
+                }
+            } while (announcer.tellOne(membership -> membership.lastChange(!ended)));
+            wake();
         } finally {
             lock.unlock();
         }
@@ -108,7 +152,7 @@ final class Receiver<T> {
         try {
             long remainingNanos = timeoutNanos;
             Message<T> message;
-            while ((message = usable().poll(nowMillis())) == null && remainingNanos > 0) {
+            while ((message = mayHandOver() ? inbox.poll(nowMillis()) : null) == null && remainingNanos > 0) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return message;
@@ -119,12 +163,13 @@ final class Receiver<T> {
         }
     }
 
-    List<Message<T>> receiveMany(int count, long timeoutNanos) throws PulsarClientException {
+    /** Waits until {@code wanted} messages are ready or the time is up, and takes at most {@code max}. */
+    List<Message<T>> receiveMany(int wanted, int max, long timeoutNanos) throws PulsarClientException {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
             List<Message<T>> messages;
-            while ((messages = take(count, remainingNanos <= 0)) == null) {
+            while ((messages = take(mayHandOver(), wanted, max, remainingNanos <= 0)) == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -157,39 +202,93 @@ final class Receiver<T> {
         }
     }
 
-    void acknowledge(Receipt receipt) {
+    void acknowledge(long ticket, int index, @Nullable Transaction transaction) {
         lock.lock();
         try {
-            requireNonNull(membership).acknowledge(receipt.ticket(), receipt.index(), nowMillis());
+            if (!ended) {
+                inbox.acknowledge(ticket, index, transaction, nowMillis());
+            } else if (transaction != null) {
+                transaction.fail("the consumer was closed");
+            }
         } finally {
             lock.unlock();
         }
     }
 
+    /** Returns false if too many hashes wait already. */
+    boolean retry(EntryMessage<T> message, int failures, long delayMillis) {
+        int hash = message.hash();
+        lock.lock();
+        try {
+            return ended || inbox.retry(message.delivery, message.index, hash, failures, delayMillis, nowMillis());
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns whether a message is still this consumer's to handle, and waits while there is no lease to say so. */
+    boolean isStillOurs(EntryMessage<T> message, int hash) throws PulsarClientException {
+        lock.lock();
+        try {
+            Standing standing = Standing.VOID;
+            while (!ended
+                    && (standing = inbox.standingOf(message.delivery, message.index, hash, nowMillis()))
+                            == Standing.UNKNOWN) {
+                leased.await();
+            }
+            return standing == Standing.GOOD;
+        } catch (InterruptedException e) {
+            throw Errors.interrupted(e);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    List<KeyedConsumer.RangeStatus> status() {
+        List<KeyedConsumer.RangeStatus> status = new ArrayList<>();
+        run(() -> memberships.forEach((membership, topic) -> {
+            for (RangeState state : membership.describe(nowMillis())) {
+                KeyedConsumer.State reason =
+                        KeyedConsumer.State.valueOf(state.reason().name());
+                status.add(new KeyedConsumer.RangeStatus(
+                        topic.toString(), state.segmentId(), state.ranges().list(), reason, state.backlogEntries()));
+            }
+        }));
+        return status;
+    }
+
     // ---- Under the lock
 
-    private Membership<Message<T>> usable() throws PulsarClientException {
+    /** Brings the listener up to date, which lets go of the lock. Returns false while another thread is at that. */
+    private boolean mayHandOver() throws PulsarClientException {
+        if (announcer != null) {
+            if (announcer.isCallingOnThisThread()) {
+                throw new IllegalStateException("An ownership listener must not receive");
+            }
+            while (failure == null && !announcer.isCalling() && announcer.tellOne(Membership::nextChange)) {
+                wake();
+            }
+        }
         if (failure != null) {
             throw failure;
         }
-        String overfull = requireNonNull(membership).whyOverfull();
+        String overfull = inbox.whyOverfull();
         if (overfull != null) {
             throw new PulsarClientException.MemoryBufferIsFullException(overfull + ". Call acknowledgeCumulative");
         }
-        return membership;
+        return announcer == null || !announcer.isCalling();
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(int count, boolean timedOut) throws PulsarClientException {
-        Membership<Message<T>> source = usable();
-        if (!timedOut && !source.hasReady(count)) {
-            source.onWaiting(nowMillis());
-            return null;
-        }
-        List<Message<T>> messages = new ArrayList<>(Math.min(count, 1024));
+    private @Nullable List<Message<T>> take(boolean allowed, int wanted, int max, boolean timedOut) {
         long now = nowMillis();
+        if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
+            inbox.onWaiting(now);
+            return timedOut ? List.of() : null;
+        }
+        List<Message<T>> messages = new ArrayList<>(Math.min(max, 1024));
         Message<T> message;
-        while (messages.size() < count && (message = source.poll(now)) != null) {
+        while (messages.size() < max && (message = inbox.poll(now)) != null) {
             messages.add(message);
         }
         return messages.isEmpty() && !timedOut ? null : Collections.unmodifiableList(messages);
@@ -249,7 +348,12 @@ final class Receiver<T> {
         @Nullable
         Runnable tryToAnswer(boolean timedOut) {
             try {
-                List<Message<T>> messages = take(count, timedOut);
+                boolean allowed = mayHandOver();
+                if (!pending.contains(this)) {
+                    // It was cancelled while the listener ran.
+                    return () -> {};
+                }
+                List<Message<T>> messages = take(allowed, count, count, timedOut);
                 return messages != null && withdraw() ? () -> super.complete(shape.apply(messages)) : null;
             } catch (PulsarClientException e) {
                 return withdraw() ? () -> super.completeExceptionally(e) : null;

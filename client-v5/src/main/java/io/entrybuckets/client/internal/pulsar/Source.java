@@ -1,17 +1,34 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import org.apache.pulsar.client.api.Schema;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.schema.SchemaInfo;
 import org.apache.pulsar.common.schema.SchemaType;
 
 /**
  * What all messages of one link have in common.
  *
+ * @param topic the segment's own
+ * @param label what a message's {@code topic()} says: as on stock, the scalable topic only within a namespace
  * @param decodesAlone whether the schema needs nothing but a value's bytes
  */
-record Source<T>(long memberId, long segmentId, String topic, Schema<T> schema, boolean decodesAlone) {
-    Source(long memberId, long segmentId, String topic, Schema<T> schema) {
-        this(memberId, segmentId, topic, schema, decodesAlone(schema));
+record Source<T>(
+        Long instance,
+        TopicName scalableTopic,
+        long segmentId,
+        String topic,
+        String label,
+        Schema<T> schema,
+        boolean decodesAlone) {
+    Source(Subscriber<T> subscriber, TopicName scalableTopic, long segmentId, String topic, Schema<T> schema) {
+        this(
+                subscriber.instance,
+                scalableTopic,
+                segmentId,
+                topic,
+                subscriber.options.topics() instanceof ConsumerOptions.OneTopic ? topic : scalableTopic.toString(),
+                schema,
+                decodesAlone(schema));
     }
 
     private static boolean decodesAlone(Schema<?> schema) {

@@ -6,9 +6,11 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.pb.PbAssignedSegment;
 import io.entrybuckets.proto.internal.pb.PbAssignment;
+import io.entrybuckets.proto.internal.pb.PbAttempt;
 import io.entrybuckets.proto.internal.pb.PbEpoch;
 import io.entrybuckets.proto.internal.pb.PbOffset;
 import io.entrybuckets.proto.internal.pb.PbRange;
+import io.entrybuckets.proto.internal.pb.PbTransaction;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -54,6 +56,24 @@ public final class Fields {
 
     public static Offset read(PbOffset offset) {
         return new Offset(offset.getLedger(), offset.getEntry(), offset.hasIndex() ? offset.getIndex() : 0);
+    }
+
+    public static void write(Attempt attempt, PbAttempt out) {
+        write(
+                attempt.message(),
+                out.setHash(attempt.hash()).setCount(attempt.count()).setFailed());
+    }
+
+    public static Attempt read(PbAttempt attempt) {
+        return new Attempt(attempt.getHash(), read(attempt.getFailed()), attempt.getCount());
+    }
+
+    public static void write(TransactionId id, PbTransaction out) {
+        out.setCoordinator(id.coordinator()).setSequence(id.sequence());
+    }
+
+    public static TransactionId read(PbTransaction id) {
+        return new TransactionId(id.getCoordinator(), id.getSequence());
     }
 
     static void write(Epoch epoch, PbEpoch out) {

@@ -7,14 +7,19 @@ import org.jspecify.annotations.Nullable;
  * Who is behind a Pulsar consumer of ours. It travels in the consumer's properties.
  *
  * @param memberId outlives the member's connections; never 0
+ * @param instance tells apart two consumers that were given one stable id
  * @param startAtLatest where the subscription starts if this member is the one to create it
  */
-public record Identity(long memberId, Role role, boolean startAtLatest) {
+public record Identity(long memberId, long instance, Role role, boolean startAtLatest) {
     /** Every property that we add starts with this. */
     public static final String PREFIX = "entry-buckets.";
 
+    /** The topic property that says that a topic is enabled. */
+    public static final String ENABLED_PROPERTY = PREFIX + "enabled";
+
     public static final String MEMBER = PREFIX + "member";
     public static final String ROLE = PREFIX + "role";
+    private static final String INSTANCE = PREFIX + "instance";
     private static final String START = PREFIX + "start";
 
     /** Whom the consumer talks to. */
@@ -32,7 +37,15 @@ public record Identity(long memberId, Role role, boolean startAtLatest) {
     }
 
     public Map<String, String> toProperties() {
-        return Map.of(MEMBER, label(memberId), ROLE, role.name(), START, startAtLatest ? "latest" : "earliest");
+        return Map.of(
+                MEMBER,
+                label(memberId),
+                INSTANCE,
+                label(instance),
+                ROLE,
+                role.name(),
+                START,
+                startAtLatest ? "latest" : "earliest");
     }
 
     /** Whether these are the properties of a consumer of ours, well-formed or not. */
@@ -45,6 +58,7 @@ public record Identity(long memberId, Role role, boolean startAtLatest) {
         try {
             return new Identity(
                     Long.parseUnsignedLong(properties.getOrDefault(MEMBER, ""), 16),
+                    Long.parseUnsignedLong(properties.getOrDefault(INSTANCE, ""), 16),
                     Role.valueOf(properties.getOrDefault(ROLE, "")),
                     "latest".equals(properties.get(START)));
         } catch (IllegalArgumentException e) {

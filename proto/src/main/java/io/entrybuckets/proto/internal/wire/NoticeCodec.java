@@ -3,6 +3,7 @@ package io.entrybuckets.proto.internal.wire;
 import io.entrybuckets.proto.internal.pb.PbNotice;
 import io.entrybuckets.proto.internal.pb.PbRun;
 import io.entrybuckets.proto.internal.pb.PbSegmentNotice;
+import io.entrybuckets.proto.internal.pb.PbVerdict;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,6 +13,10 @@ public final class NoticeCodec {
     public static final long LEDGER = -1;
 
     private static final int VERSION = 1;
+
+    /** In the order of their numbers on the wire. */
+    private static final List<Holdings.State> STATES =
+            List.of(Holdings.State.STORED, Holdings.State.COMMITTED, Holdings.State.VOID);
 
     private NoticeCodec() {}
 
@@ -55,14 +60,51 @@ public final class NoticeCodec {
                 .setLeaseMillis(notice.leaseMillis())
                 .setSealed(notice.sealed())
                 .setIncarnation(notice.incarnation());
-        Fields.write(notice.held(), out::addHeld);
+        Fields.write(notice.logEnd(), out.setLogEnd());
+        write(notice.holdings(), out);
         Fields.write(notice.finished(), out::addFinished);
         for (SegmentNotice.Run run : notice.runs()) {
             PbRun part = out.addRun().setId(run.id());
             Fields.write(run.ranges(), part::addRange);
             Fields.write(run.start(), part.setStart());
             Fields.write(run.watermark(), part.setWatermark());
+            Fields.write(run.position(), part.setPosition());
         }
+    }
+
+    private static void write(Holdings holdings, PbSegmentNotice out) {
+        out.setNextRun(holdings.nextRun())
+                .setAttemptsInSegment(holdings.attemptsInSegment())
+                .setBacklogEntries(holdings.backlogEntries());
+        for (Holdings.Tenure tenure : holdings.tenures()) {
+            Fields.write(tenure.ranges(), out.addTenure().setFirstRun(tenure.firstRun())::addRange);
+        }
+        Fields.write(holdings.revoking(), out::addRevoking);
+        Fields.write(holdings.ended(), out::addEnded);
+        holdings.attempts().forEach(attempt -> Fields.write(attempt, out.addAttempt()));
+        for (Holdings.Verdict verdict : holdings.verdicts()) {
+            PbVerdict part = out.addVerdict().setRevision(verdict.revision()).setState(STATES.indexOf(verdict.state()));
+            Fields.write(verdict.transaction(), part.setTransaction());
+        }
+    }
+
+    private static Holdings readHoldings(PbSegmentNotice notice) {
+        return new Holdings(
+                notice.getTenuresList().stream()
+                        .map(tenure -> new Holdings.Tenure(Fields.read(tenure.getRangesList()), tenure.getFirstRun()))
+                        .toList(),
+                notice.getNextRun(),
+                Fields.read(notice.getRevokingsList()),
+                Fields.read(notice.getEndedsList()),
+                notice.getAttemptsList().stream().map(Fields::read).toList(),
+                notice.getAttemptsInSegment(),
+                notice.getVerdictsList().stream()
+                        .map(verdict -> new Holdings.Verdict(
+                                Fields.read(verdict.getTransaction()),
+                                verdict.getRevision(),
+                                STATES.get(verdict.getState())))
+                        .toList(),
+                notice.getBacklogEntries());
     }
 
     private static SegmentNotice read(PbSegmentNotice notice) {
@@ -72,7 +114,8 @@ public final class NoticeCodec {
                     run.getId(),
                     Fields.read(run.getRangesList()),
                     Fields.read(run.getStart()),
-                    Fields.read(run.getWatermark())));
+                    Fields.read(run.getWatermark()),
+                    Fields.read(run.getPosition())));
         }
         return new SegmentNotice(
                 notice.getSession(),
@@ -80,10 +123,11 @@ public final class NoticeCodec {
                 notice.getEntriesSent(),
                 notice.getLeaseUntilMillis(),
                 notice.getLeaseMillis(),
-                Fields.read(notice.getHeldsList()),
+                readHoldings(notice),
                 runs,
                 Fields.read(notice.getFinishedsList()),
                 notice.isSealed(),
-                notice.getIncarnation());
+                notice.getIncarnation(),
+                Fields.read(notice.getLogEnd()));
     }
 }

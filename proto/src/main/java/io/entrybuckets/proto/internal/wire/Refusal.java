@@ -13,7 +13,7 @@ public record Refusal(Kind kind, String reason) implements Notice {
         NOT_ENABLED,
         /** The subscription is gone, and perhaps its topic. */
         DELETED,
-        /** Stock consumers have the subscription. */
+        /** Stock consumers have the subscription, or another consumer has this stable id. */
         BUSY,
         /** This broker's settings are unusable. */
         BAD_SETTING;

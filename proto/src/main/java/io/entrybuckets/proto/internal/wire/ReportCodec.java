@@ -3,6 +3,7 @@ package io.entrybuckets.proto.internal.wire;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
+import io.entrybuckets.proto.internal.pb.PbPendingAck;
 import io.entrybuckets.proto.internal.pb.PbProgress;
 import io.entrybuckets.proto.internal.pb.PbReport;
 import io.entrybuckets.proto.internal.pb.PbSegmentReport;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -62,23 +64,37 @@ public final class ReportCodec {
                 .setLeaving(report.leaving());
         Fields.write(report.epoch(), out.setEpoch());
         Fields.write(report.claims(), out::addClaim);
-        for (SegmentReport.Progress progress : report.progress()) {
-            PbProgress part = out.addProgress().setRun(progress.run());
-            Fields.write(progress.ranges(), part::addRange);
-            Fields.write(progress.acked(), part.setAcked());
-            Fields.write(progress.handed(), part.setHanded());
+        write(report.progress(), out::addProgress);
+        Requests requests = report.requests();
+        Fields.write(requests.retained(), out::addRetained);
+        Fields.write(requests.paused(), out::addPaused);
+        for (Requests.Retry retry : requests.retries()) {
+            Fields.write(
+                    retry.attempt(),
+                    out.addRetry()
+                            .setRun(retry.run())
+                            .setDelayMillis(retry.delayMillis())
+                            .setAttempt());
+        }
+        for (Requests.PendingAck ack : requests.pendingAcks()) {
+            PbPendingAck part = out.addPendingAck().setRevision(ack.revision());
+            Fields.write(ack.transaction(), part.setTransaction());
+            write(ack.progress(), part::addProgress);
         }
     }
 
     private static SegmentReport read(PbSegmentReport report) {
-        List<SegmentReport.Progress> progress = new ArrayList<>(report.getProgressesCount());
-        for (PbProgress part : report.getProgressesList()) {
-            progress.add(new SegmentReport.Progress(
-                    part.getRun(),
-                    Fields.read(part.getRangesList()),
-                    Fields.read(part.getAcked()),
-                    Fields.read(part.getHanded())));
-        }
+        Requests requests = new Requests(
+                Fields.read(report.getRetainedsList()),
+                Fields.read(report.getPausedsList()),
+                report.getRetriesList().stream()
+                        .map(retry -> new Requests.Retry(
+                                retry.getRun(), Fields.read(retry.getAttempt()), retry.getDelayMillis()))
+                        .toList(),
+                report.getPendingAcksList().stream()
+                        .map(ack -> new Requests.PendingAck(
+                                Fields.read(ack.getTransaction()), ack.getRevision(), read(ack.getProgressesList())))
+                        .toList());
         return new SegmentReport(
                 report.getSession(),
                 report.getSentAtMillis(),
@@ -86,13 +102,33 @@ public final class ReportCodec {
                 report.getSeenNotice(),
                 Fields.read(report.getEpoch()),
                 Fields.read(report.getClaimsList()),
-                progress,
+                read(report.getProgressesList()),
+                requests,
                 report.getCreditBytes(),
                 report.isLeaving());
     }
 
+    private static void write(List<SegmentReport.Progress> progress, Supplier<PbProgress> add) {
+        for (SegmentReport.Progress part : progress) {
+            PbProgress out = add.get().setRun(part.run());
+            Fields.write(part.ranges(), out::addRange);
+            Fields.write(part.acked(), out.setAcked());
+            Fields.write(part.handed(), out.setHanded());
+        }
+    }
+
+    private static List<SegmentReport.Progress> read(List<PbProgress> progress) {
+        return progress.stream()
+                .map(part -> new SegmentReport.Progress(
+                        part.getRun(),
+                        Fields.read(part.getRangesList()),
+                        Fields.read(part.getAcked()),
+                        Fields.read(part.getHanded())))
+                .toList();
+    }
+
     private static void write(GroupReport report, PbGroupReport out) {
-        Fields.write(report.current(), out.setCurrent());
+        Fields.write(report.current(), out.setGraceMillis(report.graceMillis()).setCurrent());
         report.finished().forEach(out::addFinishedSegment);
         report.unfinished().forEach(out::addUnfinishedSegment);
         if (report.load() != null) {
@@ -136,7 +172,8 @@ public final class ReportCodec {
                         ? new Stuck(
                                 report.getStuck().getMillis(),
                                 Fields.readSegments(report.getStuck().getSegmentsList()))
-                        : null);
+                        : null,
+                report.getGraceMillis());
     }
 
     private static Set<Long> ids(int count, IntFunction<Long> at) {

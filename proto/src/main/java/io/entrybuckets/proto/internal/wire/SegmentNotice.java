@@ -11,9 +11,10 @@ import java.util.List;
  * @param entriesSent how many entries the session has carried before this notice, modulo 2^31
  * @param leaseUntilMillis when the member must stop handing over, on its own clock
  * @param leaseMillis the length of a lease
- * @param held what the member owns; whatever of it is in no run has been stopped
+ * @param holdings what the member owns; whatever of it is in no run has been stopped
  * @param finished the ranges of this sealed segment that are durably acknowledged to its end, by any member
  * @param incarnation changes when the subscription is moved by a seek
+ * @param logEnd the point after the last confirmed entry
  */
 public record SegmentNotice(
         long session,
@@ -21,11 +22,12 @@ public record SegmentNotice(
         int entriesSent,
         long leaseUntilMillis,
         int leaseMillis,
-        Ranges held,
+        Holdings holdings,
         List<Run> runs,
         Ranges finished,
         boolean sealed,
-        long incarnation)
+        long incarnation,
+        Offset logEnd)
         implements Notice {
 
     /**
@@ -33,8 +35,13 @@ public record SegmentNotice(
      *
      * @param start the first message that belongs to the run
      * @param watermark how far all of these ranges are acknowledged
+     * @param position every entry of the run before this has been sent
      */
-    public record Run(long id, Ranges ranges, Offset start, Offset watermark) {}
+    public record Run(long id, Ranges ranges, Offset start, Offset watermark, Offset position) {}
+
+    public Ranges held() {
+        return holdings.held();
+    }
 
     /** Returns the value of an entry counter after one more entry. */
     public static int nextCount(int count) {

@@ -15,6 +15,7 @@ import java.util.List;
  * @param seenNotice the number of the last notice of this session that the member has acted on
  * @param epoch that of the assignment behind the claims
  * @param claims the ranges that the member wants
+ *
  * @param creditBytes how much the dispatcher may have sent in this session, in all, by {@link #cost}
  * @param leaving the member is closing, and gives up everything at once
  */
@@ -26,6 +27,7 @@ public record SegmentReport(
         Epoch epoch,
         Ranges claims,
         List<Progress> progress,
+        Requests requests,
         long creditBytes,
         boolean leaving)
         implements Report {

@@ -72,6 +72,7 @@ class CodecTest {
         Seeds.forEach(100, random -> {
             Identity identity = new Identity(
                     random.nextLong(),
+                    random.nextLong(),
                     random.nextBoolean() ? Identity.Role.CONTROL : Identity.Role.DATA,
                     random.nextBoolean());
             assertThat(Identity.isIn(identity.toProperties())).isTrue();

@@ -22,7 +22,8 @@ record Messages(Random random) {
                     Set.copyOf(some(this::number)),
                     Set.copyOf(some(this::number)),
                     random.nextBoolean() ? load() : null,
-                    random.nextBoolean() ? new Stuck(number(), assignment().segments()) : null);
+                    random.nextBoolean() ? new Stuck(number(), assignment().segments()) : null,
+                    smallNumber());
         }
         return new SegmentReport(
                 number(),
@@ -32,6 +33,7 @@ record Messages(Random random) {
                 epoch(),
                 ranges(),
                 some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())),
+                requests(),
                 number(),
                 random.nextBoolean());
     }
@@ -47,11 +49,12 @@ record Messages(Random random) {
                         smallNumber(),
                         random.nextLong(),
                         smallNumber(),
-                        ranges(),
-                        some(() -> new SegmentNotice.Run(number(), ranges(), offset(), offset())),
+                        holdings(),
+                        some(() -> new SegmentNotice.Run(number(), ranges(), offset(), offset(), offset())),
                         ranges(),
                         random.nextBoolean(),
-                        random.nextLong());
+                        random.nextLong(),
+                        offset());
         };
     }
 
@@ -86,6 +89,40 @@ record Messages(Random random) {
 
     private <T> List<T> some(Supplier<T> element) {
         return Stream.generate(element).limit(random.nextInt(4)).toList();
+    }
+
+    private Requests requests() {
+        return new Requests(
+                ranges(),
+                ranges(),
+                some(() -> new Requests.Retry(number(), attempt(), random.nextInt(1_000))),
+                some(() -> new Requests.PendingAck(
+                        transaction(),
+                        smallNumber(),
+                        some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())))));
+    }
+
+    private Holdings holdings() {
+        return new Holdings(
+                some(() -> new Holdings.Tenure(ranges(), number())),
+                number(),
+                ranges(),
+                ranges(),
+                some(this::attempt),
+                smallNumber(),
+                some(() -> new Holdings.Verdict(
+                        transaction(),
+                        smallNumber(),
+                        List.of(Holdings.State.values()).get(random.nextInt(3)))),
+                number());
+    }
+
+    private Attempt attempt() {
+        return new Attempt(random.nextInt(HashRange.MAX_HASH), offset(), 1 + random.nextInt(9));
+    }
+
+    private TransactionId transaction() {
+        return new TransactionId(number(), number());
     }
 
     private Load load() {

@@ -1,0 +1,112 @@
+package io.entrybuckets.client.internal.member;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts chunked messages together, for one segment.
+ *
+ * <p>A message takes the place of its last chunk. Until that has come, its lanes must be able to go back to the first,
+ * so the entries in between move them no further than there: see {@link #cap}.
+ */
+final class Chunks<M> {
+    /** Each is a producer in the middle of a message. */
+    static final int MAX_UNFINISHED = 1_000;
+
+    /** How long a producer may take over the next chunk. Pulsar's own consumer allows the same. */
+    static final int ABANDON_AFTER_MILLIS = 60_000;
+
+    private static final class Unfinished {
+        final Offset first;
+        final int hash;
+        final List<ByteBuffer> pieces = new ArrayList<>();
+        long heardAtMillis;
+
+        /** The last entry that this message has held back. */
+        Offset lastCapped;
+
+        /** The end of the log when the producer's time was up. The next chunk is before that, or is given up. */
+        @Nullable
+        Offset due;
+
+        Unfinished(Offset first, int hash) {
+            this.first = first;
+            this.hash = hash;
+            this.lastCapped = first;
+        }
+    }
+
+    /** A run that has been held back for nothing, up to and including an entry. */
+    record Freed(long run, Offset entry) {}
+
+    private final Map<String, Unfinished> unfinished = new LinkedHashMap<>();
+
+    boolean isOverfull() {
+        return unfinished.size() > MAX_UNFINISHED;
+    }
+
+    /** Returns what stands for this chunk in the inbox: the whole message for the last one, and nothing otherwise. */
+    Batch<M> add(Chunk<M> chunk, long nowMillis) {
+        if (chunk.index() == 0) {
+            unfinished.put(
+                    chunk.messageId(),
+                    new Unfinished(chunk.entry().start(), chunk.entry().stamp().start()));
+        }
+        Unfinished message = unfinished.get(chunk.messageId());
+        // Otherwise the producer has sent it twice, or its message began before the watermark and so is acknowledged.
+        if (message != null && chunk.index() == message.pieces.size()) {
+            message.pieces.add(chunk.bytes());
+            message.heardAtMillis = nowMillis;
+            message.due = null;
+            if (message.pieces.size() == chunk.count()) {
+                unfinished.remove(chunk.messageId());
+                return chunk.join().apply(message.first, message.pieces);
+            }
+        }
+        return chunk.entry();
+    }
+
+    /** Returns the point that an entry must not move these ranges beyond, or null if there is none. */
+    @Nullable
+    Offset cap(Ranges ranges, Offset entry) {
+        Offset cap = null;
+        for (Unfinished message : unfinished.isEmpty() ? List.<Unfinished>of() : unfinished.values()) {
+            if (ranges.contains(message.hash)) {
+                message.lastCapped = message.lastCapped.max(entry);
+                cap = cap == null ? message.first : cap.min(message.first);
+            }
+        }
+        return cap;
+    }
+
+    /** Forgets the messages of ranges that have stopped. Their next run starts at or before the first chunk. */
+    void restrictTo(Ranges flowing) {
+        unfinished.values().removeIf(message -> !flowing.contains(message.hash));
+    }
+
+    /** Gives up the messages whose producer has. It goes by the log, so a slow application never makes it do so. */
+    List<Freed> abandon(SegmentNotice notice, long nowMillis) {
+        List<Freed> freed = new ArrayList<>();
+        unfinished.values().removeIf(message -> {
+            if (message.due == null && (notice.sealed() || nowMillis - message.heardAtMillis >= ABANDON_AFTER_MILLIS)) {
+                message.due = notice.logEnd();
+            }
+            for (SegmentNotice.Run run : notice.runs()) {
+                if (message.due != null
+                        && run.ranges().contains(message.hash)
+                        && !run.position().isBefore(message.due)) {
+                    return freed.add(new Freed(run.id(), message.lastCapped));
+                }
+            }
+            return false;
+        });
+        return freed;
+    }
+}

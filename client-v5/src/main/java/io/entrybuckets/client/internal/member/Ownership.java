@@ -1,0 +1,172 @@
+package io.entrybuckets.client.internal.member;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.KeySpace;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.Holdings;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which of a topic's keys the application has been told are its own, and what it must be told next.
+ *
+ * <p>It goes by keys, not by lanes, so a key that follows its member into a child segment is no news. To be sure of that
+ * the member owns its part of a child, paused, before the gate opens. Whatever it must give up, it retains at the
+ * dispatcher until the application has been told.
+ */
+public final class Ownership {
+    /** What has happened to some keys. */
+    public enum Kind {
+        ASSIGNED,
+        REVOKED,
+        LOST
+    }
+
+    /** One call to the application. */
+    public record Change(Kind kind, KeySpace keys) {}
+
+    /** How long the keys of a segment that has ended wait for the assignment of its children. */
+    static final int CHILDREN_WAIT_MILLIS = 500;
+
+    private KeySpace announced = KeySpace.NONE;
+    private KeySpace lost = KeySpace.NONE;
+
+    /** The keys that the member has a lane for, which is not being taken from it. */
+    private KeySpace secure = KeySpace.NONE;
+
+    /** Keys that are past the end of their segment, and may yet turn out to stay. */
+    private KeySpace undecided = KeySpace.NONE;
+
+    private KeySpace flowing = KeySpace.NONE;
+    private @Nullable Change next;
+
+    /** Returns what the application must be told before its next message, or null. */
+    @Nullable
+    Change next() {
+        return next;
+    }
+
+    void onTold(Change change) {
+        announced = change.kind() == Kind.ASSIGNED ? announced.union(change.keys()) : announced.minus(change.keys());
+        if (change.kind() != Kind.ASSIGNED) {
+            lost = lost.minus(change.keys());
+        }
+        decide();
+    }
+
+    /** The member is about to leave, or has been stopped by an error. */
+    @Nullable
+    Change last(boolean graceful) {
+        KeySpace gone = graceful ? lost.intersect(announced) : announced;
+        if (!gone.isEmpty()) {
+            return new Change(Kind.LOST, gone);
+        }
+        return announced.isEmpty() ? null : new Change(Kind.REVOKED, announced);
+    }
+
+    /** Looks at every segment again, and tells each what to retain. Returns when to look next, whatever happens. */
+    long update(
+            Layout layout,
+            Assignment assignment,
+            Gate gate,
+            Map<Long, ? extends SegmentSession<?>> sessions,
+            long nowMillis) {
+        secure = KeySpace.NONE;
+        undecided = KeySpace.NONE;
+        flowing = KeySpace.NONE;
+        KeySpace taken = KeySpace.NONE;
+
+        long deadlineMillis = Time.NEVER;
+        boolean holdsClaims = sessions.values().stream().allMatch(SegmentSession::holdsClaims);
+        for (SegmentSession<?> session : sessions.values()) {
+            Layout.Segment segment = requireNonNull(layout.segments().get(session.segmentId));
+            Holdings holdings = session.holdings();
+            // What flows has been reached, even if an ancestor's new broker has yet to say so again.
+            KeySpace reached = KeySpace.of(segment, Ranges.ALL)
+                    .minus(inAncestors(layout, segment, gate, sessions))
+                    .union(KeySpace.of(segment, session.flowing()));
+            KeySpace live = reached.minus(KeySpace.of(segment, holdings.ended()));
+            secure = secure.union(
+                    live.intersect(KeySpace.of(segment, holdings.held().minus(holdings.revoking()))));
+            flowing = flowing.union(live.intersect(KeySpace.of(segment, session.flowing())));
+            KeySpace gone = reached.intersect(KeySpace.of(segment, session.takeLost()));
+            if (!gone.isEmpty()) {
+                KeySpace movedOn = heldInDescendants(layout, segment, sessions).minus(live);
+                taken = taken.union(gone.minus(movedOn).minus(retainedInAncestors(layout, segment, gate, sessions)));
+            }
+            long waitEndMillis = session.endedAtMillis() + CHILDREN_WAIT_MILLIS;
+            if (nowMillis < waitEndMillis && !(holdsClaims && namesChildOf(segment, layout, assignment))) {
+                undecided = undecided.union(KeySpace.of(segment, holdings.held().intersect(holdings.ended())));
+                deadlineMillis = Math.min(deadlineMillis, waitEndMillis);
+            }
+        }
+        lost = lost.union(taken.intersect(announced));
+        decide();
+        KeySpace leaving = announced.minus(secure);
+        for (SegmentSession<?> session : sessions.values()) {
+            Holdings holdings = session.holdings();
+            Ranges staying = holdings.held()
+                    .union(session.claims())
+                    .minus(holdings.revoking())
+                    .minus(holdings.ended());
+            Ranges untold = leaving.within(requireNonNull(layout.segments().get(session.segmentId)));
+            session.retain(staying.union(untold.intersect(holdings.held())), nowMillis);
+        }
+        return deadlineMillis;
+    }
+
+    private void decide() {
+        KeySpace revoked = announced.minus(secure).minus(undecided);
+        KeySpace assigned = flowing.intersect(secure).minus(announced);
+        if (!lost.isEmpty()) {
+            next = new Change(Kind.LOST, lost);
+        } else if (!revoked.isEmpty()) {
+            next = new Change(Kind.REVOKED, revoked);
+        } else {
+            next = assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, assigned);
+        }
+    }
+
+    /** Returns the keys that have yet to come through some ancestor, unless that is only waiting for this member. */
+    private static KeySpace inAncestors(
+            Layout layout, Layout.Segment segment, Gate gate, Map<Long, ? extends SegmentSession<?>> sessions) {
+        KeySpace behind = KeySpace.NONE;
+        for (long id : layout.ancestors(segment.id())) {
+            SegmentSession<?> session = sessions.get(id);
+            Ranges done = gate.finished(id)
+                    .union(session == null ? Ranges.NONE : session.holdings().ended());
+            behind = behind.union(KeySpace.of(requireNonNull(layout.segments().get(id)), Ranges.ALL.minus(done)));
+        }
+        return behind;
+    }
+
+    private static KeySpace heldInDescendants(
+            Layout layout, Layout.Segment segment, Map<Long, ? extends SegmentSession<?>> sessions) {
+        return sessions.values().stream()
+                .filter(session -> layout.ancestors(session.segmentId).contains(segment.id()))
+                .map(session -> KeySpace.of(
+                        requireNonNull(layout.segments().get(session.segmentId)),
+                        session.holdings().held()))
+                .reduce(KeySpace.NONE, KeySpace::union);
+    }
+
+    /** Nobody else can have had these keys, since their gate stays shut. */
+    private static KeySpace retainedInAncestors(
+            Layout layout, Layout.Segment segment, Gate gate, Map<Long, ? extends SegmentSession<?>> sessions) {
+        return layout.ancestors(segment.id()).stream()
+                .filter(sessions::containsKey)
+                .map(id -> KeySpace.of(
+                        requireNonNull(layout.segments().get(id)),
+                        requireNonNull(sessions.get(id)).retained().minus(gate.finished(id))))
+                .reduce(KeySpace.NONE, KeySpace::union);
+    }
+
+    private static boolean namesChildOf(Layout.Segment segment, Layout layout, Assignment assignment) {
+        return assignment.segments().keySet().stream()
+                .anyMatch(id -> layout.ancestors(id).contains(segment.id()));
+    }
+}

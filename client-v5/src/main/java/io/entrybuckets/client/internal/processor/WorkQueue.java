@@ -1,0 +1,184 @@
+package io.entrybuckets.client.internal.processor;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The messages that a processor has taken: in arrival order, to find how far it may acknowledge, and by key, to find
+ * what may run. It is bounded, and its lock owns it.
+ */
+final class WorkQueue<M> {
+    /** One message. */
+    static final class Task<M> {
+        final M message;
+        final int order;
+        private final int bytes;
+        private @Nullable Task<M> nextOfKey;
+        private boolean done;
+
+        /** Counted by whichever worker has the task. */
+        int failures;
+
+        Task(M message, int order, int bytes, int failures) {
+            this.message = message;
+            this.order = order;
+            this.bytes = bytes;
+            this.failures = failures;
+        }
+    }
+
+    private static final long MAX_BYTES = 64 << 20;
+
+    /** Acknowledging takes the consumer's lock, so a stream of quick handlers shares one in this time. */
+    private static final long ACK_INTERVAL_NANOS = 1_000_000;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition shrunk = lock.newCondition();
+    private final int concurrency;
+    private final int maxTasks;
+    private final Consumer<M> acknowledge;
+
+    private final ArrayDeque<Task<M>> inOrder = new ArrayDeque<>();
+
+    /** The newest task of each key that has any. */
+    private final Map<Integer, Task<M>> lastOfKey = new HashMap<>();
+
+    /** Tasks that are first of their key, and have no worker yet. */
+    private final ArrayDeque<Task<M>> ready = new ArrayDeque<>();
+
+    private long bytes;
+    private int workers;
+    private @Nullable M unacknowledged;
+    private long acknowledgedAtNanos = System.nanoTime();
+    private boolean stopped;
+
+    WorkQueue(int concurrency, Consumer<M> acknowledge) {
+        this.concurrency = concurrency;
+        this.maxTasks = Math.max(256, 16 * concurrency);
+        this.acknowledge = acknowledge;
+    }
+
+    /** Waits until a good part of the queue is free, and returns how many more messages fit: 0 once it is stopped. */
+    int awaitRoom() {
+        lock.lock();
+        try {
+            while (!stopped && !hasRoom()) {
+                shrunk.awaitUninterruptibly();
+            }
+            return stopped ? 0 : maxTasks - inOrder.size();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Waits until every task is done and acknowledged, and returns whether that came in time. */
+    boolean awaitEmpty(Duration limit) throws InterruptedException {
+        lock.lock();
+        try {
+            long remainingNanos = TimeUnit.NANOSECONDS.convert(limit);
+            while (!inOrder.isEmpty() && !stopped && remainingNanos > 0) {
+                remainingNanos = shrunk.awaitNanos(remainingNanos);
+            }
+            return inOrder.isEmpty();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Starts no more tasks, and ends the waits. */
+    void stop() {
+        lock.lock();
+        try {
+            stopped = true;
+            shrunk.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns the tasks that each need a new worker. */
+    List<Task<M>> add(List<Task<M>> tasks) {
+        lock.lock();
+        try {
+            for (Task<M> task : tasks) {
+                inOrder.add(task);
+                bytes += task.bytes;
+                Task<M> before = lastOfKey.put(task.order, task);
+                if (before == null) {
+                    ready.add(task);
+                } else {
+                    before.nextOfKey = task;
+                }
+            }
+            List<Task<M>> started = new ArrayList<>();
+            while (workers < concurrency && !ready.isEmpty()) {
+                workers++;
+                started.add(ready.remove());
+            }
+            return started;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Finishes a worker's task, and returns its next one, or null if the worker must end. */
+    @Nullable
+    Task<M> finish(Task<M> task) {
+        lock.lock();
+        try {
+            task.done = true;
+            if (task.nextOfKey == null) {
+                lastOfKey.remove(task.order);
+            } else if (task.nextOfKey.equals(oldestUnfinished())) {
+                // Everything waits for it to be acknowledged.
+                ready.addFirst(task.nextOfKey);
+            } else {
+                ready.add(task.nextOfKey);
+            }
+            acknowledgeFinished();
+            Task<M> next = stopped ? null : ready.poll();
+            workers -= next == null ? 1 : 0;
+            return next;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable Task<M> oldestUnfinished() {
+        while (!inOrder.isEmpty() && inOrder.element().done) {
+            Task<M> finished = inOrder.remove();
+            bytes -= finished.bytes;
+            unacknowledged = finished.message;
+        }
+        return inOrder.peek();
+    }
+
+    private void acknowledgeFinished() {
+        oldestUnfinished();
+        if (unacknowledged == null) {
+            return;
+        }
+        long nowNanos = System.nanoTime();
+        if (ready.isEmpty() || nowNanos - acknowledgedAtNanos >= ACK_INTERVAL_NANOS) {
+            acknowledge.accept(unacknowledged);
+            unacknowledged = null;
+            acknowledgedAtNanos = nowNanos;
+        }
+        if (hasRoom()) {
+            shrunk.signalAll();
+        }
+    }
+
+    private boolean hasRoom() {
+        return inOrder.size() <= maxTasks - maxTasks / 4 && bytes < MAX_BYTES;
+    }
+}

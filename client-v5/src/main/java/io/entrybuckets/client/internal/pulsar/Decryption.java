@@ -1,0 +1,89 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+import org.apache.pulsar.client.api.ConsumerCryptoFailureAction;
+import org.apache.pulsar.client.api.CryptoKeyReader;
+import org.apache.pulsar.client.api.EncryptionKeyInfo;
+import org.apache.pulsar.client.api.v5.auth.EncryptionKey;
+import org.apache.pulsar.client.api.v5.auth.PrivateKeyProvider;
+import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
+import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
+import org.apache.pulsar.client.impl.crypto.MessageCryptoBc;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has Pulsar's consumer decrypt, and tells whether it could.
+ *
+ * <p>Left to itself it drops an entry that it cannot decrypt, and says nothing. So it is told to pass such an entry on,
+ * and the application's failure action is applied after that. One link's network thread owns this.
+ */
+final class Decryption {
+    private final @Nullable PrivateKeyProvider keys;
+    private boolean decrypted;
+
+    Decryption(@Nullable ConsumerEncryptionPolicy policy) {
+        keys = policy == null ? null : policy.privateKeyProvider();
+    }
+
+    static void checkSupported(ConsumerEncryptionPolicy policy) {
+        try {
+            if (policy.privateKeyProvider() != null) {
+                Class.forName("org.apache.pulsar.client.impl.crypto.MessageCryptoBc");
+            }
+        } catch (ClassNotFoundException e) {
+            throw new IllegalStateException(
+                    "Decrypting needs pulsar-client-messagecrypto-bc. Add it to the class path", e);
+        }
+    }
+
+    void configure(ConsumerConfigurationData<?> conf) {
+        conf.setCryptoFailureAction(ConsumerCryptoFailureAction.CONSUME);
+        if (keys != null) {
+            conf.setCryptoKeyReader(new KeyReader(keys));
+            conf.setMessageCrypto(new Cipher(conf.getSingleTopic()));
+        }
+    }
+
+    /** Whether the entry that has just arrived is still encrypted. */
+    boolean hasFailed(MessageMetadata entry) {
+        return entry.getEncryptionKeysCount() > 0 && !decrypted;
+    }
+
+    private final class Cipher extends MessageCryptoBc {
+        Cipher(String topic) {
+            super(topic, false);
+        }
+
+        @Override
+        public boolean decrypt(
+                Supplier<MessageMetadata> metadata, ByteBuffer in, ByteBuffer out, CryptoKeyReader reader) {
+            try {
+                decrypted = super.decrypt(metadata, in, out, reader);
+            } catch (CompletionException providerHasNoSuchKey) {
+                // It would close the connection, which others share.
+                decrypted = false;
+            }
+            return decrypted;
+        }
+    }
+
+    @SuppressWarnings("serial")
+    private record KeyReader(PrivateKeyProvider keys) implements CryptoKeyReader {
+        @Override
+        public EncryptionKeyInfo getPrivateKey(String name, Map<String, String> metadata) {
+            EncryptionKey key = FutureUtil.supplySafely(() -> keys.getPrivateKey(name, metadata))
+                    .join();
+            return new EncryptionKeyInfo(key.key(), key.metadata());
+        }
+
+        @Override
+        public EncryptionKeyInfo getPublicKey(String name, Map<String, String> metadata) {
+            throw new UnsupportedOperationException("A consumer needs no public key");
+        }
+    }
+}

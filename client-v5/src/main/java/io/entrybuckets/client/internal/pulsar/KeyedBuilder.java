@@ -1,0 +1,94 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.Processor;
+import io.entrybuckets.client.internal.processor.Backoff;
+import io.entrybuckets.client.internal.processor.KeyedProcessor;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
+import org.jspecify.annotations.Nullable;
+
+/** Adds our own options to those that a {@link ConsumerBuilder} has collected. */
+public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
+    private static final Duration MAX_GRACE = Duration.ofHours(1);
+
+    private final ConsumerBuilder<T> base;
+    private KeyedConsumer.@Nullable OwnershipListener listener;
+    private ConsumerOptions.@Nullable StableId stableId;
+    private ConsumerOptions.@Nullable DeadLetter deadLetter;
+    private Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofMinutes(1));
+
+    public KeyedBuilder(StreamConsumerBuilder<T> builder) {
+        if (!(builder instanceof ConsumerBuilder<T> ours)) {
+            throw new IllegalArgumentException(
+                    "This builder is from a stock client. Build the client with EntryBuckets.builder()");
+        }
+        base = ours;
+    }
+
+    @Override
+    public KeyedConsumer.Builder<T> listener(KeyedConsumer.OwnershipListener value) {
+        listener = requireNonNull(value, "listener");
+        return this;
+    }
+
+    @Override
+    public KeyedConsumer.Builder<T> stableId(String id, Duration grace) {
+        if (id.isBlank() || grace.compareTo(MAX_GRACE) > 0 || grace.toMillis() < 1) {
+            throw new IllegalArgumentException(
+                    "A stable id must not be blank, and its grace must be from 1 ms to 1 hour");
+        }
+        stableId = new ConsumerOptions.StableId(id, (int) grace.toMillis());
+        return this;
+    }
+
+    @Override
+    public KeyedConsumer.Builder<T> deadLetter(String topic, int maxAttempts) {
+        if (maxAttempts < 1) {
+            throw new IllegalArgumentException("maxAttempts must be at least 1, but is " + maxAttempts);
+        }
+        deadLetter = new ConsumerOptions.DeadLetter(ConsumerBuilder.parseTopic(topic), maxAttempts);
+        return this;
+    }
+
+    @Override
+    public KeyedConsumer.Builder<T> backoff(Duration first, Duration max) {
+        backoff = new Backoff(first, max);
+        return this;
+    }
+
+    @Override
+    public KeyedConsumer<T> subscribe() throws PulsarClientException {
+        return base.subscribe(new ConsumerOptions.Keyed(listener, stableId, deadLetter));
+    }
+
+    @Override
+    public Processor process(int concurrency, Processor.Handler<T> handler) throws PulsarClientException {
+        requireNonNull(handler, "handler");
+        return start(concurrency, message -> {
+            handler.handle(message);
+            return null;
+        });
+    }
+
+    @Override
+    public Processor processAsync(int concurrency, Function<Message<T>, ? extends CompletionStage<?>> handler)
+            throws PulsarClientException {
+        requireNonNull(handler, "handler");
+        return start(concurrency, message -> requireNonNull(handler.apply(message), "the handler's stage"));
+    }
+
+    private Processor start(int concurrency, KeyedProcessor.Step<T> step) throws PulsarClientException {
+        KeyedProcessor<T> processor = new KeyedProcessor<>(concurrency, step, backoff);
+        KeyedConsumer.OwnershipListener draining = listener == null ? null : processor.drainingBefore(listener);
+        processor.start(base.subscribe(new ConsumerOptions.Keyed(draining, stableId, deadLetter))
+                .feed());
+        return processor;
+    }
+}

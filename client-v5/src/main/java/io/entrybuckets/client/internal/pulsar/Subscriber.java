@@ -1,0 +1,181 @@
+package io.entrybuckets.client.internal.pulsar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of one consumer: its {@link Receiver}, and a {@link Member} for each topic that it reads. One of the client's
+ * event loops owns its state.
+ */
+final class Subscriber<T> implements NamespaceWatch.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(Subscriber.class);
+    private static final SecureRandom IDS = new SecureRandom();
+    private static final int MAX_TOPICS = 1_000;
+
+    final PulsarClientImpl client;
+    final ConsumerOptions<T> options;
+    final EventLoop loop;
+    final Receiver<T> receiver;
+
+    /** Unlike a member id, this is never given to a second consumer. Boxed once, since every message id holds it. */
+    final Long instance = IDS.nextLong() | 1;
+
+    private final Map<TopicName, Member<T>> members = new HashMap<>();
+    private final @Nullable NamespaceWatch namespace;
+    private final CompletableFuture<Void> joined = new CompletableFuture<>();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private boolean listed;
+    private boolean ended;
+    private String lastTrouble = "no broker has answered";
+
+    Subscriber(PulsarClientImpl client, ConsumerOptions<T> options) {
+        this.client = client;
+        this.options = options;
+        loop = client.eventLoopGroup().next();
+        receiver = new Receiver<>(
+                loop,
+                client.externalExecutorProvider().getExecutor(),
+                options.keyed().listener(),
+                this::end);
+        namespace = options.topics() instanceof ConsumerOptions.Namespace all
+                ? new NamespaceWatch(client, all, loop, this)
+                : null;
+    }
+
+    /** Returns a member's id. A stable one is the same in every process. */
+    long newMemberId() {
+        ConsumerOptions.StableId stable = options.keyed().stableId();
+        return stable == null
+                ? IDS.nextLong() | 1
+                : UUID.nameUUIDFromBytes(stable.name().getBytes(UTF_8)).getLeastSignificantBits();
+    }
+
+    /** Completes once it is in the group of every topic, or fails within the client's operation timeout. */
+    CompletableFuture<Void> join() {
+        long timeoutMillis = client.getConfiguration().getOperationTimeoutMs();
+        ScheduledFuture<?> deadline = loop.schedule(
+                () -> end(new PulsarClientException.TimeoutException(
+                        "Cannot subscribe to " + options.label() + " within " + timeoutMillis + " ms: " + lastTrouble)),
+                timeoutMillis,
+                TimeUnit.MILLISECONDS);
+        joined.whenComplete((done, error) -> deadline.cancel(false));
+        loop.execute(() -> {
+            if (options.topics() instanceof ConsumerOptions.OneTopic one) {
+                onTopics(Set.of(one.name()));
+            } else {
+                requireNonNull(namespace).start();
+            }
+        });
+        return joined;
+    }
+
+    /** Tells the application's listener, on the caller's thread, and then leaves. */
+    CompletableFuture<Void> close() {
+        receiver.stopReceiving();
+        receiver.tellLastChanges();
+        end(Errors.closed());
+        return closed.copy();
+    }
+
+    CompletableFuture<Void> closed() {
+        return closed;
+    }
+
+    /** Stops handing over at once, then leaves every group with what has been acknowledged. From any thread. */
+    void end(PulsarClientException error) {
+        if (!receiver.end(error)) {
+            return;
+        }
+        if (joined.isDone() && !(error instanceof PulsarClientException.AlreadyClosedException)) {
+            LOG.error(
+                    "[{} / {}] The consumer has stopped: {}",
+                    options.label(),
+                    options.subscription(),
+                    error.getMessage());
+        }
+        loop.execute(() -> {
+            ended = true;
+            if (namespace != null) {
+                namespace.close();
+            }
+            FutureUtil.waitForAll(members.values().stream().map(Member::leave).toList())
+                    .whenComplete((left, ignored) -> {
+                        closed.complete(null);
+                        joined.completeExceptionally(error);
+                    });
+        });
+    }
+
+    /** Returns the members, for the calling thread to use. */
+    CompletableFuture<List<Member<T>>> members() {
+        return CompletableFuture.supplyAsync(() -> List.copyOf(members.values()), loop);
+    }
+
+    @Override
+    public void onTopics(Set<TopicName> topics) {
+        if (topics.size() > MAX_TOPICS) {
+            end(new PulsarClientException(options.label() + " has " + topics.size()
+                    + " enabled topics, and one consumer reads at most " + MAX_TOPICS + ". Give it property filters"));
+        } else if (!ended) {
+            List.copyOf(members.values()).stream()
+                    .filter(member -> !topics.contains(member.topic))
+                    .forEach(this::drop);
+            topics.forEach(topic -> members.computeIfAbsent(topic, name -> new Member<>(this, name))
+                    .start());
+            listed = true;
+            onJoined();
+        }
+    }
+
+    @Override
+    public void onTrouble(PulsarClientException error) {
+        lastTrouble = String.valueOf(error.getMessage());
+        if (!joined.isDone() && Errors.isFinal(error)) {
+            end(error);
+        }
+    }
+
+    void onJoined() {
+        if (listed && !ended && members.values().stream().allMatch(Member::hasJoined)) {
+            joined.complete(null);
+        }
+    }
+
+    /** A member's topic has been deleted or disabled. In a namespace that is routine. From any thread. */
+    void onTopicGone(Member<T> member, PulsarClientException error) {
+        if (namespace == null) {
+            end(error);
+        } else {
+            loop.execute(() -> {
+                drop(member);
+                onJoined();
+                // It may have come back already.
+                namespace.restart();
+            });
+        }
+    }
+
+    private void drop(Member<T> member) {
+        if (members.remove(member.topic, member)) {
+            member.leave();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.List;
+
+/**
+ * What a member asks of a dispatcher beside its claims. Like the rest of a report it is whole state, and is repeated
+ * until a notice shows that it has been taken.
+ *
+ * @param retained ranges that must be neither released nor called finished yet, short of the revoke deadline
+ * @param paused claimed ranges that it wants to own, but not to be sent yet
+ */
+public record Requests(Ranges retained, Ranges paused, List<Retry> retries, List<PendingAck> pendingAcks) {
+    public static final Requests NONE = new Requests(Ranges.NONE, Ranges.NONE, List.of(), List.of());
+
+    /** Takes one hash back to a message that was handed over in a run, and has it wait. */
+    public record Retry(long run, Attempt attempt, long delayMillis) {
+        public static final long MAX_DELAY_MILLIS = 7L * 24 * 3_600_000;
+
+        public Retry {
+            if (delayMillis < 0 || delayMillis > MAX_DELAY_MILLIS) {
+                throw new IllegalArgumentException(
+                        "A retry's delay must be from 0 to 7 days, but is " + delayMillis + " ms");
+            }
+        }
+    }
+
+    /**
+     * Progress that counts only if a transaction commits.
+     *
+     * @param revision rises when more is acknowledged in the same transaction
+     */
+    public record PendingAck(TransactionId transaction, int revision, List<SegmentReport.Progress> progress) {}
+}
