@@ -22,6 +22,7 @@
     <module>broker-extension</module>
     <module>client-v5</module>
     <module>admin-cli</module>
+    <module>examples</module>
     <module>testkit/stock-broker</module>
     <module>testkit</module>
     <module>integration-tests</module>

@@ -30,6 +30,12 @@
       <artifactId>entry-buckets-admin-cli</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-examples</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The real pulsar-admin, to load the commands' NAR. -->
     <dependency>
       <groupId>org.apache.pulsar</groupId>

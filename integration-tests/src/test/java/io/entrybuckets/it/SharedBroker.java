@@ -30,6 +30,7 @@ public final class SharedBroker implements ParameterResolver {
         try {
             return new Running(Standalone.builder()
                     .setting("transactionCoordinatorEnabled", true)
+                    .setting("transactionCoordinatorScalableTopicsTimeoutSweepIntervalSeconds", 2)
                     // So that a send retried across a restart is not mistaken for a redelivery.
                     .setting("brokerDeduplicationEnabled", true)
                     .setting("entryBucketsStuckMemberMillis", 20_000)

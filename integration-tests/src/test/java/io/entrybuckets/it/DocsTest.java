@@ -1,0 +1,66 @@
+package io.entrybuckets.it;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import javax.tools.JavaCompiler;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Every Java example in the manual compiles against the public API. */
+class DocsTest {
+    private static final Pattern EXAMPLE = Pattern.compile("(?s)```java\\R(.*?)```");
+
+    /** What an example may take for granted. One that declares such a name itself hides the field. */
+    private static final String FRAME = """
+            import io.entrybuckets.client.*;
+            import java.time.*;
+            import java.util.*;
+            import org.apache.pulsar.client.api.v5.*;
+            import org.apache.pulsar.client.api.v5.config.*;
+            import org.apache.pulsar.client.api.v5.schema.Schema;
+
+            abstract class Example {
+                PulsarClient client;
+                StreamConsumerBuilder<String> orders;
+                KeyedConsumer<String> consumer;
+                Producer<String> producer;
+                Map<String, Long> state;
+
+                abstract void handle(Message<String> message) throws Exception;
+
+                abstract void save(String key, long value);
+
+                void run() throws Exception {
+                    %s
+                }
+            }
+            """;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"README.md", "docs/consuming.md"})
+    void examplesCompile(String page, @TempDir Path directory) throws Exception {
+        List<MatchResult> examples =
+                EXAMPLE.matcher(Files.readString(Path.of("..", page))).results().toList();
+        assertThat(examples).isNotEmpty();
+        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
+        try (var files = compiler.getStandardFileManager(null, null, UTF_8)) {
+            for (MatchResult example : examples) {
+                Path source = Files.writeString(directory.resolve("Example.java"), FRAME.formatted(example.group(1)));
+                StringWriter errors = new StringWriter();
+                boolean compiled = compiler.getTask(
+                                errors, files, null, List.of("-proc:none"), null, files.getJavaFileObjects(source))
+                        .call();
+                assertThat(compiled).as("%s%n%s", example.group(1), errors).isTrue();
+            }
+        }
+    }
+}
