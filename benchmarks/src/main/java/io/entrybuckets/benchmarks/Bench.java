@@ -8,6 +8,7 @@ import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
+import io.entrybuckets.benchmarks.processor.Processing;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,16 @@ import picocli.CommandLine.Parameters;
         exitCodeList = {"0:every target is met", "1:a target is missed", "2:bad arguments, or the run broke off"})
 public final class Bench implements Callable<Integer> {
     private static final Map<String, Benchmark> BENCHMARKS = new TreeMap<>(Map.of(
-            "drain", new Drain(), "handover", new Handover(), "isolation", new Isolation(), "balance", new Balance()));
+            "drain",
+            new Drain(),
+            "handover",
+            new Handover(),
+            "isolation",
+            new Isolation(),
+            "balance",
+            new Balance(),
+            "processor",
+            new Processing()));
 
     private static final int MISSED = 1;
     private static final int BROKEN = 2;

@@ -5,6 +5,7 @@ import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Round;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;
+import io.entrybuckets.benchmarks.frame.Sleeper;
 import io.entrybuckets.benchmarks.frame.StartingGate;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.AckPolicy;

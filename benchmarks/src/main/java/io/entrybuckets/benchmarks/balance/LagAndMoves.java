@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 
 /** A group's lag and its moves, second by second, as its handlers see them. Its monitor guards it. */
 final class LagAndMoves {
@@ -56,6 +57,15 @@ final class LagAndMoves {
             second--;
         }
         return second == lagMicros.length ? OptionalInt.empty() : OptionalInt.of(second);
+    }
+
+    /** The end of the last second in which a key moved, or NaN if none did. */
+    synchronized double lastMoveSeconds() {
+        return IntStream.range(0, moves.length)
+                .filter(second -> moves[second] > 0)
+                .mapToDouble(second -> second + 1)
+                .max()
+                .orElse(Double.NaN);
     }
 
     /** The times that a key changed member in a span of seconds. NaN if the record ends before the span does. */

@@ -4,6 +4,7 @@ import io.entrybuckets.benchmarks.frame.Group;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;
+import io.entrybuckets.benchmarks.frame.Sleeper;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
@@ -73,6 +74,8 @@ final class SlowMember {
                 "keys moved in the %d s after that".formatted(WATCH_SECONDS),
                 result.map(Result::movesOnceLevel),
                 Target.zero());
+        card.figure(
+                "time of the last move, s", result.map(side -> side.history().lastMoveSeconds()));
         card.figure(
                 "keys moved in the whole run", result.map(side -> side.history().moves(0, seconds)));
         card.order(result.map(side -> List.of(side.verdict())));

@@ -27,6 +27,8 @@ final class Memory {
 
     private record Result(Footprint few, Footprint many, double othersPercent, Verdict verdict) {}
 
+    private record Held(Footprint footprint, double othersPercent) {}
+
     private Memory() {}
 
     static void measure(Run run) throws Exception {
@@ -51,7 +53,7 @@ final class Memory {
             int many,
             Pair<Result> result,
             ToDoubleFunction<Footprint> megabytes) {
-        String label = "%s added by %,d messages, MB";
+        String label = "%s held after %,d messages, MB";
         card.figure(label.formatted(kind, few), result.map(side -> megabytes.applyAsDouble(side.few())));
         card.figure(label.formatted(kind, many), result.map(side -> megabytes.applyAsDouble(side.many())));
         card.figure(
@@ -64,21 +66,23 @@ final class Memory {
     private static Result trial(Run run, Flavor flavor, int few, int many) throws Exception {
         Broker broker = run.pulsar().broker();
         try (Stage stage = new Stage(run, flavor, message -> {})) {
-            Publisher publisher = stage.traffic().publisher();
-            // Fills the pools and caches that any traffic fills, so that they are part of the baseline.
-            publisher.publish(few / 2);
-            stage.finish();
-            Footprint baseline = Footprint.of(broker);
-
-            Stage.Stall stall = stage.stopOne();
-            publisher.publish(few);
-            stall.awaitOthers();
-            Footprint afterFew = sample(broker, publisher).minus(baseline);
-            publisher.publish(many - few);
-            double othersPercent = stall.awaitOthers();
-            Footprint afterMany = sample(broker, publisher).minus(baseline);
-            return new Result(afterFew, afterMany, othersPercent, stage.finish());
+            // Unmeasured: what a broker frees after its start would count as held.
+            stall(broker, stage, few / 2);
+            Held afterFew = stall(broker, stage, few);
+            Held afterMany = stall(broker, stage, many);
+            return new Result(afterFew.footprint(), afterMany.footprint(), afterMany.othersPercent(), stage.finish());
         }
+    }
+
+    /** What is freed when the member catches up is what was held for it. The rest of the JVM drifts by more than that. */
+    private static Held stall(Broker broker, Stage stage, int messages) throws Exception {
+        Publisher publisher = stage.traffic().publisher();
+        Stage.Stall stall = stage.stopOne();
+        publisher.publish(messages);
+        double othersPercent = stall.awaitOthers();
+        Footprint stalled = sample(broker, publisher);
+        stage.finish();
+        return new Held(stalled.minus(Footprint.of(broker)), othersPercent);
     }
 
     private static Footprint sample(Broker broker, Publisher publisher) throws Exception {

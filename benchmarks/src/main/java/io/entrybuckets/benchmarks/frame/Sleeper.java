@@ -1,4 +1,4 @@
-package io.entrybuckets.benchmarks.balance;
+package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.Handler;
 import io.entrybuckets.testkit.Payload;
@@ -7,12 +7,12 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 
 /** A handler that sleeps, and measures how long it really did: a sleep overshoots. Thread-safe. */
-final class Sleeper implements Handler {
+public final class Sleeper implements Handler {
     private final long nanos;
     private final LongAdder sleptNanos = new LongAdder();
     private final LongAdder sleeps = new LongAdder();
 
-    Sleeper(Duration time) {
+    public Sleeper(Duration time) {
         nanos = time.toNanos();
     }
 
@@ -21,7 +21,7 @@ final class Sleeper implements Handler {
         sleep();
     }
 
-    void sleep() {
+    public void sleep() {
         long startNanos = System.nanoTime();
         long slept = 0;
         while (slept < nanos) {
@@ -33,7 +33,7 @@ final class Sleeper implements Handler {
     }
 
     /** The messages per second of one member that did nothing but this. */
-    double capacity() {
+    public double capacity() {
         return sleeps.sum() * 1e9 / sleptNanos.sum();
     }
 }
