@@ -6,7 +6,9 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.Base64;
 import java.util.List;
 import java.util.Random;
@@ -38,6 +40,19 @@ class StoredFormatsTest {
     void whatIsWrittenReadsBack() throws MalformedException {
         assertThat(Watermarks.decode(WATERMARKS.encode())).isEqualTo(WATERMARKS);
         assertThat(Owners.decode(OWNERS.encode())).isEqualTo(OWNERS);
+    }
+
+    @Test
+    void retriesAndOpenTransactionsReadBack() throws MalformedException {
+        Offset failed = new Offset(12, 345, 6);
+        Watermarks busy = new Watermarks(
+                77,
+                WATERMARKS.lanes(),
+                List.of(new Watermarks.Wait(new Attempt(9, failed, 2), 1_800_000_000_000L, 500)),
+                List.of(new Watermarks.Pending(
+                        new TransactionId(1, 2), -5, 3, List.of(new Watermarks.Part(Ranges.of(10, 20), failed)))));
+
+        assertThat(Watermarks.decode(busy.encode())).isEqualTo(busy);
     }
 
     @Test
