@@ -58,7 +58,7 @@ public record Identity(long memberId, long instance, Role role, boolean startAtL
         try {
             return new Identity(
                     Long.parseUnsignedLong(properties.getOrDefault(MEMBER, ""), 16),
-                    Long.parseUnsignedLong(properties.getOrDefault(INSTANCE, ""), 16),
+                    Long.parseUnsignedLong(properties.getOrDefault(INSTANCE, "0"), 16),
                     Role.valueOf(properties.getOrDefault(ROLE, "")),
                     "latest".equals(properties.get(START)));
         } catch (IllegalArgumentException e) {
