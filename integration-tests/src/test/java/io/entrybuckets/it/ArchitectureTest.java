@@ -40,6 +40,7 @@ class ArchitectureTest {
                                 Stream.of(
                                         "io.entrybuckets.proto..",
                                         "java.lang..",
+                                        "java.nio",
                                         "java.util",
                                         "java.util.function",
                                         "java.util.stream",
