@@ -35,8 +35,8 @@ public final class Copier {
         Transaction transaction = client.newTransaction();
         // First, so that an abort gives the batch back however early it comes.
         input.acknowledgeCumulative(batch.lastId(), transaction);
+        List<CompletableFuture<?>> sends = new ArrayList<>();
         try {
-            List<CompletableFuture<?>> sends = new ArrayList<>();
             for (Message<byte[]> message : batch) {
                 sends.add(output.async()
                         .newMessage()
@@ -49,9 +49,13 @@ public final class Copier {
             transaction.commit();
             return true;
         } catch (Exception failure) {
-            if (transaction.state() == Transaction.State.OPEN) {
-                transaction.abort();
-            }
+            // A send that arrives after the abort is refused, which stalls the producer. If the abort fails, the
+            // timeout does it.
+            CompletableFuture.allOf(sends.toArray(CompletableFuture<?>[]::new))
+                    .handle((sent, error) -> transaction.async().abort())
+                    .thenCompose(aborting -> aborting)
+                    .exceptionally(error -> null)
+                    .join();
             return false;
         }
     }

@@ -56,6 +56,7 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
     /** Those that we have an operation in, which only their owner's consumer can bring about. No other is aborted. */
     private final Set<TransactionId> open = new HashSet<>();
 
+    private final Set<TransactionId> enlisting = new HashSet<>();
     private final Set<TransactionId> abortWanted = new HashSet<>();
     private @Nullable AutoCloseable announcements;
 
@@ -74,6 +75,7 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
         if (stored.isEmpty()) {
             return;
         }
+        enlisting.addAll(stored);
         insist(() -> store.collectAckOpsForSegmentSubscription(segment, participant), operations -> {
             Set<String> ours =
                     operations.stream().map(TxnMetadataStore.OpRecord::txnId).collect(Collectors.toSet());
@@ -86,6 +88,7 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
 
     @Override
     public void enlist(MemberConsumer member, TransactionId id) {
+        enlisting.add(id);
         if (coordinator == null) {
             loop.execute(() -> enlisted(id, false));
             return;
@@ -105,10 +108,15 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
 
     @Override
     public void abort(TransactionId id) {
-        abortWanted.add(id);
-        if (open.contains(id)) {
-            check(id);
-        }
+        // Its client may be aborting it too, and Pulsar fails the second of two aborts that overlap.
+        later().execute(() -> {
+            if (open.contains(id) || enlisting.contains(id)) {
+                abortWanted.add(id);
+            }
+            if (open.contains(id)) {
+                check(id);
+            }
+        });
     }
 
     @Override
@@ -127,6 +135,7 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
     }
 
     private void enlisted(TransactionId id, boolean success) {
+        enlisting.remove(id);
         if (!success) {
             abortWanted.remove(id);
             listener.onEnded(id, false);

@@ -66,7 +66,9 @@ final class PulsarTransaction implements Transaction {
 
     @Override
     public void fail(String why) {
-        if (!operation.isCompletedExceptionally()
+        if (state() == Transaction.State.FAILED) {
+            release();
+        } else if (!operation.isCompletedExceptionally()
                 && (!operation.isDone() || stock.getState() == TransactionImpl.State.OPEN)) {
             hold();
             operation.completeExceptionally(new IllegalStateException("The transaction cannot commit: " + why));
