@@ -24,6 +24,7 @@ import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -145,6 +146,24 @@ class ClusterFaultsIT {
             } finally {
                 cluster.zooKeeper().thaw();
             }
+            awaitRecovery(group);
+            group.finish().assertExactlyOnce();
+        }
+    }
+
+    /** A write that lands while its answer is lost leaves the same state behind. */
+    @Test
+    void cursorWhoseVersionHasMovedOnStillHandsOver() throws Exception {
+        ZooKeeper store = new ZooKeeper(cluster.zooKeeperAddress(), 30_000, event -> {});
+        try (Group group = runningGroup(1)) {
+            group.own(store);
+            group.awaitEveryKey();
+            String path = "/managed-ledgers/public/default/segment/"
+                    + TopicName.get(group.topic).getLocalName() + "/0000-ffff-0/" + Group.SUBSCRIPTION;
+            store.setData(path, store.getData(path, false, null), -1);
+
+            group.join("late");
+            group.awaitWork("late");
             awaitRecovery(group);
             group.finish().assertExactlyOnce();
         }

@@ -61,6 +61,10 @@ public final class Cluster extends Deployment {
         return new Setup<>(Cluster::new);
     }
 
+    public String zooKeeperAddress() {
+        return zooKeeperAddress;
+    }
+
     public Child zooKeeper() {
         return zooKeeper;
     }

@@ -8,8 +8,10 @@ import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
@@ -42,6 +44,7 @@ final class CursorStore {
     private final ManagedCursor cursor;
     private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
     private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
+    private final AtomicBoolean reloading = new AtomicBoolean();
     private boolean hasWrittenWatermarks;
     private boolean refusing;
 
@@ -133,8 +136,23 @@ final class CursorStore {
     }
 
     private CompletableFuture<Boolean> writeProperty(String what, String key, String value) {
-        lastPropertyWrite = after(lastPropertyWrite, what, () -> cursor.putCursorProperty(key, value));
+        lastPropertyWrite = after(
+                lastPropertyWrite,
+                what,
+                () -> cursor.putCursorProperty(key, value).whenComplete((done, error) -> reloadIfStale(error)));
         return lastPropertyWrite;
+    }
+
+    /** If the answer to a write is lost, Pulsar keeps the cursor's old version, and every later write fails on it. */
+    private void reloadIfStale(@Nullable Throwable error) {
+        if (error != null
+                && FutureUtil.unwrapCompletionException(error) instanceof ManagedLedgerException.BadVersionException
+                && reloading.compareAndSet(false, true)) {
+            LOG.warn("[{}] The cursor has changed in the metadata store, so the segment is loaded again", subscription);
+            CompletableFuture.runAsync(
+                    () -> subscription.getTopic().close(true),
+                    subscription.getTopic().getBrokerService().executor());
+        }
     }
 
     private CompletableFuture<Boolean> after(
