@@ -43,6 +43,11 @@
       <version>3.6.1</version>
     </dependency>
     <dependency>
+      <groupId>org.netbeans.modules</groupId>
+      <artifactId>org-netbeans-lib-profiler</artifactId>
+      <version>RELEASE220</version>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>

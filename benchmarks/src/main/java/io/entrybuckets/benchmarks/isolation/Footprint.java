@@ -1,55 +1,127 @@
 package io.entrybuckets.benchmarks.isolation;
 
+import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.testkit.Broker;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.netbeans.lib.profiler.heap.FieldValue;
+import org.netbeans.lib.profiler.heap.GCRoot;
+import org.netbeans.lib.profiler.heap.Heap;
+import org.netbeans.lib.profiler.heap.HeapFactory;
+import org.netbeans.lib.profiler.heap.Instance;
+import org.netbeans.lib.profiler.heap.JavaClass;
+import org.netbeans.lib.profiler.heap.ObjectArrayInstance;
+import org.netbeans.lib.profiler.heap.ObjectFieldValue;
 
-/** Memory that is in use in the broker's JVM, whoever holds it. So there is nowhere to hide a queue. */
-record Footprint(double heapMegabytes, double directMegabytes) {
-    private static final double MEGABYTE = 1 << 20;
-    private static final Pattern HISTOGRAM_TOTAL = Pattern.compile("(?m)^Total\\s+\\d+\\s+(\\d+)");
+/**
+ * What is live in a broker, from a dump of its heap.
+ *
+ * @param dispatch what would be freed without the dispatchers of stream consumers, and every other object of ours
+ * @param rest everything else, so that there is nowhere to hide a queue
+ */
+record Footprint(Size dispatch, Size rest) {
+    /** Direct memory is that of the pooled buffers among the objects, each with all that Netty set aside for it. */
+    record Size(long heapBytes, long directBytes) {}
+
+    private static final String STOCK_DISPATCHER = "PersistentEntryBucketDispatcherMultipleConsumers";
+
+    /** Our subclasses of Pulsar's topic and subscription are there for the stock side too, and hold what it holds. */
+    private static final Set<String> SHARED = Set.of("SegmentTopic", "SegmentSubscription");
 
     static Footprint of(Broker broker) throws Exception {
-        return new Footprint(liveHeapBytes(broker) / MEGABYTE, directBytes(broker) / MEGABYTE);
-    }
-
-    static Footprint mean(List<Footprint> samples) {
-        return new Footprint(
-                samples.stream().mapToDouble(Footprint::heapMegabytes).average().orElseThrow(),
-                samples.stream()
-                        .mapToDouble(Footprint::directMegabytes)
-                        .average()
-                        .orElseThrow());
-    }
-
-    Footprint minus(Footprint other) {
-        return new Footprint(heapMegabytes - other.heapMegabytes, directMegabytes - other.directMegabytes);
-    }
-
-    /** The histogram is taken after a full collection. */
-    private static long liveHeapBytes(Broker broker) throws Exception {
-        String histogram = broker.jcmd("GC.class_histogram");
-        Matcher total = HISTOGRAM_TOTAL.matcher(histogram);
-        if (!total.find()) {
-            throw new IllegalStateException("The class histogram has no total: " + histogram);
+        Path dump = RunDirectory.path().resolve("broker-" + System.nanoTime() + ".hprof");
+        broker.jcmd("GC.heap_dump", "\"" + dump + "\"");
+        try {
+            Walk walk = new Walk(HeapFactory.createHeap(dump.toFile()));
+            Size rest = walk.upToDispatch();
+            return new Footprint(walk.fromDispatch(), rest);
+        } finally {
+            Files.delete(dump);
         }
-        return Long.parseLong(total.group(1));
     }
 
-    /** What Netty's pool has handed out, which is less than it has reserved: the pool does not shrink at once. */
-    private static long directBytes(Broker broker) throws Exception {
-        long bytes = 0;
-        for (var arena : broker.admin().brokerStats().getAllocatorStats("default").directArenas) {
-            for (var chunkList : arena.chunkLists) {
-                for (var chunk : chunkList.chunks) {
-                    bytes += chunk.chunkSize - chunk.freeBytes;
+    private static boolean isDispatch(JavaClass type) {
+        String name = type.getName();
+        String simpleName = name.substring(name.lastIndexOf('.') + 1);
+        return name.startsWith("io.entrybuckets.") ? !SHARED.contains(simpleName) : simpleName.equals(STOCK_DISPATCHER);
+    }
+
+    /** Visits each object that is strongly reachable once. Whatever is left after the first pass is dispatch's alone. */
+    private static final class Walk {
+        private final Set<Long> seen = new HashSet<>();
+        private final Deque<Instance> open = new ArrayDeque<>();
+        private final Deque<Instance> putOff = new ArrayDeque<>();
+
+        Walk(Heap heap) {
+            for (Object root : heap.getGCRoots()) {
+                reach(((GCRoot) root).getInstance());
+            }
+            for (Object type : heap.getAllClasses()) {
+                follow(((JavaClass) type).getStaticFieldValues());
+            }
+        }
+
+        Size upToDispatch() {
+            return visit(object -> isDispatch(object.getJavaClass()));
+        }
+
+        Size fromDispatch() {
+            open.addAll(putOff);
+            return visit(object -> false);
+        }
+
+        private Size visit(Predicate<Instance> stopAt) {
+            long heapBytes = 0;
+            long directBytes = 0;
+            for (Instance object = open.poll(); object != null; object = open.poll()) {
+                if (stopAt.test(object)) {
+                    putOff.add(object);
+                    continue;
+                }
+                heapBytes += object.getSize();
+                directBytes += directBytes(object);
+                if (object instanceof ObjectArrayInstance array) {
+                    for (Object element : array.getValues()) {
+                        reach((Instance) element);
+                    }
+                } else {
+                    follow(object.getFieldValues());
                 }
             }
-            for (var subpage : arena.smallSubpages) {
-                bytes -= (long) subpage.numAvailable * subpage.elementSize;
+            return new Size(heapBytes, directBytes);
+        }
+
+        private void follow(List<?> fields) {
+            for (Object field : fields) {
+                if (field instanceof ObjectFieldValue reference && !isWeak(reference)) {
+                    reach(reference.getInstance());
+                }
             }
         }
-        return bytes;
+
+        private void reach(@Nullable Instance object) {
+            if (object != null && seen.add(object.getInstanceId())) {
+                open.add(object);
+            }
+        }
+
+        private static boolean isWeak(FieldValue field) {
+            return field.getField().getDeclaringClass().getName().equals("java.lang.ref.Reference");
+        }
+
+        private static long directBytes(Instance object) {
+            String type = object.getJavaClass().getName();
+            boolean inUse = type.startsWith("io.netty.buffer.Pooled")
+                    && type.endsWith("DirectByteBuf")
+                    && object.getValueOfField("chunk") != null;
+            return inUse ? (Integer) object.getValueOfField("maxLength") : 0;
+        }
     }
 }

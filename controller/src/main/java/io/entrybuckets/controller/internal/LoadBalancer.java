@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * again before either is part of another move. So a group in which nobody lags makes no moves, however uneven it is.
  */
 final class LoadBalancer {
-    /** A member lags once its application has not had to wait for this long. */
+    /** A member lags once its messages wait for this long. One that is busy but has nearly caught up does not. */
     static final int LAG_MILLIS = 2_000;
 
     /** How long nobody must have lagged before the even assignment is tried again, to heal the cuts. */

@@ -311,7 +311,9 @@ public final class SegmentDispatcher<L, E> {
                 firstServed = member;
             }
             for (Run run : member.runs) {
-                slowest = slowest == null ? run.next : slowest.min(run.next);
+                if ((slowest == null || run.next.isBefore(slowest)) && window.holds(run.next)) {
+                    slowest = run.next;
+                }
             }
         }
         if (firstServed != null) {
@@ -322,6 +324,9 @@ public final class SegmentDispatcher<L, E> {
         Offset last = end;
         if (last != null) {
             waiting.removeIf(run -> !run.next.isBefore(last));
+        }
+        for (Run run : waiting) {
+            slowest = slowest == null ? run.next : slowest.min(run.next);
         }
         window.trim(slowest);
         window.readFor(waiting, nowMillis);

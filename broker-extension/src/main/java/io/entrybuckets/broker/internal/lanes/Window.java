@@ -59,14 +59,23 @@ final class Window<E> {
         this.host = host;
     }
 
+    /** Returns the page that holds a position, and counts that as a use. */
     @Nullable
     Page<E> pageAt(Offset position) {
-        Map.Entry<Offset, Page<E>> floor = pages.floorEntry(position);
-        if (floor == null || !position.isBefore(floor.getValue().to)) {
-            return null;
+        Page<E> page = find(position);
+        if (page != null) {
+            page.usedAt = ++clock;
         }
-        floor.getValue().usedAt = ++clock;
-        return floor.getValue();
+        return page;
+    }
+
+    boolean holds(Offset position) {
+        return find(position) != null;
+    }
+
+    private @Nullable Page<E> find(Offset position) {
+        Map.Entry<Offset, Page<E>> floor = pages.floorEntry(position);
+        return floor != null && position.isBefore(floor.getValue().to) ? floor.getValue() : null;
     }
 
     /** Starts what reads it can for runs that have room and no page. */
@@ -126,9 +135,12 @@ final class Window<E> {
     }
 
     /**
-     * Drops the pages that no run needs and then, while over the limit, those that were used longest ago.
+     * Drops the pages that no run is on its way to and then, while over the limit, those that were used longest ago.
      *
-     * @param slowest the lowest read position of any run, or null if there is no run
+     * <p>A run that has fallen out of the window, and whose member has no room, keeps nothing: the pages ahead of it
+     * would be long gone when it got there. So a stuck member ends up costing no memory at all.
+     *
+     * @param slowest the lowest read position of the runs that have a page or wait for one, or null if none does
      */
     void trim(@Nullable Offset slowest) {
         while (!pages.isEmpty()) {

@@ -16,6 +16,7 @@ public final class Delivery<M> {
     final int size;
     final int permits;
     final long cost;
+    final long arrivedAtMillis;
     private final Offset start;
     private final @Nullable Offset firstChunk;
 
@@ -42,8 +43,15 @@ public final class Delivery<M> {
     /** The run's ranges when they last covered the whole stamp: the fast path, in which no key is hashed. */
     private @Nullable Ranges covering;
 
-    Delivery(long ticket, SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap) {
+    Delivery(
+            long ticket,
+            SegmentSession<M> session,
+            RunProgress run,
+            Batch<M> batch,
+            @Nullable Offset cap,
+            long nowMillis) {
         this.cap = cap;
+        arrivedAtMillis = nowMillis;
         permits = batch.permits();
         this.ticket = ticket;
         this.session = session;

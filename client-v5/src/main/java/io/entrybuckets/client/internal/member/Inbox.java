@@ -80,6 +80,15 @@ public final class Inbox<M> {
                         || (filled != null && filled.isFull()));
     }
 
+    /** Returns how long the next message has waited. If more are waiting at the broker, there is no telling. */
+    long queuedMillis(long nowMillis) {
+        Delivery<M> head = prefetched.peek();
+        if (head == null) {
+            return 0;
+        }
+        return head.session.mayHaveBacklog() ? Long.MAX_VALUE : nowMillis - head.arrivedAtMillis;
+    }
+
     /** Returns why nothing more may be handed over before an acknowledgement, or null. */
     public @Nullable String whyOverfull() {
         return unacknowledged.size() < MAX_UNACKNOWLEDGED_ENTRIES
@@ -138,7 +147,7 @@ public final class Inbox<M> {
     void add(SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap, long nowMillis) {
         run.prefetched++;
         prefetchedMessages += batch.size();
-        prefetched.add(new Delivery<>(++tickets, session, run, batch, cap));
+        prefetched.add(new Delivery<>(++tickets, session, run, batch, cap, nowMillis));
         if (session.isFull()) {
             filled = session;
         }

@@ -88,9 +88,13 @@ final class LoadMeter {
         idleMillis = 0;
     }
 
-    /** Returns the load since the period began, or null if that was less than {@code minMillis} ago. */
+    /**
+     * Returns the load since the period began, or null if that was less than {@code minMillis} ago.
+     *
+     * @param queuedMillis how long the next message has waited
+     */
     @Nullable
-    Load measure(Layout layout, Assignment assignment, long minMillis, long nowMillis) {
+    Load measure(Layout layout, Assignment assignment, long queuedMillis, long minMillis, long nowMillis) {
         if (nowMillis - periodStartMillis < Math.max(1, minMillis)) {
             return null;
         }
@@ -107,7 +111,7 @@ final class LoadMeter {
         return new Load(
                 capacity,
                 (float) busyMillis / periodMillis,
-                waiting || handed == 0 ? 0 : nowMillis - changedAtMillis,
+                waiting || handed == 0 ? 0 : Math.min(queuedMillis, nowMillis - changedAtMillis),
                 handed == 0 ? List.of() : slices(layout, ours, 1000f * handed / periodMillis));
     }
 

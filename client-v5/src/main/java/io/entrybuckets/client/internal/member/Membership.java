@@ -286,7 +286,10 @@ public final class Membership<M> {
 
     private void measureLoad(long nowMillis) {
         trackSettling(nowMillis);
-        Load measured = measuring ? inbox.meter.measure(layout, assignment, heartbeatMillis() / 2, nowMillis) : null;
+        Load measured = measuring
+                ? inbox.meter.measure(
+                        layout, assignment, inbox.queuedMillis(nowMillis), heartbeatMillis() / 2, nowMillis)
+                : null;
         if (measured != null) {
             load = measured;
             inbox.meter.startPeriod(nowMillis);

@@ -187,6 +187,11 @@ final class SegmentSession<M> {
         return receivedBytes >= reportedCreditBytes && receivedBytes > consumedBytes;
     }
 
+    /** Whether so much is prefetched that the credit may be holding more back. It is renewed at half the window. */
+    boolean mayHaveBacklog() {
+        return receivedBytes - consumedBytes >= windowBytes / 4;
+    }
+
     /**
      * Sets what the member wants of this segment.
      *

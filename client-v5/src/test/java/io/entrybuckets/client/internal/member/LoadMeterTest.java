@@ -40,11 +40,24 @@ class LoadMeterTest {
             meter.onWaiting(now + 5);
         }
 
-        Load load = meter.measure(LAYOUT, WHOLE, 500, 1_000);
+        Load load = meter.measure(LAYOUT, WHOLE, 0, 500, 1_000);
 
         assertThat(load.busy()).isEqualTo(0.5f);
         assertThat(load.capacity()).isEqualTo(200f);
         assertThat(load.lagMillis()).isZero();
+    }
+
+    @Test
+    void applicationThatNeverWaitsButIsCatchingUpLagsOnlyByItsQueue() {
+        meter.startPeriod(0);
+        for (int now = 0; now < 5_000; now += 10) {
+            hand(now + 1, now);
+        }
+
+        Load load = meter.measure(LAYOUT, WHOLE, 700, 500, 5_000);
+
+        assertThat(load.busy()).isEqualTo(1f);
+        assertThat(load.lagMillis()).isEqualTo(700);
     }
 
     @ParameterizedTest
@@ -56,7 +69,7 @@ class LoadMeterTest {
             hand(random.nextInt(3) == 0 ? 12_345 : 1 + random.nextInt(HashRange.MAX_HASH), i / 10);
         }
 
-        Load load = meter.measure(LAYOUT, WHOLE, 500, 3_000);
+        Load load = meter.measure(LAYOUT, WHOLE, Long.MAX_VALUE, 500, 3_000);
 
         assertThat(load.lagMillis()).isEqualTo(3_000);
         assertThat(load.slices().stream()

@@ -8,7 +8,8 @@ import java.util.List;
  *
  * @param capacity the messages per second that it handles when it does not have to wait; 0 until it has had any
  * @param busy the share of the time in which it was not waiting for a message, from 0 to 1
- * @param lagMillis how long ago it last had to wait. Unlike a message's age, this needs no clock but its own
+ * @param lagMillis how long its next message has waited, and at most how long ago it last had to wait itself. Both are
+ *     on the member's own clock
  * @param slices where the messages came from, by segment and in ring order
  */
 public record Load(float capacity, float busy, long lagMillis, List<Slice> slices) {
