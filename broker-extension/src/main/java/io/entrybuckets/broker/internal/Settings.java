@@ -3,17 +3,15 @@ package io.entrybuckets.broker.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.DispatchSettings;
-import java.util.Comparator;
+import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalInt;
 import java.util.Properties;
-import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.stream.IntStream;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.math.NumberUtils;
 
 /**
  * The {@code entryBuckets…} settings of broker.conf, checked. {@code conf/entry-buckets.conf} explains each.
@@ -38,40 +36,22 @@ public final class Settings {
 
         public final String setting;
         public final String defaultValue;
-        private final String expected;
-        private final Function<String, OptionalInt> parser;
+
+        /** Throws an {@link IllegalArgumentException} that says what the value must be. */
+        private final ToIntFunction<String> parser;
 
         Key(String suffix, int defaultValue, int min, int max) {
-            this(
-                    suffix,
-                    defaultValue,
-                    "a whole number from " + min + " to " + max,
-                    text -> IntStream.of(NumberUtils.toInt(text, min - 1))
-                            .filter(value -> min <= value && value <= max)
-                            .findAny());
+            this(suffix, defaultValue, text -> wholeNumber(text, min, max));
         }
 
         Key(String suffix, boolean defaultValue) {
-            this(
-                    suffix,
-                    defaultValue,
-                    "true or false",
-                    text -> IntStream.of(0, 1)
-                            .filter(value -> text.equalsIgnoreCase(Boolean.toString(value == 1)))
-                            .findAny());
+            this(suffix, defaultValue, Settings::truth);
         }
 
-        Key(String suffix, Object defaultValue, String expected, Function<String, OptionalInt> parser) {
+        Key(String suffix, Object defaultValue, ToIntFunction<String> parser) {
             this.setting = PREFIX + suffix;
             this.defaultValue = defaultValue.toString();
-            this.expected = expected;
             this.parser = parser;
-        }
-
-        private int parse(String text) {
-            return parser.apply(text.isBlank() ? defaultValue : text.strip())
-                    .orElseThrow(() -> new IllegalArgumentException(
-                            setting + " is '" + text.strip() + "', but must be " + expected));
         }
     }
 
@@ -80,22 +60,25 @@ public final class Settings {
     /**
      * Reads the settings. As elsewhere in broker.conf, an empty value means the default.
      *
-     * @throws IllegalArgumentException naming the setting that is unknown or out of range
+     * @throws IllegalArgumentException naming every mistake, since each attempt costs the operator a restart
      */
     public Settings(Properties conf) {
-        for (String name : new TreeSet<>(conf.stringPropertyNames())) {
-            // Not only names that start so: a byte-order mark sticks to the first name of a file.
-            if (StringUtils.containsIgnoreCase(name, PREFIX)
-                    && Stream.of(Key.values()).noneMatch(key -> key.setting.equals(name))) {
-                throw new IllegalArgumentException(name + " is not a setting; the nearest one is " + nearest(name));
+        List<String> mistakes = new ArrayList<>(misspeltNames(conf));
+        for (Key key : Key.values()) {
+            String text = conf.getProperty(key.setting, "").strip();
+            try {
+                values.put(key, key.parser.applyAsInt(text.isEmpty() ? key.defaultValue : text));
+            } catch (IllegalArgumentException e) {
+                mistakes.add(key.setting + " is '" + Spelling.visible(text) + "', but must be " + e.getMessage());
             }
         }
-        for (Key key : Key.values()) {
-            values.put(key, key.parse(conf.getProperty(key.setting, "")));
+        int leaseMillis = values.getOrDefault(Key.LEASE_MILLIS, 0);
+        if (values.getOrDefault(Key.REVOKE_DEADLINE_MILLIS, leaseMillis) < leaseMillis) {
+            mistakes.add(Key.REVOKE_DEADLINE_MILLIS.setting + " must be at least " + Key.LEASE_MILLIS.setting
+                    + ", which is " + leaseMillis);
         }
-        if (get(Key.REVOKE_DEADLINE_MILLIS) < get(Key.LEASE_MILLIS)) {
-            throw new IllegalArgumentException(Key.REVOKE_DEADLINE_MILLIS.setting + " must be at least "
-                    + Key.LEASE_MILLIS.setting + ", which is " + get(Key.LEASE_MILLIS));
+        if (!mistakes.isEmpty()) {
+            throw new IllegalArgumentException(String.join(". ", mistakes));
         }
     }
 
@@ -115,11 +98,34 @@ public final class Settings {
                 get(Key.WATERMARK_INTERVAL_MILLIS));
     }
 
-    @SuppressWarnings("deprecation") // Its successor is in a library that not every broker has.
-    private static String nearest(String name) {
-        return Stream.of(Key.values())
-                .map(key -> key.setting)
-                .min(Comparator.comparingInt(setting -> StringUtils.getLevenshteinDistance(setting, name)))
-                .orElseThrow();
+    private static List<String> misspeltNames(Properties conf) {
+        List<String> known = Stream.of(Key.values()).map(key -> key.setting).toList();
+        return conf.stringPropertyNames().stream()
+                .filter(name -> !known.contains(name) && Spelling.roughlyStartsWith(name, PREFIX))
+                .sorted()
+                .map(name -> Spelling.visible(name) + " is not a setting; the nearest one is "
+                        + Spelling.nearest(name, known))
+                .toList();
+    }
+
+    private static int wholeNumber(String text, int min, int max) {
+        String expected = "a whole number from " + min + " to " + max;
+        if (!text.matches("[+-]?\\d+")) {
+            throw new IllegalArgumentException(expected);
+        }
+        BigInteger number = new BigInteger(text);
+        BigInteger nearest = number.max(BigInteger.valueOf(min)).min(BigInteger.valueOf(max));
+        if (!nearest.equals(number)) {
+            throw new IllegalArgumentException(expected + "; the nearest one is " + nearest);
+        }
+        return number.intValueExact();
+    }
+
+    private static int truth(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true" -> 1;
+            case "false" -> 0;
+            default -> throw new IllegalArgumentException("true or false");
+        };
     }
 }

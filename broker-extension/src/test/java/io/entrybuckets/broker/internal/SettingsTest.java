@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
+import org.apache.pulsar.broker.ServiceConfiguration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -43,15 +44,36 @@ class SettingsTest {
         assertThat(settings.get(Settings.Key.MAX_MEMBERS)).isEqualTo(1_000);
     }
 
+    @Test
+    void noneOfPulsarsOwnSettingsIsTakenForOurs() {
+        Properties stock = new Properties();
+        Stream.of(ServiceConfiguration.class.getDeclaredFields()).forEach(field -> stock.put(field.getName(), "x"));
+
+        assertThat(stock).containsKeys("scalableTopicEntryBucketBudget", "entryFiltersDirectory");
+        assertThat(new Settings(stock).get(Settings.Key.LEASE_MILLIS)).isEqualTo(5_000);
+    }
+
+    @Test
+    void everyMistakeIsNamedAtOnce() {
+        assertThatThrownBy(() -> read("entryBucketsLease=1\nentryBucketsMaxMembers=0\nentryBucketsLoadBalancing=on"))
+                .hasMessageContainingAll(
+                        "entryBucketsLease is", "entryBucketsMaxMembers is", "entryBucketsLoadBalancing is");
+    }
+
     @ParameterizedTest
     @CsvSource(
             delimiter = '|',
             value = {
                 "entryBucketsLeaseMillis=5s | entryBucketsLeaseMillis is '5s', but must be a whole number from 500 to 600000",
-                "entryBucketsMaxMembers=0 | entryBucketsMaxMembers is '0', but must be a whole number from 1 to 2000",
+                "entryBucketsMaxMembers=0 | entryBucketsMaxMembers is '0', but must be a whole number from 1 to 2000; the nearest one is 1",
+                "entryBucketsMaxMembers=99999999999999999999 | the nearest one is 2000",
+                "entryBucketMaxMembers=9 | entryBucketMaxMembers is not a setting; the nearest one is entryBucketsMaxMembers",
+                "enrtyBucketsLeaseMillis=900 | the nearest one is entryBucketsLeaseMillis",
+                "entry-buckets.lease-ms=900 | the nearest one is entryBucketsLeaseMillis",
+                "ENTRY_BUCKETS_WINDOW_MEGABYTES=9 | the nearest one is entryBucketsWindowMegabytes",
                 "entryBucketsLoadBalancing=yes | entryBucketsLoadBalancing is 'yes', but must be true or false",
                 "entrybucketsmaxmembers=9 | the nearest one is entryBucketsMaxMembers",
-                "\uFEFFentryBucketsMaxMembers=9 | the nearest one is entryBucketsMaxMembers",
+                "\uFEFFentryBucketsMaxMembers=9 | \\uFEFFentryBucketsMaxMembers is not a setting",
                 "entryBucketsLeaseMillis=40000 | entryBucketsRevokeDeadlineMillis must be at least entryBucketsLeaseMillis"
             })
     void mistakeIsNamed(String line, String message) {
