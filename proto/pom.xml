@@ -24,6 +24,12 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <filtering>true</filtering>
+      </resource>
+    </resources>
     <plugins>
       <!-- The generator that Pulsar itself uses: its output needs no protobuf runtime, so nothing can clash with the broker's. -->
       <plugin>

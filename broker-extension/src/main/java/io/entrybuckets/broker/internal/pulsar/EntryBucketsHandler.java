@@ -1,13 +1,13 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.rest.Routes;
+import io.entrybuckets.proto.internal.Release;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.socket.SocketChannel;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.pulsar.broker.PulsarService;
@@ -81,7 +81,7 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
 
     @Override
     public String getProtocolDataToAdvertise() {
-        return Objects.requireNonNullElse(getClass().getPackage().getImplementationVersion(), "unknown");
+        return Release.CURRENT;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
@@ -103,6 +104,17 @@ final class MemberConsumer extends Consumer {
 
     void attachTo(Activation target) {
         activation = target;
+        if (isControl() && !release().equals(Release.CURRENT)) {
+            LOG.warn(
+                    "[{}] Member {}: {}",
+                    getSubscription(),
+                    Identity.label(memberId()),
+                    Release.mismatch(release(), Release.CURRENT));
+        }
+    }
+
+    private String release() {
+        return Release.of(getMetadata().get(Release.PROPERTY));
     }
 
     @Nullable
@@ -118,7 +130,8 @@ final class MemberConsumer extends Consumer {
                 receive(ReportCodec.decode(
                         ack.getPropertiesCount() == 1 ? ack.getPropertyAt(0).getKey() : ""));
             } catch (MalformedException e) {
-                refuse(Admission.because(e));
+                refuse(new Refusal(
+                        Admission.because(e).reason() + ": " + Release.describe(release(), Release.CURRENT)));
             }
         }
         return CompletableFuture.completedFuture(null);
@@ -153,6 +166,7 @@ final class MemberConsumer extends Consumer {
                 .setProducerName(EntryBucketsHandler.NAME)
                 .setSequenceId(0)
                 .setPublishTime(0);
+        metadata.addProperty().setKey(Release.PROPERTY).setValue(Release.CURRENT);
         byte[] bytes = NoticeCodec.encode(notice);
         ByteBuf payload = Unpooled.wrappedBuffer(bytes);
         ByteBuf frame = Commands.serializeMetadataAndPayload(

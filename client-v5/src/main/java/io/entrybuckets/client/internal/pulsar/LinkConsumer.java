@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.netty.buffer.ByteBuf;
@@ -44,7 +45,7 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
 
         void onDetached();
 
-        void onNotice(byte[] bytes);
+        void onNotice(byte[] bytes, String brokerRelease);
 
         /** The metadata is the thread's own, and valid only during the call. */
         void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count);
@@ -208,11 +209,19 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
             long run) {
         byte[] bytes = ByteBufUtil.getBytes(payload);
         if (id.getLedgerId() == NoticeCodec.LEDGER) {
-            listener().onNotice(bytes);
+            listener().onNotice(bytes, releaseIn(metadata));
         } else {
             listener().onEntry(Offset.before(id.getLedgerId(), id.getEntryId()), metadata, bytes, run, count);
         }
         return null;
+    }
+
+    private static String releaseIn(MessageMetadata notice) {
+        return Release.of(notice.getPropertiesList().stream()
+                .filter(property -> property.getKey().equals(Release.PROPERTY))
+                .map(property -> property.getValue())
+                .findAny()
+                .orElse(null));
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Notice;
@@ -48,6 +49,7 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     private @Nullable LinkConsumer<T> consumer;
     private volatile @Nullable Source<T> source;
+    private volatile String lastBrokerRelease = Release.CURRENT;
     private boolean closing;
 
     /** Changes with every connection, so that nothing meant for one is sent on the next. */
@@ -139,7 +141,11 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     }
 
     @Override
-    public void onNotice(byte[] bytes) {
+    public void onNotice(byte[] bytes, String brokerRelease) {
+        if (!brokerRelease.equals(lastBrokerRelease) && !brokerRelease.equals(Release.CURRENT)) {
+            member.warn(segmentId, Release.mismatch(Release.CURRENT, brokerRelease));
+        }
+        lastBrokerRelease = brokerRelease;
         try {
             Notice notice = NoticeCodec.decode(bytes);
             if (notice instanceof Refusal refusal) {
@@ -148,7 +154,9 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
                 member.tell(membership -> membership.onNotice(segmentId, this, notice, Receiver.nowMillis()));
             }
         } catch (MalformedException e) {
-            member.fail(segmentId, "the broker sent a " + e.getMessage());
+            member.fail(
+                    segmentId,
+                    "the broker sent a " + e.getMessage() + ": " + Release.describe(Release.CURRENT, brokerRelease));
         }
     }
 

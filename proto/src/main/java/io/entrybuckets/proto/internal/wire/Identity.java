@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import io.entrybuckets.proto.internal.Release;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +46,9 @@ public record Identity(long memberId, long instance, Role role, boolean startAtL
                 ROLE,
                 role.name(),
                 START,
-                startAtLatest ? "latest" : "earliest");
+                startAtLatest ? "latest" : "earliest",
+                Release.PROPERTY,
+                Release.CURRENT);
     }
 
     /** Whether these are the properties of a consumer of ours, well-formed or not. */
