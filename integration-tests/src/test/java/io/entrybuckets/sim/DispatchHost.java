@@ -1,5 +1,6 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Owners;
@@ -41,7 +42,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         long wallClockMillis = WALL_CLOCK_MILLIS + now();
         Stored stored =
                 new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
-        lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, now());
+        lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, new HandoverLog(), now());
     }
 
     // ---- Events

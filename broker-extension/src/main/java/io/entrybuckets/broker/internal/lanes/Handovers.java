@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.Snapshot.Cause;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
@@ -21,14 +22,16 @@ final class Handovers<L> {
     private final DispatchSettings settings;
     private final LaneTable table;
     private final Host<L, ?> host;
+    private final HandoverLog log;
 
     private long nextDeadlineMillis = Time.NEVER;
     private boolean pending;
 
-    Handovers(DispatchSettings settings, LaneTable table, Host<L, ?> host) {
+    Handovers(DispatchSettings settings, LaneTable table, Host<L, ?> host, HandoverLog log) {
         this.settings = settings;
         this.table = table;
         this.host = host;
+        this.log = log;
     }
 
     /** Whether some lane waits for its owner's report. */
@@ -57,6 +60,7 @@ final class Handovers<L> {
             Ranges free = table.where(ranges, lane -> lane.owner() == Lane.NO_OWNER);
             if (!free.isEmpty()) {
                 table.grant(member, free);
+                log.onGranted(member.id, free, nowMillis);
             }
             Ranges paused = member.paused.intersect(member.flowing());
             if (!paused.isEmpty()) {
@@ -66,6 +70,15 @@ final class Handovers<L> {
                     member, ranges.intersect(member.held).minus(member.paused).minus(blocked));
             pending |= member.link != null && !member.stopping.isEmpty();
         }
+    }
+
+    /** Frees some of a member's lanes. Their handover began with their revoke if they have had one, or else now. */
+    void release(Member<L> member, Ranges ranges, Cause cause, long nowMillis) {
+        for (RingMap.Piece<Lane> lane : table.in(ranges)) {
+            long stoppedAtMillis = Math.min(nowMillis, lane.value().revokeAtMillis() - settings.revokeDeadlineMillis());
+            log.onReleased(member.id, lane.range(), cause, stoppedAtMillis);
+        }
+        table.release(member, ranges);
     }
 
     private void revoke(Member<L> member, Ranges unwanted, long nowMillis) {
@@ -78,12 +91,12 @@ final class Handovers<L> {
         if (!unheard.isEmpty()) {
             member.stop(unheard);
         }
-        table.release(
-                member, table.where(unwanted.minus(member.stopping).minus(member.retained), Lane::isAcknowledged));
+        Ranges settled = table.where(unwanted.minus(member.stopping).minus(member.retained), Lane::isAcknowledged);
+        release(member, settled, Cause.REASSIGNED, nowMillis);
         Ranges overdue = table.where(member.held, lane -> lane.revokeAtMillis() <= nowMillis);
         if (!overdue.isEmpty()) {
             host.evicted(member.id, overdue, "it did not acknowledge within the revoke deadline");
-            table.release(member, overdue);
+            release(member, overdue, Cause.REVOKE_DEADLINE, nowMillis);
         }
         for (RingMap.Piece<Lane> lane : table.in(unwanted.intersect(member.held))) {
             nextDeadlineMillis = Math.min(nextDeadlineMillis, lane.value().revokeAtMillis());

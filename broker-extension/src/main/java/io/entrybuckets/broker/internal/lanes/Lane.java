@@ -22,6 +22,11 @@ record Lane(Offset watermark, Offset due, long owner, long firstRun, long revoke
         return !watermark.isBefore(due);
     }
 
+    /** Whether its owner holds nothing of it, even of what a run has just sent. */
+    boolean hasAcknowledged(Run run) {
+        return isAcknowledged() && !watermark.isBefore(run.sent);
+    }
+
     Lane grantedTo(long memberId, long run) {
         return new Lane(watermark, watermark, memberId, run, Time.NEVER);
     }

@@ -166,12 +166,13 @@ final class LaneTable {
 
     // ---- Watermarks
 
-    void acknowledge(Ranges ranges, Offset point) {
-        lanes.update(ranges, lane -> lane.acknowledgedTo(point));
+    /** Returns whether that was news. */
+    boolean acknowledge(Ranges ranges, Offset point) {
+        return lanes.update(ranges, lane -> lane.acknowledgedTo(point));
     }
 
     /** Takes what a member says of its own lanes within the log, and ignores the rest. */
-    void apply(Member<?> member, SegmentReport report, Offset logEnd) {
+    void apply(Member<?> member, SegmentReport report, Offset logEnd, long nowMillis) {
         Ranges settled = report.seenNotice() >= member.stopNotice ? member.stopping : Ranges.NONE;
         member.stopping = member.stopping.minus(settled);
         lanes.update(settled, lane -> lane.dueAt(lane.watermark()));
@@ -182,7 +183,9 @@ final class LaneTable {
                 continue;
             }
             Ranges valid = where(member.held.intersect(progress.ranges()), lane -> lane.firstRun() <= progress.run());
-            acknowledge(valid, progress.acked());
+            if (acknowledge(valid, progress.acked())) {
+                member.acknowledgedAtMillis = nowMillis;
+            }
             lanes.update(valid.intersect(settled), lane -> lane.dueAt(lane.due().max(progress.handed())));
         }
         for (Requests.Retry retry : report.requests().retries()) {
@@ -202,10 +205,7 @@ final class LaneTable {
 
     /** Moves the lanes that have acknowledged all they were sent past the entries that were not for them. */
     void skipForeignEntries(Run run) {
-        lanes.update(run.ranges, lane -> {
-            boolean caughtUp = lane.isAcknowledged() && !lane.watermark().isBefore(run.sent);
-            return caughtUp ? lane.acknowledgedTo(run.next) : lane;
-        });
+        lanes.update(run.ranges, lane -> lane.hasAcknowledged(run) ? lane.acknowledgedTo(run.next) : lane);
     }
 
     Offset lowestWatermark(Ranges ranges) {

@@ -26,6 +26,7 @@ final class Member<L> {
     Ranges claims = Ranges.NONE;
     Ranges revoking = Ranges.NONE;
     Ranges paused = Ranges.NONE;
+    Ranges gated = Ranges.NONE;
 
     /** Until it has reported, it may have been keeping any of its lanes. */
     Ranges retained = Ranges.ALL;
@@ -57,6 +58,12 @@ final class Member<L> {
     long bytesSent;
     long creditBytes;
 
+    /** Whether it could take more when it was last served. */
+    boolean hasRoom = true;
+
+    /** When a watermark of its own last moved, or its session began. */
+    long acknowledgedAtMillis;
+
     /** The member's own time of the request for a lease that awaits an answer. */
     long leaseAskedAtMillis = Time.NEVER;
 
@@ -67,7 +74,8 @@ final class Member<L> {
         this.id = id;
     }
 
-    void beginSession(L newLink, long newSession) {
+    void beginSession(L newLink, long newSession, long nowMillis) {
+        acknowledgedAtMillis = nowMillis;
         link = newLink;
         session = newSession;
         runs.clear();

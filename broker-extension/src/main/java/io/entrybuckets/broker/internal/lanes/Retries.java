@@ -4,6 +4,7 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.Requests;
+import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -76,7 +77,11 @@ final class Retries {
         return List.copyOf(waits.values());
     }
 
-    private long dueAtMillis(Watermarks.Wait wait) {
+    Collection<Watermarks.Wait> all() {
+        return waits.values();
+    }
+
+    long dueAtMillis(Watermarks.Wait wait) {
         return wait.dueAtWallMillis() - wallClockAheadMillis;
     }
 }

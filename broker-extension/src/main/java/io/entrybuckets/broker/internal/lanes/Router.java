@@ -21,7 +21,8 @@ final class Router<L, E> {
         int idleRuns = 0;
         while (idleRuns < member.runs.size()) {
             Host.Room room = member.bytesSent < member.creditBytes ? host.room(link) : Host.Room.NONE;
-            if (room.messages() <= 0 || room.bytes() <= 0) {
+            member.hasRoom = room.messages() > 0 && room.bytes() > 0;
+            if (!member.hasRoom) {
                 return;
             }
             Run run = member.runs.get(0);

@@ -2,8 +2,10 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.lanes.Snapshot.Cause;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.Holdings;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class SegmentDispatcher<L, E> {
     private final DispatchSettings settings;
     private final Host<L, E> host;
+    private final HandoverLog log;
     private final LaneTable table;
     private final Handovers<L> handovers;
     private final Window<E> window;
@@ -52,11 +55,13 @@ public final class SegmentDispatcher<L, E> {
 
     private Ranges ended = Ranges.NONE;
 
-    public SegmentDispatcher(DispatchSettings settings, Stored stored, Host<L, E> host, long nowMillis) {
+    public SegmentDispatcher(
+            DispatchSettings settings, Stored stored, Host<L, E> host, HandoverLog log, long nowMillis) {
         this.settings = settings;
         this.host = host;
+        this.log = log;
         table = new LaneTable(stored, host.logEnd());
-        handovers = new Handovers<>(settings, table, host);
+        handovers = new Handovers<>(settings, table, host, log);
         window = new Window<>(host);
         router = new Router<>(window, host);
         checkpoints = new Checkpoints(settings, table, host, this::presentWatermarks);
@@ -75,14 +80,14 @@ public final class SegmentDispatcher<L, E> {
     public void onReport(L link, long memberId, SegmentReport report, long nowMillis) {
         Member<L> member = members.computeIfAbsent(memberId, Member::new);
         if (report.session() > member.session) {
-            member.beginSession(link, report.session());
+            member.beginSession(link, report.session(), nowMillis);
             claimsChanged = true;
         } else if (report.session() < member.session || !link.equals(member.link)) {
             return;
         }
         String fault = faultIn(report);
         if (fault == null) {
-            table.apply(member, report, host.logEnd());
+            table.apply(member, report, host.logEnd(), nowMillis);
             checkpoints.touch(nowMillis);
             accept(member, report, nowMillis);
             accept(member, link, report.requests(), nowMillis);
@@ -90,7 +95,7 @@ public final class SegmentDispatcher<L, E> {
             host.refuse(link, fault);
         }
         if (fault != null || report.leaving()) {
-            remove(member);
+            remove(member, Cause.LEFT, nowMillis);
         }
         advance(nowMillis);
     }
@@ -179,6 +184,19 @@ public final class SegmentDispatcher<L, E> {
                 Math.min(window.nextDeadlineMillis(), checkpoints.nextDeadlineMillis()));
     }
 
+    /** Describes the whole ring, and changes nothing. */
+    public List<RingMap.Piece<LaneState>> lanes(long nowMillis) {
+        return new LaneSurvey(table, members.values(), end)
+                .owners(nowMillis - settings.leaseMillis())
+                .retries(retries, nowMillis)
+                .claimants()
+                .lanes();
+    }
+
+    public long windowBytes() {
+        return window.bytes();
+    }
+
     /** Empties the window and stores what has changed, even behind a write in flight. No event may follow. */
     public void close() {
         window.trim(null);
@@ -222,6 +240,7 @@ public final class SegmentDispatcher<L, E> {
     private void accept(Member<L> member, L link, Requests requests, long nowMillis) {
         claimsChanged |= !member.paused.equals(requests.paused()) || !pendingAcks.isEmpty();
         member.paused = requests.paused();
+        member.gated = requests.gated();
         member.retained = requests.retained();
         claimsChanged |= retries.accept(member, requests.retries(), nowMillis);
         List<TransactionId> fresh = pendingAcks.accept(member, requests.pendingAcks(), host.logEnd());
@@ -231,8 +250,8 @@ public final class SegmentDispatcher<L, E> {
         }
     }
 
-    private void remove(Member<L> member) {
-        table.release(member, member.held);
+    private void remove(Member<L> member, Cause cause, long nowMillis) {
+        handovers.release(member, member.held, cause, nowMillis);
         members.remove(member.id);
         checkpoints.writeSoon();
         claimsChanged = true;
@@ -272,10 +291,13 @@ public final class SegmentDispatcher<L, E> {
                 host.evicted(member.id, member.held, member.link == null ? "it is gone" : "its lease ran out");
             }
             if (member.link == null) {
-                remove(member);
+                remove(member, Cause.DISCONNECTED, nowMillis);
             } else {
                 // It may only be frozen. Its next report claims afresh.
-                table.release(member, member.held);
+                if (!member.held.isEmpty()) {
+                    log.onLeaseLost();
+                }
+                handovers.release(member, member.held, Cause.LEASE_LOST, nowMillis);
                 member.claims = Ranges.NONE;
                 member.expiresAtMillis = Time.NEVER;
                 member.leaseAskedAtMillis = Time.NEVER;

@@ -130,6 +130,10 @@ final class Window<E> {
         retryAtMillis = nowMillis + RETRY_MILLIS;
     }
 
+    long bytes() {
+        return bytes;
+    }
+
     long nextDeadlineMillis() {
         return retryAtMillis;
     }

@@ -45,7 +45,7 @@ final class Activation implements EventLoop.Owner {
         this.subscription = subscription;
         this.dispatcher = dispatcher;
         BrokerService broker = topic.getBrokerService();
-        loop = new EventLoop(broker.getTopicOrderedExecutor().chooseThread(topic.getName()), broker.executor(), this);
+        loop = new EventLoop(subscription.thread(), broker.executor(), this);
         store = new CursorStore(subscription);
         coordinator = new CoordinatorHost(topic, dispatcher.getName(), loop, store);
         watch = new TopicWatch(broker.getPulsar(), topic.scalableTopic(), loop, this::topicChanged);
@@ -89,6 +89,12 @@ final class Activation implements EventLoop.Owner {
                 }
             });
         }
+    }
+
+    /** Only on the loop's thread. */
+    @Nullable
+    DispatchHost dispatch() {
+        return dispatch;
     }
 
     /** Only on the loop. */

@@ -118,6 +118,13 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         return consumers.stream().map(MemberConsumer.class::cast);
     }
 
+    /** Returns null unless members are being served. Only on the subscription's thread. */
+    @Nullable
+    DispatchHost running() {
+        Activation current = activation;
+        return current == null ? null : current.dispatch();
+    }
+
     /** Completes when no earlier activation uses the cursor any more. */
     CompletableFuture<Void> stopped() {
         return stopped;

@@ -112,6 +112,11 @@ final class CursorStore {
         return writeProperty("owners", OWNERS, owners.encode());
     }
 
+    /** Whether members have ever been served from this cursor. */
+    boolean hasOwners() {
+        return property(OWNERS) != null;
+    }
+
     /** Returns the last coordinator's term, or 0. */
     long term() {
         return Math.max(0, NumberUtils.toInt(property(TERM)));

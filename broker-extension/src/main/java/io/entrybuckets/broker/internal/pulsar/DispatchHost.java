@@ -1,30 +1,33 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import com.google.common.collect.Range;
 import io.entrybuckets.broker.internal.WindowBudget;
 import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Rate;
 import io.entrybuckets.broker.internal.lanes.Reader;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.broker.internal.lanes.Stored;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
-import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.intercept.BrokerInterceptor;
 import org.apache.pulsar.broker.service.EntryBatchSizes;
 import org.apache.pulsar.broker.service.plugin.EntryFilter;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,12 +42,15 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     private final BucketDispatcher dispatcher;
     private final EventLoop loop;
     private final CursorStore store;
+    private final Observer observer;
     private final LogReader head;
     private final LogReader catchUp;
     private final TransactionHost transactions;
     private final WindowBudget.Share windowShare;
     private final boolean othersIntercept;
     private final SegmentDispatcher<MemberConsumer, Entry> lanes;
+
+    private final IdentityHashMap<MemberConsumer, Rate> sent = new IdentityHashMap<>();
 
     /** The highest mark-delete point that the lanes know of. If the cursor's is higher, Pulsar has moved it. */
     private Offset knownFloor;
@@ -63,6 +69,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         this.dispatcher = dispatcher;
         this.loop = loop;
         this.store = store;
+        observer = subscription.observer();
         Plugin plugin = topic.plugin();
         head = new LogReader(Reader.HEAD, topic, subscription.getCursor(), loop, this);
         catchUp = new LogReader(Reader.CATCH_UP, topic, subscription.getCursor(), loop, this);
@@ -72,7 +79,8 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
                 .containsAll(plugin.pulsar().getConfig().getBrokerInterceptors());
         Stored stored = store.load();
         knownFloor = stored.floor();
-        lanes = new SegmentDispatcher<>(plugin.settings().dispatch(), stored, this, EventLoop.nowMillis());
+        lanes = new SegmentDispatcher<>(
+                plugin.settings().dispatch(), stored, this, observer.handovers(), EventLoop.nowMillis());
     }
 
     // ---- Events
@@ -83,6 +91,8 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     }
 
     void onClosed(MemberConsumer member) {
+        observer.onClosed(member);
+        sent.remove(member);
         lanes.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 
@@ -95,8 +105,27 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         return lanes.nextDeadlineMillis();
     }
 
+    List<RingMap.Piece<LaneState>> lanes() {
+        return lanes.lanes(EventLoop.nowMillis());
+    }
+
+    double messagesPerSecond(MemberConsumer member) {
+        Rate rate = sent.get(member);
+        return rate == null ? 0 : rate.perSecond(EventLoop.nowMillis());
+    }
+
+    long windowBytes() {
+        return lanes.windowBytes();
+    }
+
+    @Override
+    public void onHeadEntry(LogEntry<Entry> entry, MessageMetadata metadata) {
+        observer.onEntry(entry, metadata);
+    }
+
     @Override
     public void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to) {
+        observer.onRead(reader, entries.size(), to);
         if (reader == Reader.HEAD) {
             // Nothing reads through the durable cursor, but the cache and the stats go by its read position.
             subscription.getCursor().seek(ledger.getNextValidPosition(Offsets.lastBefore(to)));
@@ -159,9 +188,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     @Override
     public long entriesFrom(Offset offset) {
-        Position before = Offsets.lastBefore(offset);
-        Position last = ledger.getLastConfirmedEntry();
-        return before.compareTo(last) < 0 ? ledger.getNumberOfEntries(Range.openClosed(before, last)) : 0;
+        return new LogView(ledger).entriesFrom(offset);
     }
 
     @Override
@@ -194,6 +221,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
             messages += entry.messages();
             bytes += shared.getLength();
         }
+        sent.computeIfAbsent(member, unused -> new Rate()).add(messages, EventLoop.nowMillis());
         dispatcher.chargeRateLimits(entries.size(), messages, bytes);
         // The run travels as the consumer epoch, and the counter as the redelivery count.
         member.sendMessages(out, sizes, null, messages, bytes, 0, new EntryCounter(firstCount), run);
@@ -211,6 +239,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     @Override
     public void read(Reader reader, Offset from, @Nullable Offset limit) {
+        observer.onReading(reader, from);
         (reader == Reader.HEAD ? head : catchUp).read(from, limit);
     }
 
@@ -227,12 +256,14 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     @Override
     public void store(Watermarks watermarks) {
         knownFloor = knownFloor.max(watermarks.floor().entryStart());
+        observer.onFloor(knownFloor);
         store.write(watermarks)
                 .thenAccept(success -> loop.execute(() -> lanes.onWatermarksStored(success, EventLoop.nowMillis())));
     }
 
     @Override
     public void store(Owners owners) {
+        observer.onOwners(owners);
         store.write(owners)
                 .thenAccept(success -> loop.execute(() -> lanes.onOwnersStored(success, EventLoop.nowMillis())));
     }

@@ -38,6 +38,9 @@ import org.slf4j.LoggerFactory;
 final class LogReader {
     /** Gets the outcome of each read, on the loop. */
     interface Listener {
+        /** Comes before the read that holds the entry. The metadata is valid only during the call. */
+        void onHeadEntry(LogEntry<Entry> entry, MessageMetadata metadata);
+
         void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to);
 
         void onReadFailed(Reader reader);
@@ -131,7 +134,11 @@ final class LogReader {
                 to = Offset.after(entry.getLedgerId(), entry.getEntryId());
                 MessageMetadata metadata = metadataOf(entry);
                 if (!isHidden(entry, metadata)) {
-                    entries.add(describe(entry, metadata));
+                    LogEntry<Entry> described = describe(entry, metadata);
+                    entries.add(described);
+                    if (reader == Reader.HEAD && metadata != null) {
+                        listener.onHeadEntry(described, metadata);
+                    }
                 }
             } else {
                 to = limit;

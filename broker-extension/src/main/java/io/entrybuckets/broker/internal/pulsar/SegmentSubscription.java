@@ -1,11 +1,14 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
@@ -21,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class SegmentSubscription extends PersistentSubscription {
     private final SegmentTopic segment;
 
+    /** Made when first needed, since most subscriptions are not ours. */
+    private @Nullable Observer observer;
+
     SegmentSubscription(
             SegmentTopic segment,
             String name,
@@ -29,6 +35,29 @@ final class SegmentSubscription extends PersistentSubscription {
             Map<String, String> properties) {
         super(segment, name, cursor, replicated, properties);
         this.segment = segment;
+    }
+
+    /** The one thread that owns our state of this subscription. */
+    Executor thread() {
+        return segment.getBrokerService().getTopicOrderedExecutor().chooseThread(segment.getName());
+    }
+
+    /** Only on that thread. */
+    Observer observer() {
+        if (observer == null) {
+            observer = new Observer(segment, this);
+        }
+        return observer;
+    }
+
+    CompletableFuture<Snapshot> snapshot() {
+        Dispatcher present = getDispatcher();
+        return CompletableFuture.supplyAsync(
+                        () -> present instanceof BucketDispatcher ours
+                                ? observer().snapshot(ours.members().toList(), ours.running())
+                                : observer().snapshot(List.of(), null),
+                        thread())
+                .thenCompose(taken -> taken);
     }
 
     @Override

@@ -55,6 +55,7 @@ final class SegmentSession<M> {
     private Epoch epoch = Epoch.NONE;
     private Ranges claims = Ranges.NONE;
     private Ranges paused = Ranges.NONE;
+    private Ranges gated = Ranges.NONE;
     private Ranges retained = Ranges.NONE;
     private boolean exclusive;
 
@@ -158,12 +159,12 @@ final class SegmentSession<M> {
         return endedAtMillis;
     }
 
-    /** Adds the state of the ranges that are assigned here or still held. {@code gated} is what the gate holds. */
-    void describe(Ranges assigned, Ranges gated, List<RangeState> out, long nowMillis) {
+    /** Adds the state of the ranges that are assigned here or still held. {@code shut} is what the gate holds. */
+    void describe(Ranges assigned, Ranges shut, List<RangeState> out, long nowMillis) {
         Map<RangeState.Reason, Ranges> reasons = new LinkedHashMap<>();
         reasons.put(RangeState.Reason.NO_BROKER, notice == null ? Ranges.ALL : Ranges.NONE);
         reasons.put(RangeState.Reason.REVOKING, holdings.revoking());
-        reasons.put(RangeState.Reason.GATE, gated);
+        reasons.put(RangeState.Reason.GATE, shut);
         reasons.put(RangeState.Reason.RETRY, retries.ranges().minus(flowing).union(retries.unansweredRanges()));
         reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(flowing));
         reasons.put(hasLease(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
@@ -205,11 +206,12 @@ final class SegmentSession<M> {
         }
         // An application that is told of its keys needs to know that they stay before they leave the parent.
         Ranges wanted = settings.tracksOwnership() ? assigned : open;
-        if (!wanted.equals(claims) || !wanted.minus(open).equals(paused) || !newEpoch.equals(epoch)) {
+        if (!wanted.equals(claims) || !assigned.minus(open).equals(gated) || !newEpoch.equals(epoch)) {
             claims = wanted;
             // From the claim on, or a segment that is sealed at once could open its children to others first.
             retained = settings.tracksOwnership() ? retained.union(wanted.minus(holdings.ended())) : retained;
             paused = wanted.minus(open);
+            gated = assigned.minus(open);
             epoch = newEpoch;
             report(false, nowMillis);
         }
@@ -544,7 +546,11 @@ final class SegmentSession<M> {
         // Progress does not show a message that came between the chunks of another.
         boolean holdsUnreported = hasSeenChunks && inbox.heldIn(this).anyMatch(delivery -> delivery.cap != null);
         Requests requests = new Requests(
-                holdsUnreported ? Ranges.ALL : retained, paused, retries.unanswered(), inbox.ackQueue.pendingIn(this));
+                holdsUnreported ? Ranges.ALL : retained,
+                paused,
+                gated,
+                retries.unanswered(),
+                inbox.ackQueue.pendingIn(this));
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,

@@ -68,6 +68,7 @@ public final class ReportCodec {
         Requests requests = report.requests();
         Fields.write(requests.retained(), out::addRetained);
         Fields.write(requests.paused(), out::addPaused);
+        Fields.write(requests.gated(), out::addGated);
         for (Requests.Retry retry : requests.retries()) {
             Fields.write(
                     retry.attempt(),
@@ -87,6 +88,7 @@ public final class ReportCodec {
         Requests requests = new Requests(
                 Fields.read(report.getRetainedsList()),
                 Fields.read(report.getPausedsList()),
+                Fields.read(report.getGatedsList()),
                 report.getRetriesList().stream()
                         .map(retry -> new Requests.Retry(
                                 retry.getRun(), Fields.read(retry.getAttempt()), retry.getDelayMillis()))

@@ -95,6 +95,7 @@ record Messages(Random random) {
         return new Requests(
                 ranges(),
                 ranges(),
+                ranges(),
                 some(() -> new Requests.Retry(number(), attempt(), random.nextInt(1_000))),
                 some(() -> new Requests.PendingAck(
                         transaction(),
