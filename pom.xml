@@ -37,6 +37,8 @@
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:FutureReturnValueIgnored:OFF</errorprone.options>
     <!-- JUnit tags that bin/test leaves out and bin/test with its "all" flag runs. -->
     <excludedGroups>slow</excludedGroups>
+    <!-- A module that applications depend on sets this to false. bin/build then ships it, and bin/check-api guards it. -->
+    <unpublished>true</unpublished>
   </properties>
 
   <dependencyManagement>
@@ -249,6 +251,70 @@
   </build>
 
   <profiles>
+    <!-- For bin/build: sources and Javadoc of the libraries. Only they and this POM are ever installed. -->
+    <profile>
+      <id>dist</id>
+      <activation>
+        <property>
+          <name>dist</name>
+        </property>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-install-plugin</artifactId>
+              <version>3.1.4</version>
+              <configuration>
+                <skip>${unpublished}</skip>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
+        <plugins>
+          <plugin>
+            <artifactId>maven-install-plugin</artifactId>
+            <inherited>false</inherited>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${unpublished}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${unpublished}</skip>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <sourceFileExcludes>
+                <sourceFileExclude>**/internal/**</sourceFileExclude>
+              </sourceFileExcludes>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The formatter, the linter and the null checker. On unless -Dquick is given. -->
     <profile>
       <id>checks</id>

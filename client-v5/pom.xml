@@ -10,6 +10,10 @@
   <artifactId>entry-buckets-client-v5</artifactId>
   <description>The stream consumer, behind Pulsar's v5 client API.</description>
 
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.entrybuckets</groupId>

@@ -10,6 +10,10 @@
   <artifactId>entry-buckets-proto</artifactId>
   <description>The wire messages and the vocabulary that broker and client share.</description>
 
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.netty</groupId>

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the scripts in bin/. Sets ROOT, and offers `use_jdk`, `maven`, `prepare_tool` and `die`.
+# Sourced by the scripts in bin/. Sets ROOT, and offers the functions below.
 
 ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
 MIN_JDK=21
@@ -69,4 +69,25 @@ prepare_tool() {
     --add-opens=java.base/{java.nio,java.util.zip,jdk.internal.misc,sun.net}=ALL-UNNAMED
     "-Drun.dir=$RUN_DIR" "-Dtestkit.log=$RUN_DIR/client.log")
   if (($(jdk_version "$JAVA_HOME") >= 23)); then TOOL+=(--sun-misc-unsafe-memory-access=allow); fi
+}
+
+# Writes the class path of the Maven project in the directory $1 to the file $2. Further arguments go to Maven.
+write_class_path() {
+  maven --quiet --file "$1/pom.xml" "-Dmdep.outputFile=$2" "${@:3}" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath
+}
+
+# Prints the version of the last build.
+built_version() {
+  local properties=$ROOT/proto/target/maven-archiver/pom.properties
+  [[ -f $properties ]] || die "Nothing is built yet. Run bin/build."
+  sed -n 's/^version=//p' "$properties"
+}
+
+# Prints the commit that this one must stay compatible with.
+baseline_commit() {
+  local commit
+  commit=$(tr -d '[:space:]' <"$ROOT/packaging/baseline")
+  [[ $commit =~ ^[0-9a-f]{7,64}$ ]] || die "packaging/baseline must hold a commit's hash, and nothing else."
+  echo "$commit"
 }
