@@ -24,6 +24,15 @@ public final class Inbox<M> {
     /** An application that has this many entries unacknowledged is not acknowledging at all. */
     static final int MAX_UNACKNOWLEDGED_ENTRIES = 1_000_000;
 
+    /** What a consumer's metrics show. The first three are totals. */
+    public record Figures(
+            long handedMessages,
+            long leaseLosses,
+            long evictions,
+            long prefetchedMessages,
+            int unacknowledgedEntries,
+            long stuckMillis) {}
+
     final LoadMeter meter = new LoadMeter();
     final AckQueue<M> ackQueue = new AckQueue<>(this);
 
@@ -32,6 +41,9 @@ public final class Inbox<M> {
     /** Entries that the application has begun. The last may still be the first of {@link #prefetched}. */
     private final ArrayDeque<Delivery<M>> unacknowledged = new ArrayDeque<>();
 
+    long leaseLosses;
+    long evictions;
+    private long handedMessages;
     private long tickets;
     private long prefetchedMessages;
 
@@ -60,6 +72,7 @@ public final class Inbox<M> {
             unacknowledged.add(head);
         }
         M message = head.take();
+        handedMessages++;
         if (meter.onHanded(nowMillis)) {
             meter.sample(head.session.segmentId, head.hashOfLastHanded());
         }
@@ -74,10 +87,22 @@ public final class Inbox<M> {
 
     /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
     public boolean hasReady(int messages) {
+        return !prefetched.isEmpty() && (readyMessages() >= messages || (filled != null && filled.isFull()));
+    }
+
+    private long readyMessages() {
         Delivery<M> head = prefetched.peek();
-        return head != null
-                && (prefetchedMessages - head.size + head.remaining() >= messages
-                        || (filled != null && filled.isFull()));
+        return head == null ? 0 : prefetchedMessages - head.size + head.remaining();
+    }
+
+    public Figures figures(long nowMillis) {
+        return new Figures(
+                handedMessages,
+                leaseLosses,
+                evictions,
+                readyMessages(),
+                unacknowledged.size(),
+                meter.stuckMillis(hasReady(1), nowMillis));
     }
 
     /** Returns how long the next message has waited. If more are waiting at the broker, there is no telling. */

@@ -357,6 +357,7 @@ final class SegmentSession<M> {
                     .map(part -> part.ranges().intersect(gone))
                     .reduce(Ranges.NONE, Ranges::union);
             if (!evicted.isEmpty()) {
+                inbox.evictions++;
                 transport.warn(
                         segmentId,
                         "ranges " + evicted + " were taken away with messages unacknowledged, which will repeat."
@@ -452,6 +453,7 @@ final class SegmentSession<M> {
         if (hasLease(nowMillis)) {
             return true;
         }
+        inbox.leaseLosses++;
         transport.warn(
                 segmentId,
                 "the lease has run out, as this process or the broker has stalled. Nothing more is handed over until"

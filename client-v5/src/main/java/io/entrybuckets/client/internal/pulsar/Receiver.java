@@ -257,6 +257,15 @@ final class Receiver<T> {
         return status;
     }
 
+    Inbox.Figures figures() {
+        lock.lock();
+        try {
+            return inbox.figures(nowMillis());
+        } finally {
+            lock.unlock();
+        }
+    }
+
     // ---- Under the lock
 
     /** Brings the listener up to date, which lets go of the lock. Returns false while another thread is at that. */

@@ -58,6 +58,7 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
         namespace = options.topics() instanceof ConsumerOptions.Namespace all
                 ? new NamespaceWatch(client, all, loop, this)
                 : null;
+        closed.thenRun(new Telemetry(client.getConfiguration().getOpenTelemetry(), options, receiver)::close);
     }
 
     /** Returns a member's id. A stable one is the same in every process. */
