@@ -21,6 +21,7 @@
     <module>controller</module>
     <module>broker-extension</module>
     <module>client-v5</module>
+    <module>quorum-reader</module>
     <module>admin-cli</module>
     <module>examples</module>
     <module>testkit/stock-broker</module>
@@ -61,6 +62,11 @@
       <dependency>
         <groupId>io.entrybuckets</groupId>
         <artifactId>entry-buckets-client-v5</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.entrybuckets</groupId>
+        <artifactId>entry-buckets-quorum-reader</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -146,6 +152,11 @@
         <groupId>org.awaitility</groupId>
         <artifactId>awaitility</artifactId>
         <version>4.4.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.pekko</groupId>
+        <artifactId>pekko-stream_2.13</artifactId>
+        <version>1.1.5</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
