@@ -25,6 +25,7 @@
     <module>admin-cli</module>
     <module>examples</module>
     <module>testkit/stock-broker</module>
+    <module>testkit/stock-broker-4</module>
     <module>testkit</module>
     <module>integration-tests</module>
     <module>benchmarks</module>
@@ -40,6 +41,8 @@
     <excludedGroups>slow</excludedGroups>
     <!-- A module that applications depend on sets this to false. bin/build then ships it, and bin/check-api guards it. -->
     <unpublished>true</unpublished>
+    <!-- That flag also runs the tests marked BothVersions again, on Pulsar 4.2. -->
+    <pulsar4.skip>true</pulsar4.skip>
   </properties>
 
   <dependencyManagement>

@@ -36,6 +36,17 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>javax.servlet</groupId>
+      <artifactId>javax.servlet-api</artifactId>
+      <version>3.1.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.10.1</version>
+    </dependency>
+    <dependency>
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
       <scope>test</scope>
@@ -44,7 +55,7 @@
 
   <build>
     <plugins>
-      <!-- A NAR is a jar that carries its own dependencies. Ours are our other modules, and nothing else. -->
+      <!-- A NAR is a jar that carries its own dependencies. Ours are our other modules, and ASM. -->
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
@@ -58,8 +69,15 @@
               <artifactSet>
                 <includes>
                   <include>io.entrybuckets:*</include>
+                  <include>org.ow2.asm:asm</include>
                 </includes>
               </artifactSet>
+              <relocations>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>io.entrybuckets.broker.internal.shaded.asm</shadedPattern>
+                </relocation>
+              </relocations>
             </configuration>
           </execution>
         </executions>

@@ -32,6 +32,17 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-stock-broker-4</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.apache.logging.log4j</groupId>
       <artifactId>log4j-slf4j2-impl</artifactId>
       <scope>runtime</scope>

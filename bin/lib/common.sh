@@ -33,11 +33,24 @@ use_jdk() {
     "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/*; do
     if [[ -n $home ]] && (($(jdk_version "$home") >= MIN_JDK)); then
       export JAVA_HOME=$home
+      find_jdk_17
       return
     fi
   done
   die "Pulsar 5 needs JDK $MIN_JDK or later, and none was found. Install one (for example the package" \
     "openjdk-$MIN_JDK-jdk-headless, or Temurin), or set JAVA_HOME to one."
+}
+
+# Exports JAVA17_HOME, if there is such a JDK in the usual place. Pulsar 4.2 is tested on it, or else on JAVA_HOME.
+find_jdk_17() {
+  local home
+  for home in "${JAVA17_HOME:-}" /usr/lib/jvm/*; do
+    if [[ -n $home ]] && (($(jdk_version "$home") == 17)); then
+      export JAVA17_HOME=$home
+      return
+    fi
+  done
+  unset JAVA17_HOME
 }
 
 # Runs Maven on the whole project, wherever the caller is.

@@ -1,6 +1,7 @@
 package io.entrybuckets.benchmarks;
 
 import io.entrybuckets.benchmarks.balance.Balance;
+import io.entrybuckets.benchmarks.classic.Classic;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Run;
@@ -36,7 +37,9 @@ public final class Bench implements Callable<Integer> {
             "balance",
             new Balance(),
             "processor",
-            new Processing()));
+            new Processing(),
+            "classic",
+            new Classic()));
 
     private static final int MISSED = 1;
     private static final int BROKEN = 2;

@@ -75,8 +75,12 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
         REVOKING
     }
 
-    /** A set of keys of one topic. */
+    /**
+     * A set of keys of one topic. Each partition of a classic topic counts as a topic here, since it is the producers who
+     * choose a key's partition. So keep state by {@link Message#topic()} as well as by key, if the topic has partitions.
+     */
     interface Keys {
+        /** The topic, or the partition. */
         String topic();
 
         /** Whether messages with this key, and no ordering key, belong to the set. */
@@ -121,6 +125,8 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
          * Publishes a message to another topic once it has failed this many times. Without this, it is retried for ever.
          * The dead letter has its key, bytes and properties, and the properties {@code REAL_TOPIC}, {@code
          * REAL_SUBSCRIPTION}, {@code ORIGIN_MESSAGE_ID}, {@code ATTEMPTS} and {@code ERROR}.
+         *
+         * @param topic a short name means a scalable topic, so on Pulsar 4 write {@code persistent://}
          */
         Builder<T> deadLetter(String topic, int maxAttempts);
 

@@ -100,6 +100,12 @@ class ArchitectureTest {
                                 && !type.getSimpleName().equals("package-info"))
                         .map(type -> type.getSimpleName()))
                 .containsExactlyInAnyOrder(
-                        "EntryBuckets", "KeyedConsumer", "Processor", "HashRange", "EntryBucketSplits", "KeyHash");
+                        "EntryBuckets",
+                        "BucketBatcher",
+                        "KeyedConsumer",
+                        "Processor",
+                        "HashRange",
+                        "EntryBucketSplits",
+                        "KeyHash");
     }
 }

@@ -140,6 +140,7 @@ class ConsumerApiIT {
     }
 
     @Test
+    @BothVersions
     void asyncReceivesCompleteInOrderAndACancelledOneLosesNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             var consumer = group.subscribe("a").async();
@@ -192,6 +193,7 @@ class ConsumerApiIT {
     }
 
     @Test
+    @BothVersions
     void interruptedReceiveMultiLosesNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             var consumer = group.subscribe("a");
@@ -209,6 +211,7 @@ class ConsumerApiIT {
     }
 
     @Test
+    @BothVersions
     void closingTheClientEndsAWaitingReceiveAndLeavesTheGroup(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             var client = io.entrybuckets.client.EntryBuckets.builder()
@@ -234,9 +237,9 @@ class ConsumerApiIT {
             assertThatThrownBy(() -> group.consumer().readCompacted(true))
                     .isInstanceOf(UnsupportedOperationException.class);
             assertThatThrownBy(() -> group.consumer()
-                            .topic("persistent://public/default/classic")
+                            .topic("non-persistent://public/default/classic")
                             .subscribe())
-                    .hasMessageContaining("not a scalable topic");
+                    .hasMessageContaining("neither a scalable topic");
             assertThatThrownBy(() -> group.consumer().subscriptionName("").subscribe())
                     .isInstanceOf(PulsarClientException.InvalidConfigurationException.class);
             assertThatThrownBy(() -> group.subscribe("a").acknowledgeCumulative(MessageId.latest()))

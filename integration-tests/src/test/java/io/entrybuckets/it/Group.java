@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.entrybuckets.client.BucketBatcher;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
@@ -46,6 +47,7 @@ final class Group implements AutoCloseable {
     private final Map<String, Checker.Tally> tallies = new HashMap<>();
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private Publisher publisher;
+    private org.apache.pulsar.client.api.PulsarClient classicClient;
 
     /** What status says of our subscription on one segment. */
     record Seen(String type, Map<String, Ranges> members) {}
@@ -72,9 +74,34 @@ final class Group implements AutoCloseable {
 
     Publisher publisher() throws Exception {
         if (publisher == null) {
-            publisher = own(Publisher.to(client, topic, checker));
+            publisher = publisher(checker);
         }
         return publisher;
+    }
+
+    /** Another publisher, which batches by bucket as the group's own does. */
+    Publisher publisher(Checker expecting) throws Exception {
+        return own(
+                Deployment.isClassic(topic)
+                        ? new Publisher(
+                                classicProducer()
+                                        .batcherBuilder(BucketBatcher.create())
+                                        .create(),
+                                expecting)
+                        : Publisher.to(client, topic, expecting));
+    }
+
+    org.apache.pulsar.client.api.PulsarClient classicClient() throws Exception {
+        if (classicClient == null) {
+            classicClient = own(org.apache.pulsar.client.api.PulsarClient.builder()
+                    .serviceUrl(pulsar.serviceUrl())
+                    .build());
+        }
+        return classicClient;
+    }
+
+    org.apache.pulsar.client.api.ProducerBuilder<byte[]> classicProducer() throws Exception {
+        return Publisher.classicProducer(classicClient(), topic);
     }
 
     StreamConsumerBuilder<byte[]> consumer() {
@@ -162,7 +189,7 @@ final class Group implements AutoCloseable {
                 .toList();
     }
 
-    private JsonNode status() throws Exception {
+    JsonNode status() throws Exception {
         Broker running = pulsar.brokers().stream()
                 .filter(broker -> broker.isAlive() && !broker.isFrozen())
                 .findFirst()

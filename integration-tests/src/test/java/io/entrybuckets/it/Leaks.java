@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
-import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.apache.pulsar.client.api.PulsarClient;
 
 /** Reads the verdict of Netty's leak detector from the logs. */
 public final class Leaks {
@@ -25,7 +25,7 @@ public final class Leaks {
         System.gc();
         for (Broker broker : pulsar.brokers()) {
             broker.jcmd("GC.run");
-            allocateBuffers(broker, pulsar.createDefaultTopic());
+            allocateBuffers(broker, pulsar.createClassicTopic(0));
             assertNoneIn(broker.logFile());
         }
         assertNoneIn(Path.of(System.getProperty("testkit.log")));
@@ -34,7 +34,8 @@ public final class Leaks {
     private static void allocateBuffers(Broker broker, String topic) throws Exception {
         try (PulsarClient client =
                         PulsarClient.builder().serviceUrl(broker.serviceUrl()).build();
-                Publisher publisher = Publisher.to(client, topic, new Checker(1))) {
+                Publisher publisher =
+                        new Publisher(Publisher.classicProducer(client, topic).create(), new Checker(1))) {
             publisher.publish(1);
         }
     }

@@ -36,7 +36,13 @@ public final class Broker extends Child {
     private @Nullable PulsarAdmin admin;
 
     Broker(Path directory, Setup<?> setup, Map<String, String> defaults, List<String> main) throws IOException {
-        super(directory, new Command(Built.brokerClassPath(), setup.brokerJvmOptions(HEAP_MEGABYTES), main));
+        super(
+                directory,
+                new Command(
+                        setup.version().jdk(),
+                        setup.version().classPath(),
+                        setup.brokerJvmOptions(HEAP_MEGABYTES),
+                        main));
         this.setup = setup;
         this.withNar = setup.hasNar();
         settings.put("advertisedAddress", Loopback.HOST);
@@ -50,6 +56,10 @@ public final class Broker extends Child {
         settings.put("narExtractionDirectory", directory().resolve("unpacked").toString());
         settings.putAll(defaults);
         settings.putAll(setup.settings());
+    }
+
+    public PulsarVersion version() {
+        return setup.version();
     }
 
     /** The name that Pulsar's stats and load manager know it by. */

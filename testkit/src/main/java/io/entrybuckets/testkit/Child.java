@@ -44,7 +44,11 @@ public class Child {
             "jdk.management/com.sun.management.internal");
 
     /** How to run a child. {@code main} is the class and its arguments. */
-    record Command(String classPath, List<String> jvmOptions, List<String> main) {}
+    record Command(Jdk jdk, String classPath, List<String> jvmOptions, List<String> main) {
+        Command(String classPath, List<String> jvmOptions, List<String> main) {
+            this(Jdk.CURRENT, classPath, jvmOptions, main);
+        }
+    }
 
     private final Path directory;
     private final Command command;
@@ -138,7 +142,7 @@ public class Child {
 
     /** Runs a diagnostic command such as {@code GC.run} or {@code Thread.print}, and returns what it printed. */
     public String jcmd(String... arguments) throws Exception {
-        return run(Stream.concat(Stream.of(jdkTool("jcmd"), Long.toString(pid())), Stream.of(arguments))
+        return run(Stream.concat(Stream.of(Jdk.CURRENT.tool("jcmd"), Long.toString(pid())), Stream.of(arguments))
                 .toList());
     }
 
@@ -212,14 +216,14 @@ public class Child {
 
     private List<String> commandLine() {
         List<String> line = new ArrayList<>();
-        line.add(jdkTool("java"));
+        line.add(command.jdk().tool("java"));
         OPENED_PACKAGES.forEach(name -> line.add("--add-opens=" + name + "=ALL-UNNAMED"));
         line.add("--enable-native-access=ALL-UNNAMED");
         line.add("-XX:+ExitOnOutOfMemoryError");
         line.add("-Djava.net.preferIPv4Stack=true");
         // As Pulsar's own start script does, so that Netty keeps its fast direct buffers on a recent JDK.
         line.add("-Dio.netty.tryReflectionSetAccessible=true");
-        if (Runtime.version().feature() >= 23) {
+        if (command.jdk().feature() >= 23) {
             line.add("--sun-misc-unsafe-memory-access=allow");
         }
         line.add("-Dlog4j2.configurationFile="
@@ -248,9 +252,5 @@ public class Child {
             throw new IOException(line + " failed: " + Files.readString(output));
         }
         return Files.readString(output);
-    }
-
-    private static String jdkTool(String name) {
-        return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }
 }

@@ -1,6 +1,7 @@
 package io.entrybuckets.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -62,8 +63,29 @@ public abstract class Deployment implements AutoCloseable {
         return runningBroker().admin();
     }
 
-    /** Creates a scalable topic with a fresh name and auto-scale off, and returns its {@code topic://} name. */
+    public boolean hasScalableTopics() {
+        return brokers().get(0).version() != PulsarVersion.V4;
+    }
+
+    /** Creates a classic topic with a fresh name, and returns its {@code persistent://} name. 0 partitions means none. */
+    public String createClassicTopic(int partitions) throws Exception {
+        String topic = "persistent://public/default/classic-" + topicCount.incrementAndGet();
+        if (partitions == 0) {
+            admin().topics().createNonPartitionedTopic(topic);
+        } else {
+            admin().topics().createPartitionedTopic(topic, partitions);
+        }
+        return topic;
+    }
+
+    /**
+     * Creates a scalable topic with a fresh name and auto-scale off, and returns its {@code topic://} name. On Pulsar 4
+     * it is a classic topic instead, with a partition for each segment if there are several.
+     */
     public String createTopic(int segments, int bucketsPerSegment) throws Exception {
+        if (!hasScalableTopics()) {
+            return createClassicTopic(segments == 1 ? 0 : segments);
+        }
         String topic = newTopicName();
         createTopic(topic, segments, bucketsPerSegment);
         return topic;
@@ -135,8 +157,13 @@ public abstract class Deployment implements AutoCloseable {
                 .toList();
     }
 
-    /** The {@code segment://} name of a segment. */
+    /** The {@code segment://} name of a segment, or the name of a partition. */
     public String segmentName(String topic, long segmentId) throws Exception {
+        if (isClassic(topic)) {
+            return isPartitioned(topic)
+                    ? TopicName.get(topic).getPartition((int) segmentId).toString()
+                    : topic;
+        }
         var segment = topics().getStats(topic).getLayout().getSegments().get(segmentId);
         if (segment == null) {
             throw new IllegalArgumentException(topic + " has no segment " + segmentId);
@@ -146,6 +173,13 @@ public abstract class Deployment implements AutoCloseable {
 
     /** The entries that a subscription has not acknowledged, in all segments. */
     public long backlog(String topic, String subscription) throws Exception {
+        if (isClassic(topic)) {
+            var stats = isPartitioned(topic)
+                    ? admin().topics().getPartitionedStats(topic, false, true, false, false)
+                    : admin().topics().getStats(topic, true);
+            return requireNonNull(stats.getSubscriptions().get(subscription), subscription)
+                    .getMsgBacklog();
+        }
         var stats = topics().getStats(topic).getSubscriptions().get(subscription);
         if (stats == null) {
             throw new IllegalArgumentException(topic + " has no subscription " + subscription);
@@ -165,6 +199,9 @@ public abstract class Deployment implements AutoCloseable {
 
     /** The range of the namespace bundle that holds a segment. Segments in one bundle share a broker. */
     public String bundle(String topic, long segmentId) throws Exception {
+        if (isClassic(topic)) {
+            return admin().lookups().getBundleRange(segmentName(topic, segmentId));
+        }
         // The admin client's own lookup drops the last part of a segment's name.
         String namespace = TopicName.get(topic).getNamespace();
         String localName = segmentName(topic, segmentId).substring(("segment://" + namespace + "/").length());
@@ -188,6 +225,14 @@ public abstract class Deployment implements AutoCloseable {
                 deleteTree(children.get(i).directory());
             }
         }
+    }
+
+    public static boolean isClassic(String topic) {
+        return topic.startsWith("persistent://");
+    }
+
+    private boolean isPartitioned(String topic) throws Exception {
+        return admin().topics().getPartitionedTopicMetadata(topic).partitions > 0;
     }
 
     private Broker runningBroker() {

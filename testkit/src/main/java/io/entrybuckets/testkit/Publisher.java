@@ -3,10 +3,12 @@ package io.entrybuckets.testkit;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
 import java.util.function.IntSupplier;
 import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.ProducerBuilder;
@@ -16,14 +18,17 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends keyed {@link Payload}s through a stock v5 producer, and has a checker expect them. By default they are 100
+ * Sends keyed {@link Payload}s through a stock producer, and has a checker expect them. By default they are 100
  * bytes long and the keys take turns. One thread at a time drives it.
  */
 public final class Publisher implements AutoCloseable {
     private static final int MAX_IN_FLIGHT = 50_000;
     private static final int STORE_LIMIT_SECONDS = 120;
 
-    private final Producer<byte[]> producer;
+    /** A producer of either API. */
+    private record Outlet(String topic, BiFunction<String, byte[], CompletableFuture<?>> send, AutoCloseable closer) {}
+
+    private final Outlet producer;
     private final Checker checker;
     private final Semaphore inFlight = new Semaphore(MAX_IN_FLIGHT);
     private IntSupplier keys;
@@ -35,6 +40,30 @@ public final class Publisher implements AutoCloseable {
 
     /** Takes over a producer. Use this with {@link #producer} to change batching or compression. */
     public Publisher(Producer<byte[]> producer, Checker checker) {
+        this(
+                new Outlet(
+                        producer.topic(),
+                        (key, value) -> producer.async()
+                                .newMessage()
+                                .key(key)
+                                .value(value)
+                                .send(),
+                        producer),
+                checker);
+    }
+
+    /** Takes over a classic producer. See {@link #classicProducer}. */
+    public Publisher(org.apache.pulsar.client.api.Producer<byte[]> producer, Checker checker) {
+        this(
+                new Outlet(
+                        producer.getTopic(),
+                        (key, value) ->
+                                producer.newMessage().key(key).value(value).sendAsync(),
+                        producer),
+                checker);
+    }
+
+    private Publisher(Outlet producer, Checker checker) {
         this.producer = producer;
         this.checker = checker;
         this.keys = () -> (int) (sent % checker.keys());
@@ -51,6 +80,12 @@ public final class Publisher implements AutoCloseable {
                 .topic(topic)
                 .blockIfQueueFull(true)
                 .sendTimeout(Duration.ZERO);
+    }
+
+    /** As {@link #producer}, in the classic API. */
+    public static org.apache.pulsar.client.api.ProducerBuilder<byte[]> classicProducer(
+            org.apache.pulsar.client.api.PulsarClient client, String topic) {
+        return client.newProducer().topic(topic).blockIfQueueFull(true).sendTimeout(0, SECONDS);
     }
 
     /** Chooses the key of each message, from 0 to below the checker's count. */
@@ -103,8 +138,10 @@ public final class Publisher implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        try (producer) {
+        try {
             stop();
+        } finally {
+            producer.closer().close();
         }
     }
 
@@ -127,11 +164,10 @@ public final class Publisher implements AutoCloseable {
         reserve(1);
         int key = keys.getAsInt();
         sent++;
-        producer.async()
-                .newMessage()
-                .key(Payload.keyName(key))
-                .value(new Payload(key, checker.publish(key), Payload.nowMicros()).encode(payloadBytes))
-                .send()
+        producer.send()
+                .apply(
+                        Payload.keyName(key),
+                        new Payload(key, checker.publish(key), Payload.nowMicros()).encode(payloadBytes))
                 .whenComplete((id, cause) -> {
                     if (cause != null) {
                         failure = cause;

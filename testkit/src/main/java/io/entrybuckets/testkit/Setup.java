@@ -21,6 +21,7 @@ public final class Setup<D extends Deployment> {
     private final List<String> jvmOptions = new ArrayList<>();
     private Path parent = Path.of("target", "logs");
     private Tuning tuning = Tuning.QUICK_START;
+    private PulsarVersion version = PulsarVersion.UNDER_TEST;
     private boolean withNar = true;
     private @Nullable String adminToken;
 
@@ -42,6 +43,11 @@ public final class Setup<D extends Deployment> {
 
     public Setup<D> withNar(boolean load) {
         withNar = load;
+        return this;
+    }
+
+    public Setup<D> version(PulsarVersion value) {
+        version = value;
         return this;
     }
 
@@ -100,6 +106,10 @@ public final class Setup<D extends Deployment> {
         List<String> options = new ArrayList<>(tuning.jvmOptions(heapMegabytes));
         options.addAll(jvmOptions);
         return options;
+    }
+
+    PulsarVersion version() {
+        return version;
     }
 
     Tuning tuning() {

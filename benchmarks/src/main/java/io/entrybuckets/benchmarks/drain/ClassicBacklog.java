@@ -6,25 +6,17 @@ import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.StartingGate;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Flavor;
-import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import java.util.SplittableRandom;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.pulsar.client.api.Consumer;
-import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.PulsarClient;
-import org.apache.pulsar.client.api.SubscriptionInitialPosition;
-import org.apache.pulsar.client.api.SubscriptionType;
 import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
 
 /** The same messages, unbatched on a classic topic, for the v4 Key_Shared consumer: key order before Pulsar 5. */
 final class ClassicBacklog {
     private static final String TOPIC = "persistent://public/default/classic";
-    private static final int RECEIVE_LIMIT_MILLIS = 20;
 
     private final Standalone pulsar;
     private final Checker written;
@@ -61,35 +53,10 @@ final class ClassicBacklog {
             for (int i = 0; i < consumers; i++) {
                 PulsarClient client = group.add(
                         PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build());
-                Consumer<byte[]> consumer = client.newConsumer()
-                        .topic(TOPIC)
-                        .subscriptionName(subscription)
-                        .subscriptionType(SubscriptionType.Key_Shared)
-                        .subscriptionInitialPosition(SubscriptionInitialPosition.Earliest)
-                        .subscribe();
-                group.add(consume(consumer, checker.consumer("consumer-" + i)));
+                var consumer = KeySharedWorker.consumer(client, TOPIC, subscription);
+                group.add(KeySharedWorker.start(consumer.subscribe(), checker.consumer("consumer-" + i)));
             }
             return gate.race(checker);
         }
-    }
-
-    /** The loop of a worker, except that Key_Shared takes no cumulative acknowledgement. Closing ends it. */
-    private static AutoCloseable consume(Consumer<byte[]> consumer, Checker.Tally tally) {
-        AtomicBoolean running = new AtomicBoolean(true);
-        FutureTask<?> loop = new FutureTask<>(() -> {
-            while (running.get()) {
-                Message<byte[]> message = consumer.receive(RECEIVE_LIMIT_MILLIS, TimeUnit.MILLISECONDS);
-                if (message != null) {
-                    tally.handle(Payload.decode(message.getValue()));
-                    consumer.acknowledgeAsync(message);
-                }
-            }
-            return null;
-        });
-        new Thread(loop, tally.name()).start();
-        return () -> {
-            running.set(false);
-            loop.get(1, TimeUnit.MINUTES);
-        };
     }
 }

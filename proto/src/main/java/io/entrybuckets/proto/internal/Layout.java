@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal;
 
+import io.entrybuckets.proto.EntryBucketSplits;
 import io.entrybuckets.proto.HashRange;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -11,13 +12,18 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /**
  * A topic's segments at one moment: the active ones, and the sealed ones that Pulsar has not pruned yet.
  *
- * @param epoch Pulsar's layout epoch, which rises with every change
+ * @param epoch rises with every change. It is Pulsar's own for a scalable topic, and below all of those for a classic one
+ * @param partitions the segments with ids below this are partitions of a classic topic. Which keys go to which is the
+ *     producers' affair, so any key may be in any of them
  */
-public record Layout(long epoch, SortedMap<Long, Segment> segments) {
+public record Layout(long epoch, SortedMap<Long, Segment> segments, long partitions) {
+    /** What a partition is shared out by, as a new scalable topic is. Finer buckets of equal width fit inside. */
+    public static final List<HashRange> CLASSIC_BUCKETS = EntryBucketSplits.ranges(List.of(0x4000, 0x8000, 0xc000));
     /**
      * One log of the topic.
      *
@@ -33,10 +39,22 @@ public record Layout(long epoch, SortedMap<Long, Segment> segments) {
         }
     }
 
+    /** Returns the layout of a classic topic, which has one segment if it has no partitions. */
+    public static Layout classic(int partitions) {
+        List<Segment> segments = LongStream.range(0, Math.max(1, partitions))
+                .mapToObj(id -> new Segment(id, HashRange.ALL, false, List.of(), CLASSIC_BUCKETS))
+                .toList();
+        return of(Integer.MIN_VALUE + (long) partitions, segments, segments.size());
+    }
+
     public static Layout of(long epoch, Collection<Segment> segments) {
+        return of(epoch, segments, 0);
+    }
+
+    public static Layout of(long epoch, Collection<Segment> segments, long partitions) {
         SortedMap<Long, Segment> byId = new TreeMap<>();
         segments.forEach(segment -> byId.put(segment.id(), segment));
-        return new Layout(epoch, Collections.unmodifiableSortedMap(byId));
+        return new Layout(epoch, Collections.unmodifiableSortedMap(byId), partitions);
     }
 
     /** Returns the segment whose broker runs the coordinator. */

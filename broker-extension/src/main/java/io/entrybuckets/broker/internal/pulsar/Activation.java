@@ -8,7 +8,6 @@ import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,12 +26,15 @@ final class Activation implements EventLoop.Owner {
     private final EventLoop loop;
     private final CursorStore store;
     private final TopicWatch watch;
-    private final Runnable unwatchRegistration;
+
     private final CoordinatorHost coordinator;
     private final AtomicBoolean wakeQueued = new AtomicBoolean();
 
     /** Made on the first report for it, since an anchor may have control consumers only. */
     private @Nullable DispatchHost dispatch;
+
+    /** Null until the topic is known to be scalable: only then has it a registration. */
+    private @Nullable Runnable unwatchRegistration;
 
     private boolean faulted;
 
@@ -48,9 +50,7 @@ final class Activation implements EventLoop.Owner {
         loop = new EventLoop(subscription.thread(), broker.executor(), this);
         store = new CursorStore(subscription);
         coordinator = new CoordinatorHost(topic, dispatcher.getName(), loop, store);
-        watch = new TopicWatch(broker.getPulsar(), topic.scalableTopic(), loop, this::topicChanged);
-        Registration registration = new Registration(broker.getPulsar(), topic.scalableTopic(), subscription.getName());
-        unwatchRegistration = registration.watch(() -> loop.execute(this::unregistered));
+        watch = new TopicWatch(topic.plugin(), topic.wholeTopic(), loop, this::topicChanged);
         loop.execute(watch::start);
         predecessorStopped.whenComplete((done, error) -> loop.open());
     }
@@ -110,7 +110,9 @@ final class Activation implements EventLoop.Owner {
                     loop.shut();
                     try {
                         watch.close();
-                        unwatchRegistration.run();
+                        if (unwatchRegistration != null) {
+                            unwatchRegistration.run();
+                        }
                         if (dispatch != null) {
                             dispatch.close();
                         }
@@ -125,19 +127,43 @@ final class Activation implements EventLoop.Owner {
     private void unregistered() {
         Refusal refusal = new Refusal(
                 Refusal.Kind.DELETED,
-                "subscription " + subscription.getName() + ", or its topic " + topic.scalableTopic()
+                "subscription " + subscription.getName() + ", or its topic " + topic.wholeTopic()
                         + ", has been deleted");
         dispatcher.members().forEach(member -> member.refuse(refusal));
     }
 
-    private void topicChanged(Optional<ScalableTopicMetadata> metadata) {
-        if (metadata.isEmpty()) {
+    private void topicChanged(Optional<TopicLayout> found) {
+        if (found.isEmpty()) {
             // They reconnect, and learn from Pulsar that the topic is gone.
             dispatcher.disconnectAllConsumers();
-        } else if (OptIn.isEnabled(metadata.get())) {
-            coordinator.onTopic(metadata.get());
+        } else if (found.get().enabled()) {
+            followRegistration(found.get());
+            coordinator.onTopic(found.get());
         } else {
-            dispatcher.members().forEach(member -> member.refuse(Admission.notEnabled(topic.scalableTopic())));
+            dispatcher
+                    .members()
+                    .forEach(member ->
+                            member.refuse(Admission.notEnabled(found.get().name())));
+        }
+    }
+
+    private void followRegistration(TopicLayout layout) {
+        if (layout.isClassic() || unwatchRegistration != null) {
+            return;
+        }
+        String name = subscription.getName();
+        unwatchRegistration = topic.plugin()
+                .topics()
+                .scalable()
+                .orElseThrow()
+                .watchRegistration(layout.name(), name, () -> loop.execute(this::unregistered));
+        if (Topics.isClassic(topic.wholeTopic())
+                && topic.segmentId() == layout.layout().anchor()) {
+            // Pulsar registers no subscription when it migrates a topic. If this fails, the members' return does it.
+            topic.admission().registerOnce(name, false, layout).exceptionally(error -> {
+                loop.execute(dispatcher::disconnectAllConsumers);
+                return null;
+            });
         }
     }
 

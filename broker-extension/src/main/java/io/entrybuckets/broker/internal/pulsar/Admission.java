@@ -3,16 +3,13 @@ package io.entrybuckets.broker.internal.pulsar;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.SubscriptionOption;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.scalable.SegmentInfo;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a member may attach to a segment, and has a new subscription registered before its first read. */
@@ -58,7 +55,7 @@ final class Admission {
             return refuse(because(e));
         }
         boolean control = identity.role() == Identity.Role.CONTROL;
-        return metadata(control).thenCompose(found -> {
+        return read(control).thenCompose(found -> {
             if (found.isEmpty()) {
                 return CompletableFuture.failedFuture(
                         new BrokerServiceException.TopicNotFoundException(topic + " does not exist"));
@@ -73,36 +70,34 @@ final class Admission {
         });
     }
 
-    private @Nullable Refusal refusalFor(ScalableTopicMetadata metadata, boolean control) {
-        Collection<SegmentInfo> segments = metadata.getSegments().values();
-        if (!OptIn.isEnabled(metadata)) {
-            return notEnabled(topic);
-        } else if (segments.stream().anyMatch(SegmentInfo::isLegacy)) {
-            return new Refusal(topic + " still has partitions of a classic topic, which are not supported yet."
-                    + " Drain them with stock consumers first");
-        } else if (control && segments.size() > MAX_SEGMENTS) {
-            return new Refusal(topic + " has " + segments.size() + " segments, active and sealed, and the limit is "
-                    + MAX_SEGMENTS + ". Merge some, or shorten its retention so that sealed ones are pruned");
+    private static @Nullable Refusal refusalFor(TopicLayout found, boolean control) {
+        int segments = found.logs().size();
+        if (!found.enabled()) {
+            return notEnabled(found.name());
+        } else if (control && segments > MAX_SEGMENTS) {
+            String fix = found.isClassic()
+                    ? "Use a topic with fewer partitions"
+                    : "Merge some, or shorten its retention so that sealed ones are pruned";
+            return new Refusal(found.name() + " has " + segments + " segments, active and sealed, and the limit is "
+                    + MAX_SEGMENTS + ". " + fix);
         }
         return null;
     }
 
     /** The cache is good enough to say yes to a member that the coordinator has admitted; a no is always fresh. */
-    private CompletableFuture<Optional<ScalableTopicMetadata>> metadata(boolean fresh) {
-        return plugin.pulsar()
-                .getPulsarResources()
-                .getScalableTopicResources()
-                .getScalableTopicMetadataAsync(topic, fresh)
-                .thenCompose(found -> fresh || found.filter(OptIn::isEnabled).isPresent()
-                        ? CompletableFuture.completedFuture(found.filter(metadata -> !metadata.isDeleted()))
-                        : metadata(true));
+    private CompletableFuture<Optional<TopicLayout>> read(boolean fresh) {
+        return plugin.topics()
+                .read(topic, fresh)
+                .thenCompose(
+                        found -> fresh || found.filter(TopicLayout::enabled).isPresent()
+                                ? CompletableFuture.completedFuture(found)
+                                : read(true));
     }
 
-    private synchronized CompletableFuture<Void> registerOnce(
-            String subscription, boolean startAtLatest, ScalableTopicMetadata metadata) {
+    synchronized CompletableFuture<Void> registerOnce(String subscription, boolean startAtLatest, TopicLayout found) {
         CompletableFuture<Void> registration = registering.get(subscription);
         if (registration == null) {
-            registration = new Registration(plugin.pulsar(), topic, subscription).ensure(metadata, startAtLatest);
+            registration = plugin.topics().catalogOf(found.name()).register(found, subscription, startAtLatest);
             registering.put(subscription, registration);
             registration.whenComplete((done, error) -> forget(subscription));
         }

@@ -206,11 +206,6 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     }
 
     @Override
-    public void notifyChannelWritable(Consumer consumer) {
-        wake();
-    }
-
-    @Override
     public void markDeletePositionMoveForward() {
         wake();
     }
@@ -220,7 +215,10 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     /** Returns what the member's permits, its channel and the broker's, topic's and subscription's limits allow. */
     Host.Room room(MemberConsumer member) {
         int permits = member.getAvailablePermits();
-        if (permits <= 0 || !member.isWritable()) {
+        if (permits <= 0) {
+            return Host.Room.NONE;
+        } else if (!member.isWritable()) {
+            member.whenFlushed(this::wake);
             return Host.Room.NONE;
         }
         long bytes = serviceConfig.getDispatcherMaxReadSizeBytes();
@@ -315,6 +313,11 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
 
     @Override
     public boolean hasSameKeySharedPolicy(KeySharedMeta policy) {
+        return false;
+    }
+
+    /** Pulsar 4 asks this. */
+    public boolean isClassic() {
         return false;
     }
 

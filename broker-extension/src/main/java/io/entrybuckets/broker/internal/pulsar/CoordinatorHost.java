@@ -5,25 +5,18 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.controller.internal.CoordinatorSettings;
 import io.entrybuckets.controller.internal.SubscriptionCoordinator;
-import io.entrybuckets.proto.EntryBucketSplits;
-import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import org.apache.pulsar.broker.ServiceConfiguration;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
-import org.apache.pulsar.common.scalable.SegmentInfo;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +40,7 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
     /** The newest report of each member, until there is a coordinator to take it. */
     private final Map<Long, GroupReport> waiting = new LinkedHashMap<>();
 
-    private @Nullable Layout layout;
+    private @Nullable TopicLayout current;
     private @Nullable SubscriptionCoordinator coordinator;
     private boolean starting;
 
@@ -81,13 +74,13 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
         }
     }
 
-    void onTopic(ScalableTopicMetadata metadata) {
-        layout = toLayout(metadata);
-        if (layout.anchor() != topic.segmentId()) {
+    void onTopic(TopicLayout next) {
+        current = next;
+        if (!isAnchor()) {
             // Members see the same layout, and move to the new anchor by themselves.
             coordinator = null;
         } else if (coordinator != null) {
-            coordinator.onLayout(layout, EventLoop.nowMillis());
+            coordinator.onLayout(next.layout(), EventLoop.nowMillis());
         } else {
             startIfAnchor();
         }
@@ -104,7 +97,7 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
     }
 
     private boolean isAnchor() {
-        return layout != null && layout.anchor() == topic.segmentId();
+        return current != null && current.layout().anchor() == topic.segmentId();
     }
 
     private void startIfAnchor() {
@@ -129,37 +122,23 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
 
     private void start(long term) {
         Settings settings = topic.plugin().settings();
-        ServiceConfiguration conf = topic.plugin().pulsar().getConfig();
+        Optional<ScalableCatalog> scalable = topic.plugin().topics().scalable();
         CoordinatorSettings limits = new CoordinatorSettings(
                 settings.get(Settings.Key.LEASE_MILLIS),
                 settings.get(Settings.Key.MAX_MEMBERS),
                 settings.get(Settings.Key.MAX_OWNERS_PER_BUCKET),
                 settings.get(Settings.Key.REBUCKET_AFTER_MILLIS),
-                TimeUnit.SECONDS.toMillis(conf.getScalableTopicRebucketCooldownSeconds()),
-                conf.getScalableTopicEntryBucketMaxPerSegment(),
+                scalable.map(ScalableCatalog::rebucketCooldownMillis).orElse(0L),
+                scalable.map(ScalableCatalog::maxBucketsPerSegment).orElse(1),
                 settings.isOn(Settings.Key.LOAD_BALANCING),
                 settings.get(Settings.Key.STUCK_MEMBER_MILLIS));
         long now = EventLoop.nowMillis();
-        SubscriptionCoordinator started =
-                new SubscriptionCoordinator(limits, topic.segmentId(), term, requireNonNull(layout), this, now);
+        SubscriptionCoordinator started = new SubscriptionCoordinator(
+                limits, topic.segmentId(), term, requireNonNull(current).layout(), this, now);
         coordinator = started;
         LOG.info("[{}] Coordinating the group, in term {}", name, term);
         waiting.forEach((memberId, report) -> started.onReport(memberId, report, true, now));
         waiting.clear();
-    }
-
-    private static Layout toLayout(ScalableTopicMetadata metadata) {
-        List<Layout.Segment> segments = new ArrayList<>();
-        for (SegmentInfo segment : metadata.getSegments().values()) {
-            segments.add(new Layout.Segment(
-                    segment.segmentId(),
-                    new HashRange(
-                            segment.hashRange().start(), segment.hashRange().end()),
-                    segment.isSealed(),
-                    segment.parentIds(),
-                    EntryBucketSplits.ranges(segment.entryBucketSplits())));
-        }
-        return Layout.of(metadata.getEpoch(), segments);
     }
 
     @Override
@@ -185,6 +164,8 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
 
     @Override
     public void rebucket(long segmentId, int buckets) {
-        Rebucketing.request(topic.plugin().pulsar(), topic.scalableTopic(), segmentId, buckets);
+        if (current != null && !current.isClassic()) {
+            topic.plugin().topics().scalable().orElseThrow().rebucket(current.name(), segmentId, buckets);
+        }
     }
 }

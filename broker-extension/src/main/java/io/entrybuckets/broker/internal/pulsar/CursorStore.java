@@ -5,7 +5,6 @@ import io.entrybuckets.broker.internal.lanes.Stored;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.MalformedException;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -14,8 +13,6 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.commons.lang3.math.NumberUtils;
-import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
-import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -40,7 +37,7 @@ final class CursorStore {
     private static final String OWNERS = INTERNAL + "owners";
     private static final String TERM = INTERNAL + "term.v1";
 
-    private final PersistentSubscription subscription;
+    private final SegmentSubscription subscription;
     private final ManagedCursor cursor;
     private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
     private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
@@ -48,9 +45,13 @@ final class CursorStore {
     private boolean hasWrittenWatermarks;
     private boolean refusing;
 
-    CursorStore(PersistentSubscription subscription) {
+    CursorStore(SegmentSubscription subscription) {
         this.subscription = subscription;
         this.cursor = subscription.getCursor();
+    }
+
+    static boolean isOurs(String cursorProperty) {
+        return cursorProperty.startsWith(INTERNAL);
     }
 
     /** Returns the point after the mark-delete position, which Pulsar may put in an empty ledger beyond the log's end. */
@@ -99,13 +100,7 @@ final class CursorStore {
             // position again, and no lane has anything to add to it.
             return CompletableFuture.completedFuture(null);
         }
-        // A throttled write reports success at once and happens much later. We pace ourselves, and need the truth.
-        cursor.setThrottleMarkDelete(0);
-        try {
-            return subscription.acknowledgeMessageAsync(List.of(position), CommandAck.AckType.Cumulative, properties);
-        } finally {
-            cursor.setThrottleMarkDelete(cursor.getManagedLedger().getConfig().getThrottleMarkDelete());
-        }
+        return BrokerVersion.RUNNING.markDelete(subscription, position, properties);
     }
 
     CompletableFuture<Boolean> write(Owners owners) {
@@ -165,7 +160,8 @@ final class CursorStore {
         if (refusing) {
             return previous.thenApply(ended -> false);
         }
-        return previous.thenCompose(previousSucceeded -> FutureUtil.supplySafely(write)
+        return previous.thenCompose(previousSucceeded -> CompletableFuture.completedFuture(write)
+                .thenCompose(Supplier::get)
                 .handle((done, error) -> {
                     if (error != null && previousSucceeded) {
                         LOG.warn(

@@ -33,7 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Connects a {@link SegmentDispatcher} to the broker: it feeds it events, and carries out its effects. */
-final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener, TransactionHost.Listener {
+final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener, TransactionParticipant.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(DispatchHost.class);
 
     private final SegmentTopic topic;
@@ -45,7 +45,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     private final Observer observer;
     private final LogReader head;
     private final LogReader catchUp;
-    private final TransactionHost transactions;
+    private final TransactionParticipant transactions;
     private final WindowBudget.Share windowShare;
     private final boolean othersIntercept;
     private final SegmentDispatcher<MemberConsumer, Entry> lanes;
@@ -73,7 +73,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         Plugin plugin = topic.plugin();
         head = new LogReader(Reader.HEAD, topic, subscription.getCursor(), loop, this);
         catchUp = new LogReader(Reader.CATCH_UP, topic, subscription.getCursor(), loop, this);
-        transactions = new TransactionHost(topic, subscription.getName(), loop, this);
+        transactions = BrokerVersion.RUNNING.transactions(topic, subscription.getName(), loop, this);
         windowShare = plugin.windowBudget().new Share();
         othersIntercept = !Set.of(EntryBucketsHandler.NAME)
                 .containsAll(plugin.pulsar().getConfig().getBrokerInterceptors());

@@ -30,6 +30,11 @@ public final class EarlyInstaller implements BrokerInterceptor {
     @Override
     public void onWebserviceResponse(ServletRequest request, ServletResponse response) {}
 
+    /** Pulsar 4 calls this form, and the next. */
+    public void onWebserviceRequest(javax.servlet.ServletRequest request) {}
+
+    public void onWebserviceResponse(javax.servlet.ServletRequest request, javax.servlet.ServletResponse response) {}
+
     @Override
     public void close() {}
 }

@@ -49,7 +49,7 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
     public void accept(PulsarService pulsar) {
         if (!installed) {
             installed = true;
-            contain("dispatch", () -> SegmentTopicFactory.install(pulsar.getBrokerService(), Plugin.load(pulsar)));
+            contain("dispatch", () -> SegmentTopicFactory.install(pulsar));
         }
     }
 

@@ -204,7 +204,7 @@ final class LogReader {
         int messages = metadata == null ? 1 : Math.max(1, metadata.getNumMessagesInBatch());
         return new LogEntry<>(
                 Offset.before(entry.getLedgerId(), entry.getEntryId()),
-                metadata == null ? HashRange.ALL : Stamps.of(metadata),
+                metadata == null ? HashRange.ALL : Stamps.read(metadata, entry.getDataBuffer()),
                 messages,
                 SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages),
                 entry.getLength() + ENTRY_OVERHEAD_BYTES,

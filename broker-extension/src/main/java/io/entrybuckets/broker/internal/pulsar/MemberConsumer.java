@@ -52,6 +52,7 @@ final class MemberConsumer extends Consumer {
     private final AtomicReference<@Nullable Report> unread = new AtomicReference<>();
 
     private final AtomicBoolean refused = new AtomicBoolean();
+    private final AtomicBoolean awaitingFlush = new AtomicBoolean();
     private volatile @Nullable Activation activation;
     private volatile Ranges held = Ranges.NONE;
     private volatile long lastReportAtMillis = System.currentTimeMillis();
@@ -124,6 +125,12 @@ final class MemberConsumer extends Consumer {
 
     @Override
     public CompletableFuture<Void> messageAcked(CommandAck ack, boolean wantsReceipt) {
+        return messageAcked(ack);
+    }
+
+    /** Pulsar 4 calls this form. */
+    @Override
+    public CompletableFuture<Void> messageAcked(CommandAck ack) {
         // Pulsar's client acknowledges some real positions by itself. That would cover every lane, so it is ignored.
         if (ack.getMessageIdsCount() == 1 && isInvented(ack.getMessageIdAt(0)) && !refused.get()) {
             try {
@@ -176,13 +183,29 @@ final class MemberConsumer extends Consumer {
         payload.release();
         EntryBatchSizes sizes = EntryBatchSizes.get(1);
         sizes.setBatchSize(0, 1);
+        return write(List.of(entry), sizes);
+    }
+
+    /** Calls back once, when all that has been written to the connection so far has left. Pulsar 4 would not say. */
+    void whenFlushed(Runnable callback) {
+        if (awaitingFlush.compareAndSet(false, true)) {
+            write(List.of(), EntryBatchSizes.get(0)).addListener(flushed -> {
+                awaitingFlush.set(false);
+                if (flushed.isSuccess()) {
+                    callback.run();
+                }
+            });
+        }
+    }
+
+    private Future<Void> write(List<Entry> entries, EntryBatchSizes sizes) {
         return cnx().getCommandSender()
                 .sendMessagesToConsumer(
                         consumerId(),
                         getSubscription().getTopicName(),
                         getSubscription(),
                         -1,
-                        List.of(entry),
+                        entries,
                         sizes,
                         null,
                         RedeliveryTrackerDisabled.REDELIVERY_TRACKER_DISABLED,

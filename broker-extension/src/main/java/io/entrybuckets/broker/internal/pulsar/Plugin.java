@@ -14,18 +14,26 @@ import org.slf4j.LoggerFactory;
  * @param settingsFault why the settings are unusable, if they are; members are then refused, and nothing else changes
  */
 record Plugin(
-        PulsarService pulsar, Settings settings, @Nullable String settingsFault, WindowBudget windowBudget) {
+        PulsarService pulsar,
+        Settings settings,
+        @Nullable String settingsFault,
+        WindowBudget windowBudget,
+        Topics topics,
+        MetadataWatch metadata) {
     private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
 
     static Plugin load(PulsarService pulsar) {
+        Topics topics = new Topics(pulsar);
+        MetadataWatch metadata = new MetadataWatch(topics::onNodeCreated);
+        metadata.start(pulsar);
         try {
             Settings settings = new Settings(pulsar.getConfiguration().getProperties());
-            return new Plugin(pulsar, settings, null, new WindowBudget(settings));
+            return new Plugin(pulsar, settings, null, new WindowBudget(settings), topics, metadata);
         } catch (IllegalArgumentException e) {
             String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
             LOG.error("entry-buckets will refuse all its consumers: {}", fault);
             Settings defaults = new Settings(new Properties());
-            return new Plugin(pulsar, defaults, fault, new WindowBudget(defaults));
+            return new Plugin(pulsar, defaults, fault, new WindowBudget(defaults), topics, metadata);
         }
     }
 }

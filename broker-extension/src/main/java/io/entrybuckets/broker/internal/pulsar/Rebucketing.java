@@ -1,7 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import java.util.concurrent.CompletableFuture;
-import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.resources.PulsarResources;
@@ -60,10 +59,7 @@ final class Rebucketing {
     private static CompletableFuture<Void> rebucket(
             PulsarService pulsar, TopicName topic, long segmentId, int buckets) {
         LOG.info("[{}] Members outnumber buckets: rebucketing segment {} to {}", topic, segmentId, buckets);
-        try {
-            return pulsar.getAdminClient().scalableTopics().rebucketSegmentAsync(topic.toString(), segmentId, buckets);
-        } catch (PulsarServerException e) {
-            return CompletableFuture.failedFuture(e);
-        }
+        return Admin.call(
+                pulsar, admin -> admin.scalableTopics().rebucketSegmentAsync(topic.toString(), segmentId, buckets));
     }
 }

@@ -1,19 +1,12 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
 import org.apache.pulsar.broker.resources.ScalableTopicResources;
-import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.admin.ScalableTopics;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
-import org.apache.pulsar.common.scalable.SegmentTopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.metadata.api.Notification;
 import org.apache.pulsar.metadata.api.NotificationType;
@@ -38,10 +31,11 @@ final class Registration {
     }
 
     /** Registers the subscription and creates its cursors, unless that has been done. */
-    CompletableFuture<Void> ensure(ScalableTopicMetadata layout, boolean startAtLatest) {
+    CompletableFuture<Void> ensure(TopicLayout layout, boolean startAtLatest) {
         return resources.getStore().get(path).thenCompose(node -> {
             if (node.isEmpty()) {
-                return createCursors(layout, startAtLatest).thenCompose(created -> register());
+                return Cursors.createMissing(pulsar, layout, subscription, startAtLatest, this::cursorIn)
+                        .thenCompose(created -> register());
             }
             return node.get().getValue().length > 0 ? CompletableFuture.completedFuture(null) : replaceContainer();
         });
@@ -88,48 +82,21 @@ final class Registration {
                 admin.createSubscriptionAsync(topic.toString(), subscription, ScalableSubscriptionType.STREAM));
     }
 
-    /** Pulsar creates a cursor at the earliest message. "Latest" is ours to apply, and only to a wholly new subscription. */
-    private CompletableFuture<Void> createCursors(ScalableTopicMetadata layout, boolean startAtLatest) {
-        Map<String, CompletableFuture<Boolean>> found = new HashMap<>();
-        layout.getSegments().values().stream()
-                .map(segment -> SegmentTopicName.backingTopicName(topic, segment))
-                .forEach(segment -> found.put(segment, hasCursor(segment)));
-        return FutureUtil.waitForAll(found.values())
-                .thenCompose(known -> pulsar.getBrokerService().isAllowAutoSubscriptionCreationAsync(topic))
-                .thenCompose(mayCreate -> {
-                    boolean isNew = found.values().stream().noneMatch(CompletableFuture::join);
-                    if (isNew && !mayCreate) {
-                        return Admission.refuse(new Refusal("subscription " + subscription + " does not exist, and this"
-                                + " namespace creates none by itself. Create it first, as a stream subscription"));
-                    }
-                    return FutureUtil.waitForAll(found.entrySet().stream()
-                            .filter(segment -> !segment.getValue().join())
-                            .map(segment -> createCursor(segment.getKey(), isNew && startAtLatest))
-                            .toList());
-                });
-    }
-
-    private CompletableFuture<Boolean> hasCursor(String segment) {
-        return admin(admin -> admin.getSegmentSubscriptionBacklogAsync(segment, subscription))
-                .thenApply(backlog -> true)
-                .exceptionallyCompose(error ->
-                        FutureUtil.unwrapCompletionException(error) instanceof PulsarAdminException.NotFoundException
-                                ? CompletableFuture.completedFuture(false)
-                                : CompletableFuture.failedFuture(error));
-    }
-
-    private CompletableFuture<Void> createCursor(String segment, boolean atLatest) {
-        return admin(admin -> admin.createSegmentSubscriptionAsync(segment, subscription)
-                .thenCompose(created -> atLatest
-                        ? admin.clearSegmentSubscriptionBacklogAsync(segment, subscription)
-                        : CompletableFuture.completedFuture(null)));
+    /** Pulsar creates a segment's cursor at the earliest message, so "latest" is ours to apply. */
+    private Cursors.Cursor cursorIn(String log) {
+        if (Topics.isClassic(TopicName.get(log))) {
+            return ClassicCatalog.cursor(pulsar, log, subscription);
+        }
+        return new Cursors.Cursor(
+                () -> admin(admin -> admin.getSegmentSubscriptionBacklogAsync(log, subscription))
+                        .thenApply(backlog -> true),
+                atLatest -> admin(admin -> admin.createSegmentSubscriptionAsync(log, subscription)
+                        .thenCompose(created -> atLatest
+                                ? admin.clearSegmentSubscriptionBacklogAsync(log, subscription)
+                                : CompletableFuture.completedFuture(null))));
     }
 
     private <T> CompletableFuture<T> admin(Function<ScalableTopics, CompletableFuture<T>> call) {
-        try {
-            return call.apply(pulsar.getAdminClient().scalableTopics());
-        } catch (PulsarServerException e) {
-            return CompletableFuture.failedFuture(e);
-        }
+        return Admin.call(pulsar, admin -> call.apply(admin.scalableTopics()));
     }
 }

@@ -4,6 +4,7 @@ import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -77,6 +78,35 @@ final class SegmentSubscription extends PersistentSubscription {
         return afterOurLastWrite(() -> super.resetCursor(position));
     }
 
+    /** A throttled write reports success at once and happens much later. We pace ourselves, and need the truth. */
+    CompletableFuture<Void> unthrottled(Supplier<CompletableFuture<Void>> markDelete) {
+        getCursor().setThrottleMarkDelete(0);
+        try {
+            return markDelete.get();
+        } finally {
+            getCursor()
+                    .setThrottleMarkDelete(
+                            segment.getManagedLedger().getConfig().getThrottleMarkDelete());
+        }
+    }
+
+    /** Adds what Pulsar itself stores with every mark-delete position. */
+    Map<String, Long> withPulsarsOwn(Map<String, Long> properties) {
+        return mergeCursorProperties(properties);
+    }
+
+    /** Leaves out ours. Pulsar would copy them to new partitions, and refuse them from an operator who edits the rest. */
+    @Override
+    public @Nullable Map<String, String> getSubscriptionProperties() {
+        Map<String, String> all = super.getSubscriptionProperties();
+        if (all == null || all.keySet().stream().noneMatch(CursorStore::isOurs)) {
+            return all;
+        }
+        Map<String, String> theirs = new HashMap<>(all);
+        theirs.keySet().removeIf(CursorStore::isOurs);
+        return theirs;
+    }
+
     /** Members that have just left may still have watermarks on their way, which must not land on what comes next. */
     private CompletableFuture<Void> afterOurLastWrite(Supplier<CompletableFuture<Void>> next) {
         return getDispatcher() instanceof BucketDispatcher ours
@@ -112,7 +142,7 @@ final class SegmentSubscription extends PersistentSubscription {
         return member
                 ? Optional.of(Admission.refuse(new Refusal(
                         Refusal.Kind.BUSY,
-                        "subscription " + getName() + " of " + segment.scalableTopic()
+                        "subscription " + getName() + " of " + segment.wholeTopic()
                                 + " is in use by stock consumers. Close them first, or use another subscription name")))
                 : super.checkForConsumerCompatibilityErrorWithDispatcher(busy, consumer);
     }

@@ -17,11 +17,11 @@ import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.scalable.SegmentTopicName;
 
-/** A stock topic for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
+/** A segment or a partition: stock for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
 final class SegmentTopic extends PersistentTopic {
     private final Plugin plugin;
+    private final SegmentId id;
     private final Admission admission;
 
     /** A ledger says it is terminated before its last entry is settled, so only the end of that call counts. */
@@ -32,7 +32,8 @@ final class SegmentTopic extends PersistentTopic {
     SegmentTopic(String name, ManagedLedger ledger, BrokerService broker, Plugin plugin) {
         super(name, ledger, broker);
         this.plugin = plugin;
-        this.admission = new Admission(plugin, scalableTopic());
+        this.id = plugin.topics().identify(TopicName.get(name));
+        this.admission = new Admission(plugin, id.topic());
         this.sealed = ledger.isTerminated();
     }
 
@@ -45,12 +46,17 @@ final class SegmentTopic extends PersistentTopic {
         return plugin;
     }
 
-    TopicName scalableTopic() {
-        return SegmentTopicName.getParentTopicName(TopicName.get(getName()));
+    Admission admission() {
+        return admission;
+    }
+
+    /** The scalable or classic topic that this log is part of. */
+    TopicName wholeTopic() {
+        return id.topic();
     }
 
     long segmentId() {
-        return SegmentTopicName.getSegmentId(TopicName.get(getName()));
+        return id.id();
     }
 
     @Override

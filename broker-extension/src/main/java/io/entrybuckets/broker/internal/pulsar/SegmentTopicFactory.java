@@ -2,7 +2,12 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import java.io.IOException;
 import java.lang.reflect.Method;
+import java.util.List;
+import java.util.SortedSet;
 import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.pulsar.PulsarVersion;
+import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.TopicFactory;
@@ -11,9 +16,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes segments of scalable topics from our subclass, since any of them may be enabled later. */
+/** Makes segments and classic topics from our subclass, since any of them may be enabled later. */
 final class SegmentTopicFactory implements TopicFactory {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentTopicFactory.class);
+
+    private static final int MAX_MISSING_CHARS = 500;
 
     private final Plugin plugin;
     private final @Nullable TopicFactory operators;
@@ -23,34 +30,49 @@ final class SegmentTopicFactory implements TopicFactory {
         this.operators = operators;
     }
 
-    static void install(BrokerService broker, Plugin plugin) {
+    /** Installs nothing on a broker that lacks something that we use, and throws what that is. */
+    static void install(PulsarService pulsar) {
+        SortedSet<String> missing = Linkage.missingFor(
+                List.of(SegmentTopicFactory.class, BrokerVersion.RUNNING.getClass()),
+                List.of(Pulsar4.class, Pulsar5.class, EntryBucketsHandler.class));
+        if (!missing.isEmpty()) {
+            throw unsupported(StringUtils.abbreviate(String.join(", ", missing), MAX_MISSING_CHARS), null);
+        }
+        install(pulsar.getBrokerService(), Plugin.load(pulsar));
+    }
+
+    private static IllegalStateException unsupported(String missing, @Nullable Exception cause) {
+        return new IllegalStateException(
+                "Pulsar " + PulsarVersion.getVersion() + " lacks " + missing
+                        + ", so run Pulsar 4.2 or 5.0, or install a NAR that is built for this version",
+                cause);
+    }
+
+    private static void install(BrokerService broker, Plugin plugin) {
         try {
             Method setter = BrokerService.class.getDeclaredMethod("setTopicFactory", TopicFactory.class);
             setter.setAccessible(true);
             setter.invoke(broker, new SegmentTopicFactory(plugin, broker.getTopicFactory()));
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(
-                    "this broker has no BrokerService.setTopicFactory. Use a NAR built for its Pulsar version", e);
+            throw unsupported("BrokerService.setTopicFactory", e);
         }
         // Only where the early installer could not run. Their clients reconnect, and find our subclass.
-        broker.getTopics().forEach((name, loading) -> {
-            if (isSegment(name)) {
-                loading.thenAccept(topic -> topic.filter(loaded -> !(loaded instanceof SegmentTopic))
-                        .ifPresent(early -> early.close(false)));
-            }
-        });
+        broker.getTopics()
+                .forEach((name, loading) -> loading.thenAccept(topic -> topic.filter(
+                                loaded -> loaded.getClass() == PersistentTopic.class && !broker.isSystemTopic(name))
+                        .ifPresent(early -> early.close(false))));
     }
 
     @Override
     public <T extends Topic> @Nullable T create(
             String name, ManagedLedger ledger, BrokerService broker, Class<T> type) {
         T theirs = operators == null ? null : operators.create(name, ledger, broker, type);
-        if (type != PersistentTopic.class || !isSegment(name)) {
+        if (type != PersistentTopic.class) {
             return theirs;
         }
         if (theirs != null) {
             LOG.warn(
-                    "[{}] The broker's own topicFactoryClassName made this segment, so entry-buckets cannot serve it",
+                    "[{}] The broker's own topicFactoryClassName made this topic, so entry-buckets cannot serve it",
                     name);
             return theirs;
         }
@@ -62,9 +84,5 @@ final class SegmentTopicFactory implements TopicFactory {
         if (operators != null) {
             operators.close();
         }
-    }
-
-    private static boolean isSegment(String name) {
-        return name.startsWith("segment://");
     }
 }

@@ -1,74 +1,59 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.apache.pulsar.broker.PulsarService;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
-import org.apache.pulsar.broker.resources.ScalableTopicResources;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.metadata.api.Notification;
-import org.apache.pulsar.metadata.api.NotificationType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows a scalable topic's metadata: its layout, whether it is enabled, and whether it still exists. */
-final class TopicWatch implements ScalableTopicResources.MetadataPathListener {
+/** Follows a topic's metadata: its layout, whether it is enabled, and whether it still exists. Owned by the loop. */
+final class TopicWatch {
     private static final Logger LOG = LoggerFactory.getLogger(TopicWatch.class);
     private static final int RETRY_MILLIS = 500;
 
-    private final ScalableTopicResources resources;
+    private final Plugin plugin;
     private final TopicName topic;
     private final EventLoop loop;
-    private final Consumer<Optional<ScalableTopicMetadata>> listener;
+    private final Consumer<Optional<TopicLayout>> listener;
+    private final List<String> paths;
+    private final Runnable onChange;
 
     /** One read at a time, so that answers cannot overtake each other. */
     private boolean reading;
 
     private boolean stale;
 
-    TopicWatch(
-            PulsarService pulsar, TopicName topic, EventLoop loop, Consumer<Optional<ScalableTopicMetadata>> listener) {
-        this.resources = pulsar.getPulsarResources().getScalableTopicResources();
+    TopicWatch(Plugin plugin, TopicName topic, EventLoop loop, Consumer<Optional<TopicLayout>> listener) {
+        this.plugin = plugin;
         this.topic = topic;
         this.loop = loop;
         this.listener = listener;
+        paths = plugin.topics().pathsOf(topic);
+        onChange = () -> loop.execute(this::read);
     }
 
     void start() {
-        resources.registerPathListener(this);
+        plugin.metadata().add(paths, onChange);
         read();
     }
 
     void close() {
-        resources.deregisterPathListener(this);
-    }
-
-    @Override
-    public String getMetadataPath() {
-        return resources.topicPath(topic);
-    }
-
-    @Override
-    public void onNotification(Notification notification) {
-        if (notification.getType() != NotificationType.ChildrenChanged) {
-            loop.execute(this::read);
-        }
+        plugin.metadata().remove(paths, onChange);
     }
 
     private void read() {
         stale = reading;
         if (!reading) {
             reading = true;
-            resources
-                    .getScalableTopicMetadataAsync(topic, true)
-                    .whenComplete((found, error) -> loop.execute(() -> onRead(found, error)));
+            plugin.topics().read(topic).whenComplete((found, error) -> loop.execute(() -> onRead(found, error)));
         }
     }
 
-    private void onRead(Optional<ScalableTopicMetadata> found, @Nullable Throwable error) {
+    private void onRead(Optional<TopicLayout> found, @Nullable Throwable error) {
         reading = false;
         if (error != null) {
             LOG.warn("[{}] Cannot read the topic's layout, and will try again: {}", topic, error.toString());
@@ -77,7 +62,7 @@ final class TopicWatch implements ScalableTopicResources.MetadataPathListener {
         } else if (stale) {
             read();
         } else {
-            listener.accept(found.filter(metadata -> !metadata.isDeleted()));
+            listener.accept(found);
         }
     }
 }

@@ -1,6 +1,5 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.io.UncheckedIOException;
@@ -29,19 +28,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes part in the transactions of scalable topics, whose outcome is a record in the metadata store.
+ * Takes part in the transactions of v5 clients, whose outcome is a record in the metadata store.
  *
  * <p>A participant appends an operation to the transaction. That makes the coordinator announce the outcome to it, and
  * keep the outcome until the operation is deleted. Ours are filed under a name of their own, so that Pulsar's
  * pending-ack store, which would acknowledge every lane, never sees them. Owned by the event loop.
  */
-final class TransactionHost implements Host.Transactions<MemberConsumer> {
-    /** Called on the loop. */
-    interface Listener {
-        void onEnlisted(TransactionId id);
-
-        void onEnded(TransactionId id, boolean committed);
-    }
+final class TransactionHost implements TransactionParticipant {
 
     private static final Logger LOG = LoggerFactory.getLogger(TransactionHost.class);
     private static final int RETRY_MILLIS = 500;
@@ -124,7 +117,8 @@ final class TransactionHost implements Host.Transactions<MemberConsumer> {
         insist(() -> store.deleteAckOpsForSegmentSubscriptionAndTxn(segment, participant, key(id)), deleted -> {});
     }
 
-    void close() {
+    @Override
+    public void close() {
         try {
             if (announcements != null) {
                 announcements.close();

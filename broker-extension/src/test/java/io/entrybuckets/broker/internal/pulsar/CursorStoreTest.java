@@ -15,7 +15,6 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.PositionFactory;
-import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -25,7 +24,7 @@ class CursorStoreTest {
 
     @BeforeEach
     void open() {
-        PersistentSubscription subscription = mock();
+        SegmentSubscription subscription = mock();
         when(subscription.getCursor()).thenReturn(cursor);
         when(cursor.getMarkDeletedPosition()).thenReturn(PositionFactory.create(3, 9));
         ManagedLedger ledger = mock();

@@ -42,7 +42,7 @@ public final class Membership<M> {
     private final MemberSettings settings;
     private final Transport transport;
     private final Inbox<M> inbox;
-    private final Ownership ownership = new Ownership();
+    private final Ownerships ownership = new Ownerships();
     private final Gate gate = new Gate();
     private final SortedMap<Long, SegmentSession<M>> sessions = new TreeMap<>();
     private final Channel control;

@@ -26,12 +26,20 @@ public final class Ownership {
         LOST
     }
 
-    /** One call to the application. */
-    public record Change(Kind kind, KeySpace keys) {}
+    /**
+     * One call to the application.
+     *
+     * @param partition of a classic topic, or {@link #NO_PARTITION}
+     */
+    public record Change(Kind kind, long partition, KeySpace keys) {}
+
+    /** Stands for all the segments of a scalable topic. It comes after the partitions that they were migrated from. */
+    static final long NO_PARTITION = Long.MAX_VALUE;
 
     /** How long the keys of a segment that has ended wait for the assignment of its children. */
     static final int CHILDREN_WAIT_MILLIS = 500;
 
+    private final long partition;
     private KeySpace announced = KeySpace.NONE;
     private KeySpace lost = KeySpace.NONE;
 
@@ -43,6 +51,10 @@ public final class Ownership {
 
     private KeySpace flowing = KeySpace.NONE;
     private @Nullable Change next;
+
+    Ownership(long partition) {
+        this.partition = partition;
+    }
 
     /** Returns what the application must be told before its next message, or null. */
     @Nullable
@@ -63,9 +75,9 @@ public final class Ownership {
     Change last(boolean graceful) {
         KeySpace gone = graceful ? lost.intersect(announced) : announced;
         if (!gone.isEmpty()) {
-            return new Change(Kind.LOST, gone);
+            return new Change(Kind.LOST, partition, gone);
         }
-        return announced.isEmpty() ? null : new Change(Kind.REVOKED, announced);
+        return announced.isEmpty() ? null : new Change(Kind.REVOKED, partition, announced);
     }
 
     /** Looks at every segment again, and tells each what to retain. Returns when to look next, whatever happens. */
@@ -89,7 +101,9 @@ public final class Ownership {
             KeySpace reached = KeySpace.of(segment, Ranges.ALL)
                     .minus(inAncestors(layout, segment, gate, sessions))
                     .union(KeySpace.of(segment, session.flowing()));
-            KeySpace live = reached.minus(KeySpace.of(segment, holdings.ended()));
+            // A dispatcher's first notice may not know yet that a segment, long finished, has ended.
+            Ranges past = holdings.ended().union(gate.finished(segment.id()).minus(session.flowing()));
+            KeySpace live = reached.minus(KeySpace.of(segment, past));
             secure = secure.union(
                     live.intersect(KeySpace.of(segment, holdings.held().minus(holdings.revoking()))));
             flowing = flowing.union(live.intersect(KeySpace.of(segment, session.flowing())));
@@ -123,11 +137,11 @@ public final class Ownership {
         KeySpace revoked = announced.minus(secure).minus(undecided);
         KeySpace assigned = flowing.intersect(secure).minus(announced);
         if (!lost.isEmpty()) {
-            next = new Change(Kind.LOST, lost);
+            next = new Change(Kind.LOST, partition, lost);
         } else if (!revoked.isEmpty()) {
-            next = new Change(Kind.REVOKED, revoked);
+            next = new Change(Kind.REVOKED, partition, revoked);
         } else {
-            next = assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, assigned);
+            next = assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, partition, assigned);
         }
     }
 

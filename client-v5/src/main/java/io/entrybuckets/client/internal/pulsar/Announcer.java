@@ -11,7 +11,6 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.Murmur3_32Hash;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +28,14 @@ final class Announcer {
 
     private final KeyedConsumer.OwnershipListener listener;
     private final ReentrantLock lock;
-    private final Map<? extends Membership<?>, TopicName> memberships;
+    private final Map<? extends Membership<?>, Member<?>> memberships;
     private final Consumer<PulsarClientException> onFailure;
     private @Nullable Thread caller;
 
     Announcer(
             KeyedConsumer.OwnershipListener listener,
             ReentrantLock lock,
-            Map<? extends Membership<?>, TopicName> memberships,
+            Map<? extends Membership<?>, Member<?>> memberships,
             Consumer<PulsarClientException> onFailure) {
         this.listener = listener;
         this.lock = lock;
@@ -63,11 +62,11 @@ final class Announcer {
 
     /** Makes one call, for the first membership that {@code next} gives a change of. Returns false if there is none. */
     boolean tellOne(Function<Membership<?>, Ownership.@Nullable Change> next) {
-        for (Map.Entry<? extends Membership<?>, TopicName> member : memberships.entrySet()) {
+        for (Map.Entry<? extends Membership<?>, Member<?>> member : memberships.entrySet()) {
             Membership<?> membership = member.getKey();
             Ownership.Change change = next.apply(membership);
             if (change != null) {
-                call(change, new TopicKeys(member.getValue().toString(), change.keys()));
+                call(change, new TopicKeys(member.getValue().nameOf(change.partition()), change.keys()));
                 membership.onTold(change, Receiver.nowMillis());
                 return true;
             }

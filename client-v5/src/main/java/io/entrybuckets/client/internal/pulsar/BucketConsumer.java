@@ -14,7 +14,6 @@ import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.Messages;
-import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.Transaction;
@@ -31,7 +30,7 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
     private final Receiver<T> receiver;
     private final Async async = new Async();
 
-    BucketConsumer(PulsarClient client, Subscriber<T> subscriber) {
+    BucketConsumer(Client client, Subscriber<T> subscriber) {
         this.subscriber = subscriber;
         options = subscriber.options;
         receiver = subscriber.receiver;

@@ -35,6 +35,11 @@ final class Client implements PulsarClient {
         return new ConsumerBuilder<>(this, schema);
     }
 
+    /** Pulsar's classic client, which the v5 one is built on. */
+    PulsarClientImpl connections() {
+        return connections;
+    }
+
     /** Starts a consumer, which closes with this client. */
     synchronized <T> CompletableFuture<Subscriber<T>> join(ConsumerOptions<T> options) {
         if (closed) {

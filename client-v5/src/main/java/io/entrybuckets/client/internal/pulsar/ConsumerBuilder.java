@@ -89,7 +89,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
             throw new IllegalArgumentException("A subscription name is required: call subscriptionName(name)");
         }
         return new ConsumerOptions<>(
-                namespace != null ? namespace : new ConsumerOptions.OneTopic(scalable(parseTopic(topic))),
+                namespace != null ? namespace : new ConsumerOptions.OneTopic(consumable(parseTopic(topic))),
                 subscription,
                 consumerName.isEmpty()
                         ? "v5-stream-" + RandomStringUtils.insecure().nextAlphanumeric(8)
@@ -111,10 +111,14 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                 : TopicName.get(TopicDomain.topic.value(), name.getNamespaceObject(), name.getLocalName());
     }
 
-    private static TopicName scalable(TopicName name) {
-        if (name.getDomain() != TopicDomain.topic) {
-            throw new IllegalArgumentException(name
-                    + " is not a scalable topic, and entry-buckets supports no other kind yet. Use a topic:// name");
+    private static TopicName consumable(TopicName name) {
+        if (name.getDomain() != TopicDomain.topic && name.getDomain() != TopicDomain.persistent) {
+            throw new IllegalArgumentException(
+                    name
+                            + " is neither a scalable topic (topic://) nor a classic persistent one (persistent://). Name one of those");
+        } else if (name.getDomain() == TopicDomain.persistent && name.isPartitioned()) {
+            throw new IllegalArgumentException(name + " is one partition, and a group shares out all of them. Name "
+                    + name.getPartitionedTopicName());
         }
         return name;
     }

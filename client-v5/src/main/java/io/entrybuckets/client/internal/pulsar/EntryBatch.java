@@ -69,7 +69,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         this.start = start;
         this.payload = payload;
         metadata.copyFrom(entry);
-        stamp = Stamps.of(entry);
+        stamp = stampOf(entry);
         keys = new String[size];
         valueStarts = new int[size];
         valueEnds = new int[size];
@@ -84,7 +84,14 @@ final class EntryBatch<T> implements Batch<Message<T>> {
 
     /** Returns an entry that is only counted. */
     static <M> Empty<M> empty(Offset start, MessageMetadata entry) {
-        return new Empty<>(start, Stamps.of(entry), permits(entry), cost(entry));
+        return new Empty<>(start, stampOf(entry), permits(entry), cost(entry));
+    }
+
+    private static HashRange stampOf(MessageMetadata entry) {
+        return Stamps.of(
+                entry,
+                entry.hasEntryHashMin() ? entry.getEntryHashMin() : -1,
+                entry.hasEntryHashMax() ? entry.getEntryHashMax() : -1);
     }
 
     private static int permits(MessageMetadata entry) {

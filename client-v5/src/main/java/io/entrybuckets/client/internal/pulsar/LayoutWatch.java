@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import io.entrybuckets.proto.EntryBucketSplits;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Partitions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.impl.ClientCnx;
 import org.apache.pulsar.client.impl.DagWatchSession;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
@@ -19,12 +21,18 @@ import org.apache.pulsar.common.api.proto.ScalableTopicDAG;
 import org.apache.pulsar.common.api.proto.SegmentInfoProto;
 import org.apache.pulsar.common.api.proto.SegmentState;
 import org.apache.pulsar.common.api.proto.ServerError;
+import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.protocol.Commands;
 import org.apache.pulsar.common.scalable.SegmentTopicName;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a topic's layout through Pulsar's own watch, across reconnects. Owned by the member's event loop. */
+/**
+ * Follows a topic's layout through Pulsar's own watch, across reconnects. Owned by the member's event loop.
+ *
+ * <p>For a classic topic that watch tells only of a migration. Partitions are counted at each {@link #refresh}, which a
+ * member asks for when it is assigned one that it does not know.
+ */
 final class LayoutWatch {
     /** Called on the event loop. */
     interface Listener {
@@ -34,10 +42,16 @@ final class LayoutWatch {
         void onTopicMissing();
 
         /** The watch tries again by itself. */
+        void onNoScalableTopics();
+
+        /** The watch tries again by itself. */
         void onLookupFailed(Throwable cause);
     }
 
     private static final int RETRY_MILLIS = 200;
+
+    /** What Pulsar 4 says to the lookup of a scalable topic. */
+    private static final String NO_SCALABLE_TOPICS = "Invalid topic domain";
 
     /** The stock client's watches share the connection, and count up from 1. */
     private static final AtomicLong SESSION_IDS = new AtomicLong();
@@ -48,7 +62,7 @@ final class LayoutWatch {
     private final Listener listener;
     private @Nullable Session session;
     private boolean lookingUp;
-    private long epoch = -1;
+    private long epoch = Long.MIN_VALUE;
     private boolean closed;
 
     LayoutWatch(PulsarClientImpl client, TopicName topic, ScheduledExecutorService loop, Listener listener) {
@@ -76,8 +90,10 @@ final class LayoutWatch {
     private void watchOn(ClientCnx cnx, @Nullable Throwable error) {
         if (error != null) {
             failed(error);
+        } else if (!cnx.isSupportsScalableTopics() && topic.getDomain() == TopicDomain.persistent) {
+            countPartitions();
         } else if (!cnx.isSupportsScalableTopics()) {
-            failed(new IOException("the broker does not support scalable topics, which need Pulsar 5.0"));
+            failed(new IOException(NO_SCALABLE_TOPICS));
         } else if (!closed) {
             Session started = new Session(cnx);
             session = started;
@@ -92,16 +108,52 @@ final class LayoutWatch {
         }
     }
 
+    private void countPartitions() {
+        client.getPartitionedTopicMetadata(
+                        topic.toString(),
+                        /* metadataAutoCreationEnabled= */ false,
+                        /* useFallbackForNonPIP344Brokers= */ false)
+                .whenCompleteAsync(
+                        (found, error) -> {
+                            if (error == null) {
+                                offer(Layout.classic(found.partitions), Partitions.logs(topic, found.partitions));
+                            } else if (!closed
+                                    && Errors.toV5(error) instanceof PulsarClientException.NotFoundException) {
+                                endSession();
+                                listener.onTopicMissing();
+                            } else {
+                                failed(error);
+                            }
+                        },
+                        loop);
+    }
+
+    private void offer(Layout layout, Map<Long, String> names) {
+        lookingUp = false;
+        if (!closed && layout.epoch() > epoch) {
+            epoch = layout.epoch();
+            listener.onLayout(layout, names);
+        }
+    }
+
     private void failed(Throwable error) {
         endSession();
         if (closed) {
             return;
         }
-        if (isMissing(String.valueOf(error.getMessage()))) {
+        String message = String.valueOf(error.getMessage());
+        if (isMissing(message)) {
             listener.onTopicMissing();
-            return;
+        } else if (message.contains(NO_SCALABLE_TOPICS)) {
+            listener.onNoScalableTopics();
+            retry();
+        } else {
+            listener.onLookupFailed(error);
+            retry();
         }
-        listener.onLookupFailed(error);
+    }
+
+    private void retry() {
         lookingUp = true;
         Runnable again = () -> {
             lookingUp = false;
@@ -110,7 +162,7 @@ final class LayoutWatch {
         loop.schedule(again, RETRY_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** The broker answers "topic not found" to any failure of a lookup, so only the text tells. */
+    /** The broker answers "topic not found" to any failure of a watch, so only the text tells. */
     private static boolean isMissing(String message) {
         return message.contains("Scalable topic not found")
                 || message.contains("Namespace not found")
@@ -138,18 +190,17 @@ final class LayoutWatch {
             // The message is the connection's own, and is reused as soon as this returns.
             Map<Long, String> names = new HashMap<>();
             List<Layout.Segment> segments = new ArrayList<>();
+            long partitions = 0;
             for (SegmentInfoProto segment : dag.getSegmentsList()) {
+                partitions =
+                        segment.hasLegacyTopicName() ? Math.max(partitions, segment.getSegmentId() + 1) : partitions;
                 names.put(segment.getSegmentId(), nameOf(segment));
                 segments.add(describe(segment));
             }
-            Layout layout = Layout.of(dag.getEpoch(), segments);
-            ifCurrent(() -> {
-                lookingUp = false;
-                if (layout.epoch() > epoch) {
-                    epoch = layout.epoch();
-                    listener.onLayout(layout, names);
-                }
-            });
+            Layout layout = Layout.of(dag.getEpoch(), segments, partitions);
+            // Pulsar makes up a layout for any classic name, even that of a topic that does not exist.
+            boolean classic = layout.segments().lastKey() < partitions;
+            ifCurrent(classic ? LayoutWatch.this::countPartitions : () -> offer(layout, names));
         }
 
         @Override
@@ -175,7 +226,7 @@ final class LayoutWatch {
         var keys = org.apache.pulsar.common.scalable.HashRange.of(segment.getHashStart(), segment.getHashEnd());
         return segment.hasLegacyTopicName()
                 ? segment.getLegacyTopicName()
-                : SegmentTopicName.fromParent(topic, keys, segment.getSegmentId())
+                : SegmentTopicName.fromParent(topic.toScalableTopic(), keys, segment.getSegmentId())
                         .toString();
     }
 
@@ -187,8 +238,10 @@ final class LayoutWatch {
                 IntStream.range(0, segment.getParentIdsCount())
                         .mapToObj(segment::getParentIdAt)
                         .toList(),
-                EntryBucketSplits.ranges(IntStream.range(0, segment.getEntryBucketSplitsCount())
-                        .mapToObj(segment::getEntryBucketSplitAt)
-                        .toList()));
+                segment.hasLegacyTopicName()
+                        ? Layout.CLASSIC_BUCKETS
+                        : EntryBucketSplits.ranges(IntStream.range(0, segment.getEntryBucketSplitsCount())
+                                .mapToObj(segment::getEntryBucketSplitAt)
+                                .toList()));
     }
 }

@@ -32,6 +32,7 @@ import org.apache.pulsar.client.impl.transaction.TransactionImpl;
 import org.apache.pulsar.common.api.proto.BrokerEntryMetadata;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.scalable.ScalableTopicConstants;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -113,6 +114,8 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         conf.setConsumerName(options.consumerName());
         conf.getProperties().putAll(options.properties());
         conf.getProperties().putAll(identity.toProperties());
+        // Without it, Pulsar refuses to migrate a classic topic under this consumer, which can follow.
+        conf.getProperties().put(ScalableTopicConstants.V5_MANAGED_METADATA_KEY, "true");
         conf.setSubscriptionProperties(options.subscriptionProperties());
         // The coordinator has applied the application's choice. A cursor that is still missing must miss nothing.
         conf.setSubscriptionInitialPosition(SubscriptionInitialPosition.Earliest);

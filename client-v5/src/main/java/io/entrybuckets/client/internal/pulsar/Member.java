@@ -23,6 +23,7 @@ import java.util.function.Consumer;
 import org.apache.pulsar.client.api.PulsarClientException.NotAllowedException;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +108,13 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         });
     }
 
+    /** Returns the name of a partition, or of the topic for any other number. From any thread. */
+    String nameOf(long partition) {
+        Layout known = layout;
+        boolean migrated = known != null && known.segments().lastKey() >= known.partitions();
+        return segmentNames.getOrDefault(partition, (migrated ? topic.toScalableTopic() : topic).toString());
+    }
+
     /** Moves the subscription in every segment. */
     CompletableFuture<Void> seek(Seek target) {
         Layout known = layout;
@@ -127,7 +135,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
             if (membership != null) {
                 membership.onLayout(next, Receiver.nowMillis());
             } else if (!leaving) {
-                membership = subscriber.receiver.add(topic, inbox -> new Membership<>(settings(), next, inbox, this));
+                membership = subscriber.receiver.add(this, inbox -> new Membership<>(settings(), next, inbox, this));
             }
         });
     }
@@ -147,14 +155,18 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void onTopicMissing() {
-        subscriber.onTopicGone(
-                this,
-                new PulsarClientException.NotFoundException(
-                        joined
-                                ? "Topic " + topic + " has been deleted"
-                                : "Topic " + topic
-                                        + " does not exist. Create it with 'pulsar-admin scalable-topics create',"
-                                        + " then run 'pulsar-admin entry-buckets enable'"));
+        String create = topic.getDomain() == TopicDomain.persistent
+                ? "Create it with 'pulsar-admin topics create' or 'create-partitioned-topic'"
+                : "Write persistent:// for a classic topic. Or create it with 'pulsar-admin scalable-topics create'";
+        String what = joined
+                ? " has been deleted"
+                : " does not exist. " + create + ", then run 'pulsar-admin entry-buckets enable'";
+        subscriber.onTopicGone(this, new PulsarClientException.NotFoundException("Topic " + topic + what));
+    }
+
+    @Override
+    public void onNoScalableTopics() {
+        subscriber.onNoScalableTopics();
     }
 
     @Override

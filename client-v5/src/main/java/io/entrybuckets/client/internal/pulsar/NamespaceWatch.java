@@ -28,6 +28,9 @@ final class NamespaceWatch {
 
         /** The watch tries again by itself. */
         void onTrouble(PulsarClientException error);
+
+        /** The watch tries again by itself. */
+        void onNoScalableTopics();
     }
 
     private static final int RETRY_MILLIS = 500;
@@ -78,6 +81,9 @@ final class NamespaceWatch {
         restarting = false;
         if (error != null) {
             failed(error);
+        } else if (!cnx.isSupportsScalableTopics()) {
+            listener.onNoScalableTopics();
+            restart();
         } else if (!closed) {
             Watch started = new Watch(cnx);
             watch = started;

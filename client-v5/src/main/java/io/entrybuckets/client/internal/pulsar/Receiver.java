@@ -25,7 +25,6 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,7 @@ final class Receiver<T> {
     private final Executor callbacks;
 
     private final Inbox<Message<T>> inbox = new Inbox<>();
-    private final Map<Membership<Message<T>>, TopicName> memberships = new LinkedHashMap<>();
+    private final Map<Membership<Message<T>>, Member<?>> memberships = new LinkedHashMap<>();
     private final @Nullable Announcer announcer;
 
     /** Why no more messages are handed over. Until the consumer has ended, acknowledgements still count. */
@@ -91,10 +90,10 @@ final class Receiver<T> {
     }
 
     /** Makes a topic's membership. Only within an event. */
-    Membership<Message<T>> add(TopicName topic, Function<Inbox<Message<T>>, Membership<Message<T>>> factory) {
+    Membership<Message<T>> add(Member<T> member, Function<Inbox<Message<T>>, Membership<Message<T>>> factory) {
         memberships.keySet().removeIf(Membership::isOver);
         Membership<Message<T>> membership = factory.apply(inbox);
-        memberships.put(membership, topic);
+        memberships.put(membership, member);
         return membership;
     }
 
@@ -246,12 +245,16 @@ final class Receiver<T> {
 
     List<KeyedConsumer.RangeStatus> status() {
         List<KeyedConsumer.RangeStatus> status = new ArrayList<>();
-        run(() -> memberships.forEach((membership, topic) -> {
+        run(() -> memberships.forEach((membership, member) -> {
             for (RangeState state : membership.describe(nowMillis())) {
                 KeyedConsumer.State reason =
                         KeyedConsumer.State.valueOf(state.reason().name());
                 status.add(new KeyedConsumer.RangeStatus(
-                        topic.toString(), state.segmentId(), state.ranges().list(), reason, state.backlogEntries()));
+                        member.topic.toString(),
+                        state.segmentId(),
+                        state.ranges().list(),
+                        reason,
+                        state.backlogEntries()));
             }
         }));
         return status;

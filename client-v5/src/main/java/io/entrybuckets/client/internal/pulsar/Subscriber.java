@@ -154,6 +154,16 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
         }
     }
 
+    @Override
+    public void onNoScalableTopics() {
+        lastTrouble = "the broker has no scalable topics, which need Pulsar 5.0";
+        // A consumer that is running has met one that has, and waits for it.
+        if (!joined.isDone()) {
+            end(new PulsarClientException.InvalidConfigurationException("Cannot subscribe to " + options.label() + ": "
+                    + lastTrouble + ". Name one classic topic in full, as persistent://TENANT/NAMESPACE/TOPIC"));
+        }
+    }
+
     void onJoined() {
         if (listed && !ended && members.values().stream().allMatch(Member::hasJoined)) {
             joined.complete(null);

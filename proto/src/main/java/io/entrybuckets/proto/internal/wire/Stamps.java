@@ -2,7 +2,10 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.pb.PbStamp;
+import io.netty.buffer.ByteBuf;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.protocol.Commands;
 
 /** Tells from an entry's metadata alone which hashes it may hold. Dispatcher and client must agree on this. */
 public final class Stamps {
@@ -10,14 +13,24 @@ public final class Stamps {
 
     private Stamps() {}
 
-    /** Returns the stamp; without a valid one, a single message's key hash, or the whole ring for a batch. */
-    public static HashRange of(MessageMetadata entry) {
-        if (entry.hasEntryHashMin() && entry.hasEntryHashMax()) {
-            int min = entry.getEntryHashMin();
-            int max = entry.getEntryHashMax();
-            if (0 <= min && min <= max && max <= HashRange.MAX_HASH) {
-                return new HashRange(KeyHash.routed(min), KeyHash.routed(max));
-            }
+    /** As {@link #of}, for a stored entry. It reads the stamp from the bytes, since Pulsar 4 has no getter for it. */
+    public static HashRange read(MessageMetadata entry, ByteBuf stored) {
+        ByteBuf bytes = stored.duplicate();
+        Commands.skipBrokerEntryMetadataIfExist(bytes);
+        Commands.skipChecksumIfPresent(bytes);
+        PbStamp stamp = new PbStamp();
+        stamp.parseFrom(bytes, bytes.readInt());
+        return of(entry, stamp.getEntryHashMin(), stamp.getEntryHashMax());
+    }
+
+    /**
+     * Returns the stamp; without a valid one, a single message's key hash, or the whole ring for a batch.
+     *
+     * @param min the entry's {@code entry_hash_min}, or -1; likewise {@code max}
+     */
+    public static HashRange of(MessageMetadata entry, int min, int max) {
+        if (0 <= min && min <= max && max <= HashRange.MAX_HASH) {
+            return new HashRange(KeyHash.routed(min), KeyHash.routed(max));
         }
         if (entry.hasNumMessagesInBatch()) {
             return ANY;

@@ -1,0 +1,44 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicName;
+import org.jspecify.annotations.Nullable;
+
+/** Where Pulsar keeps one kind of topic: classic or scalable. */
+interface Catalog {
+    /**
+     * A topic as it is stored.
+     *
+     * @param flag whether it is enabled, if it has a property of its own that says so
+     */
+    record Found(
+            TopicName name,
+            Layout layout,
+            Map<Long, String> logs,
+            @Nullable Boolean flag) {
+        static @Nullable Boolean flagIn(@Nullable Map<String, String> properties) {
+            String value = properties == null ? null : properties.get(Identity.ENABLED_PROPERTY);
+            return value == null ? null : Boolean.valueOf(value);
+        }
+    }
+
+    /** With {@code fresh}, it reads past the broker's caches, and so sees a change that another broker has just made. */
+    CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh);
+
+    /** Stores a topic's flag, or removes it. */
+    CompletableFuture<Void> setFlag(TopicName topic, @Nullable Boolean flag);
+
+    CompletableFuture<List<TopicName>> list(NamespaceName namespace);
+
+    /** Returns the nodes of the metadata store that {@link #read} depends on. */
+    List<String> pathsOf(TopicName topic);
+
+    /** Makes a subscription exist in every segment, and known to Pulsar, unless it is. No member reads before that. */
+    CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest);
+}

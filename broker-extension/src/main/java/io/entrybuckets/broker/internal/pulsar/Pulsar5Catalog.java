@@ -1,0 +1,139 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.EntryBucketSplits;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
+import org.apache.pulsar.broker.resources.ScalableTopicResources;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicDomain;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.scalable.SegmentInfo;
+import org.apache.pulsar.common.scalable.SegmentTopicName;
+import org.apache.pulsar.common.util.Codec;
+import org.jspecify.annotations.Nullable;
+
+/** Pulsar 5's scalable topics. The flag is one of the topic's properties, so it outlives splits and restarts. */
+final class Pulsar5Catalog implements ScalableCatalog {
+    private static final String ROOT = "/topics/";
+
+    private final PulsarService pulsar;
+    private final ScalableTopicResources resources;
+
+    Pulsar5Catalog(PulsarService pulsar) {
+        this.pulsar = pulsar;
+        resources = pulsar.getPulsarResources().getScalableTopicResources();
+    }
+
+    /** A classic name finds the scalable topic that it has been migrated to. */
+    @Override
+    public CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh) {
+        return resources
+                .getScalableTopicMetadataAsync(topic, fresh)
+                .thenApply(stored -> stored.filter(metadata -> !metadata.isDeleted())
+                        .map(metadata -> found(topic.toScalableTopic(), metadata)));
+    }
+
+    private static Found found(TopicName topic, ScalableTopicMetadata metadata) {
+        List<Layout.Segment> segments = new ArrayList<>();
+        Map<Long, String> logs = new TreeMap<>();
+        long partitions = 0;
+        for (SegmentInfo segment : metadata.getSegments().values()) {
+            segments.add(new Layout.Segment(
+                    segment.segmentId(),
+                    new HashRange(
+                            segment.hashRange().start(), segment.hashRange().end()),
+                    segment.isSealed(),
+                    segment.parentIds(),
+                    segment.isLegacy()
+                            ? Layout.CLASSIC_BUCKETS
+                            : EntryBucketSplits.ranges(segment.entryBucketSplits())));
+            logs.put(segment.segmentId(), SegmentTopicName.backingTopicName(topic, segment));
+            partitions = segment.isLegacy() ? Math.max(partitions, segment.segmentId() + 1) : partitions;
+        }
+        Layout layout = Layout.of(metadata.getEpoch(), segments, partitions);
+        return new Found(topic, layout, logs, Found.flagIn(metadata.getProperties()));
+    }
+
+    @Override
+    public CompletableFuture<Void> setFlag(TopicName topic, @Nullable Boolean flag) {
+        return changeFlag(topic, before -> flag == null ? null : flag.toString());
+    }
+
+    @Override
+    public CompletableFuture<Void> setFlagIfAbsent(TopicName topic, boolean flag) {
+        return changeFlag(topic, before -> Objects.requireNonNullElse(before, Boolean.toString(flag)));
+    }
+
+    private CompletableFuture<Void> changeFlag(TopicName topic, UnaryOperator<@Nullable String> change) {
+        return resources.updateScalableTopicAsync(topic, metadata -> {
+            Map<String, String> properties =
+                    new HashMap<>(Objects.requireNonNullElse(metadata.getProperties(), Map.of()));
+            properties.compute(Identity.ENABLED_PROPERTY, (key, before) -> change.apply(before));
+            metadata.setProperties(properties);
+            return metadata;
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
+        return resources
+                .listScalableTopicsAsync(namespace)
+                .thenApply(names -> names.stream().map(TopicName::get).toList());
+    }
+
+    @Override
+    public List<String> pathsOf(TopicName topic) {
+        return List.of(resources.topicPath(topic));
+    }
+
+    @Override
+    public Optional<TopicName> topicAt(String path) {
+        String[] parts = path.startsWith(ROOT) ? path.substring(ROOT.length()).split("/", -1) : new String[0];
+        return parts.length == 3
+                ? Optional.of(TopicName.get(TopicDomain.topic.value(), parts[0], parts[1], Codec.decode(parts[2])))
+                : Optional.empty();
+    }
+
+    @Override
+    public CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest) {
+        return new Registration(pulsar, topic.name(), subscription).ensure(topic, startAtLatest);
+    }
+
+    @Override
+    public Runnable watchRegistration(TopicName topic, String subscription, Runnable onDeleted) {
+        return new Registration(pulsar, topic, subscription).watch(onDeleted);
+    }
+
+    @Override
+    public SegmentId identify(TopicName log) {
+        return new SegmentId(SegmentTopicName.getParentTopicName(log), SegmentTopicName.getSegmentId(log));
+    }
+
+    @Override
+    public void rebucket(TopicName topic, long segmentId, int buckets) {
+        Rebucketing.request(pulsar, topic, segmentId, buckets);
+    }
+
+    @Override
+    public long rebucketCooldownMillis() {
+        return TimeUnit.SECONDS.toMillis(pulsar.getConfig().getScalableTopicRebucketCooldownSeconds());
+    }
+
+    @Override
+    public int maxBucketsPerSegment() {
+        return pulsar.getConfig().getScalableTopicEntryBucketMaxPerSegment();
+    }
+}

@@ -1,0 +1,67 @@
+package io.entrybuckets.client.internal.member;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A member's {@link Ownership} of a topic's keys. Nothing says which keys a partition of a classic topic holds, so each
+ * partition counts as a topic of its own.
+ */
+final class Ownerships {
+    private final SortedMap<Long, Ownership> byPartition = new TreeMap<>();
+    private Ownership.@Nullable Change next;
+
+    Ownership.@Nullable Change next() {
+        return next;
+    }
+
+    Ownership.@Nullable Change last(boolean graceful) {
+        return first(ownership -> ownership.last(graceful));
+    }
+
+    void onTold(Ownership.Change change) {
+        requireNonNull(byPartition.get(change.partition())).onTold(change);
+        next = first(Ownership::next);
+    }
+
+    /** See {@link Ownership#update}. */
+    long update(
+            Layout layout,
+            Assignment assignment,
+            Gate gate,
+            Map<Long, ? extends SegmentSession<?>> sessions,
+            long nowMillis) {
+        Map<Long, Map<Long, SegmentSession<?>>> grouped = new HashMap<>();
+        sessions.forEach((id, session) -> {
+            long partition = id < layout.partitions() ? id : Ownership.NO_PARTITION;
+            byPartition.computeIfAbsent(partition, Ownership::new);
+            grouped.computeIfAbsent(partition, first -> new TreeMap<>()).put(id, session);
+        });
+        long deadlineMillis = Time.NEVER;
+        for (Map.Entry<Long, Ownership> part : byPartition.entrySet()) {
+            Map<Long, SegmentSession<?>> its = grouped.getOrDefault(part.getKey(), Map.of());
+            deadlineMillis = Math.min(deadlineMillis, part.getValue().update(layout, assignment, gate, its, nowMillis));
+        }
+        next = first(Ownership::next);
+        return deadlineMillis;
+    }
+
+    private Ownership.@Nullable Change first(Function<Ownership, Ownership.@Nullable Change> changeOf) {
+        for (Ownership ownership : byPartition.values()) {
+            Ownership.Change change = changeOf.apply(ownership);
+            if (change != null) {
+                return change;
+            }
+        }
+        return null;
+    }
+}
