@@ -1,5 +1,7 @@
 package io.entrybuckets.it;
 
+import io.entrybuckets.client.KeyedConsumer;
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,6 +32,7 @@ class DocsTest {
 
             abstract class Example {
                 PulsarClient client;
+                org.apache.pulsar.client.api.PulsarClient classicClient;
                 StreamConsumerBuilder<String> orders;
                 KeyedConsumer<String> consumer;
                 Producer<String> producer;
@@ -46,7 +49,7 @@ class DocsTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/consuming.md"})
+    @ValueSource(strings = {"README.md", "docs/consuming.md", "docs/migrating.md"})
     void examplesCompile(String page, @TempDir Path directory) throws Exception {
         List<MatchResult> examples =
                 EXAMPLE.matcher(Files.readString(Path.of("..", page))).results().toList();

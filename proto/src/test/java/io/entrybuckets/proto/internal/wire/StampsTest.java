@@ -1,0 +1,52 @@
+package io.entrybuckets.proto.internal.wire;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.proto.HashRange;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.Random;
+import java.util.Set;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.protocol.Commands;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StampsTest {
+    /** The broker reads a stamp from the bytes, and the client through Pulsar's getters. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void brokerAndClientAgreeOnAnyEntry(int seed) {
+        Random random = new Random(seed);
+        for (int i = 0; i < 2_000; i++) {
+            MessageMetadata metadata =
+                    new MessageMetadata().setProducerName("p").setSequenceId(i).setPublishTime(i);
+            int min = random.nextInt(5) == 0 ? -1 : hash(random);
+            int max = random.nextInt(5) == 0 ? -1 : hash(random);
+            if (min != -1) {
+                metadata.setEntryHashMin(min);
+            }
+            if (max != -1) {
+                metadata.setEntryHashMax(max);
+            }
+            if (random.nextBoolean()) {
+                metadata.setNumMessagesInBatch(1 + random.nextInt(9));
+            }
+            metadata.setPartitionKey("key-" + i).addProperty().setKey("k").setValue("v".repeat(random.nextInt(300)));
+            Commands.ChecksumType checksum = Commands.ChecksumType.values()[random.nextInt(2)];
+            ByteBuf stored = Commands.serializeMetadataAndPayload(checksum, metadata, Unpooled.EMPTY_BUFFER);
+            if (random.nextBoolean()) {
+                stored = Commands.addBrokerEntryMetadata(stored, Set.of());
+            }
+
+            assertThat(Stamps.read(metadata, stored))
+                    .as("seed %d, entry %d", seed, i)
+                    .isEqualTo(Stamps.of(metadata, min, max));
+            stored.release();
+        }
+    }
+
+    private static int hash(Random random) {
+        return random.nextInt(4) == 0 ? random.nextInt() : random.nextInt(HashRange.MAX_HASH + 1);
+    }
+}
