@@ -263,7 +263,7 @@ public abstract class Deployment implements AutoCloseable {
                 () -> budget.equals(brokers.getRuntimeConfigurations().get(BUCKET_BUDGET)));
     }
 
-    static void deleteTree(Path root) throws IOException {
+    public static void deleteTree(Path root) throws IOException {
         if (Files.exists(root)) {
             try (Stream<Path> tree = Files.walk(root)) {
                 for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {

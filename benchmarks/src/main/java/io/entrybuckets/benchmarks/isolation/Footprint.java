@@ -2,6 +2,7 @@ package io.entrybuckets.benchmarks.isolation;
 
 import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.testkit.Broker;
+import io.entrybuckets.testkit.Deployment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -36,14 +37,16 @@ record Footprint(Size dispatch, Size rest) {
     private static final Set<String> SHARED = Set.of("SegmentTopic", "SegmentSubscription");
 
     static Footprint of(Broker broker) throws Exception {
-        Path dump = RunDirectory.path().resolve("broker-" + System.nanoTime() + ".hprof");
+        // The reader keeps an index beside the dump.
+        Path directory = Files.createTempDirectory(RunDirectory.path(), "heap");
+        Path dump = directory.resolve("broker.hprof");
         broker.jcmd("GC.heap_dump", "\"" + dump + "\"");
         try {
             Walk walk = new Walk(HeapFactory.createHeap(dump.toFile()));
             Size rest = walk.upToDispatch();
             return new Footprint(walk.fromDispatch(), rest);
         } finally {
-            Files.delete(dump);
+            Deployment.deleteTree(directory);
         }
     }
 

@@ -11,6 +11,7 @@ import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Verdict;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** What the broker holds while one member is stopped, after some messages and after ten times as many. */
@@ -18,20 +19,33 @@ final class Memory {
     private static final String CACHE_SIZE = "managedLedgerCacheSizeMB";
     private static final Target SAME = Target.atMost(20, "");
 
-    private record Result(Held few, Held many, Verdict verdict) {}
+    /** Enough to fill the stopped member's prefetch, and too few to push its next entry out of the window. */
+    private static final int WITHIN_WINDOW = 250_000;
+
+    private record Result(Held early, Held few, Held many, Verdict verdict) {}
 
     private record Held(Footprint footprint, double othersPercent) {}
 
     private Memory() {}
 
     static void measure(Run run) throws Exception {
-        int few = run.scaled(500_000, 250_000);
+        int few = 500_000;
         int many = run.scaled(10, 2) * few;
         turnCacheOff(run.pulsar());
         Scorecard card = run.scorecard();
         card.section("broker memory while one of four is stopped");
         Pair<Result> result = run.once(flavor -> trial(run, flavor, few, many));
         Table table = new Table(card, few, many, result);
+        table.row(
+                "dispatch: live heap",
+                WITHIN_WINDOW,
+                Result::early,
+                broker -> broker.dispatch().heapBytes());
+        table.row(
+                "dispatch: direct",
+                WITHIN_WINDOW,
+                Result::early,
+                broker -> broker.dispatch().directBytes());
         table.compare("dispatch: live heap", broker -> broker.dispatch().heapBytes());
         table.compare("dispatch: direct", broker -> broker.dispatch().directBytes());
         table.show("the rest: live heap", broker -> broker.rest().heapBytes());
@@ -44,9 +58,14 @@ final class Memory {
 
     private record Table(Scorecard card, int few, int many, Pair<Result> result) {
         void show(String what, ToLongFunction<Footprint> bytes) {
-            String label = "%s after %,d messages, KB";
-            card.figure(label.formatted(what, few), result.map(side -> kilobytes(side.few(), bytes)));
-            card.figure(label.formatted(what, many), result.map(side -> kilobytes(side.many(), bytes)));
+            row(what, few, Result::few, bytes);
+            row(what, many, Result::many, bytes);
+        }
+
+        void row(String what, int messages, Function<Result, Held> when, ToLongFunction<Footprint> bytes) {
+            card.figure(
+                    "%s after %,d messages, KB".formatted(what, messages),
+                    result.map(side -> kilobytes(when.apply(side), bytes)));
         }
 
         void compare(String what, ToLongFunction<Footprint> bytes) {
@@ -69,7 +88,11 @@ final class Memory {
     private static Result trial(Run run, Flavor flavor, int few, int many) throws Exception {
         Broker broker = run.pulsar().broker();
         try (Stage stage = new Stage(run, flavor, message -> {})) {
-            return new Result(stall(broker, stage, few), stall(broker, stage, many), stage.finish());
+            Held early = stall(broker, stage, WITHIN_WINDOW);
+            if (flavor == Flavor.OURS && early.footprint().dispatch().directBytes() == 0) {
+                throw new IllegalStateException("The heap dump shows no buffer of a window that must hold some");
+            }
+            return new Result(early, stall(broker, stage, few), stall(broker, stage, many), stage.finish());
         }
     }
 
