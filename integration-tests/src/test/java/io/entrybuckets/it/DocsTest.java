@@ -1,7 +1,5 @@
 package io.entrybuckets.it;
 
-import io.entrybuckets.client.KeyedConsumer;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -2,12 +2,17 @@ package io.entrybuckets.sim;
 
 import io.entrybuckets.client.internal.member.Ownership;
 import io.entrybuckets.proto.internal.KeySpace;
+import java.util.HashMap;
+import java.util.Map;
 
 /** An ownership listener that checks what it is told. */
 final class Listener {
+    private static final long SCALABLE = -1;
+
     private final World world;
     private final Member member;
-    private KeySpace owned = KeySpace.NONE;
+    /** By partition, and under {@link #SCALABLE} for all other segments. */
+    private final Map<Long, KeySpace> owned = new HashMap<>();
 
     Listener(World world, Member member) {
         this.world = world;
@@ -16,31 +21,42 @@ final class Listener {
 
     void onChange(Ownership.Change change) {
         world.trace(() -> member + " is told " + change);
+        long partition = change.partition() < world.topic.layout().partitions() ? change.partition() : SCALABLE;
         if (change.kind() != Ownership.Kind.ASSIGNED) {
-            owned = owned.minus(change.keys());
+            owned.put(partition, ownedIn(partition).minus(change.keys()));
             if (change.kind() == Ownership.Kind.LOST && world.scenario.graceful()) {
                 throw new Violation(
                         Violation.Promise.OWNERSHIP, member + " has lost " + change.keys() + " with no fault");
             }
             return;
         }
-        owned = owned.union(change.keys());
+        owned.put(partition, ownedIn(partition).union(change.keys()));
         // Pulsar may prune a parent, and so open its gate, while its last owner is still being told.
         boolean promised = world.scenario.graceful()
                 && world.topic.unpruned().size()
                         > world.topic.layout().segments().lastKey();
         for (Member other : world.members) {
-            KeySpace both = owned.intersect(other.application.listener.owned);
-            if (promised && !other.equals(member) && !both.isEmpty()) {
-                throw new Violation(Violation.Promise.OWNERSHIP, member + " and " + other + " both own " + both);
-            }
+            other.application.listener.owned.forEach((theirPartition, theirs) -> {
+                // A key may be in any one partition, and then in the scalable topic.
+                boolean rivals = theirPartition == partition ? !other.equals(member) : partition == SCALABLE;
+                KeySpace both = ownedIn(partition).intersect(theirs);
+                if (promised && rivals && !both.isEmpty()) {
+                    throw new Violation(Violation.Promise.OWNERSHIP, member + " and " + other + " both own " + both);
+                }
+            });
         }
     }
 
     void checkOwns(Message message) {
-        if (!message.skipped && !owned.contains(message.key.segmentHash << 16 | message.key.hash)) {
+        long id = message.segment.id;
+        KeySpace keys = ownedIn(id < world.topic.layout().partitions() ? id : SCALABLE);
+        if (!message.skipped && !keys.contains(message.key.segmentHash << 16 | message.key.hash)) {
             throw new Violation(
                     Violation.Promise.OWNERSHIP, member + " was handed " + message + " and owns only " + owned);
         }
+    }
+
+    private KeySpace ownedIn(long partition) {
+        return owned.getOrDefault(partition, KeySpace.NONE);
     }
 }

@@ -32,10 +32,7 @@ final class Producer {
 
     /** Publishes a batch that starts with this key, and returns false if its segment has no broker to take it. */
     boolean publish(Key first) {
-        Layout.Segment target = world.topic.active().stream()
-                .filter(segment -> segment.keys().contains(first.segmentHash))
-                .findFirst()
-                .orElseThrow();
+        Layout.Segment target = world.topic.targetOf(first);
         Segment segment = world.topic.segment(target.id());
         if (!segment.owner.isAvailable()) {
             return false;
@@ -55,7 +52,7 @@ final class Producer {
                 .findFirst()
                 .orElseThrow();
         List<Key> candidates = keys.stream()
-                .filter(key -> target.keys().contains(key.segmentHash) && (straddles || bucket.contains(key.hash)))
+                .filter(key -> target.equals(world.topic.targetOf(key)) && (straddles || bucket.contains(key.hash)))
                 .toList();
         List<Key> batch = new ArrayList<>(List.of(first));
         for (int more = dice.between(0, 3); more > 0; more--) {

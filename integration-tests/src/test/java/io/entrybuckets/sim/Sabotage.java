@@ -43,7 +43,8 @@ enum Sabotage {
                 layout.epoch(),
                 layout.segments().values().stream()
                         .map(s -> new Layout.Segment(s.id(), s.keys(), s.sealed(), List.of(), s.buckets()))
-                        .toList());
+                        .toList(),
+                layout.partitions());
     }
 
     Owners rewrite(Owners owners) {

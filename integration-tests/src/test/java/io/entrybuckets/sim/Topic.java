@@ -8,7 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The scalable topic: its layout, which changes as Pulsar changes it, and its segments. */
+/** The topic, scalable or classic: its layout, which changes as Pulsar changes it, and its segments. */
 final class Topic {
     private static final int RING = HashRange.MAX_HASH + 1;
 
@@ -23,7 +23,35 @@ final class Topic {
     }
 
     void create() {
-        succeed(List.of(), world.scenario.buckets(), equalRanges(world.scenario.segments()));
+        if (world.dice.percent(20)) {
+            layout = Layout.classic(world.scenario.segments());
+            layout.segments().keySet().forEach(id -> segments.add(new Segment(world, segments.size())));
+            announce(List.copyOf(layout.segments().values()));
+        } else {
+            succeed(List.of(), world.scenario.buckets(), equalRanges(world.scenario.segments()));
+        }
+    }
+
+    /** Returns the segment that a producer sends a key to now. */
+    Layout.Segment targetOf(Key key) {
+        return isClassic()
+                ? layout.segments().get(key.segmentHash % layout.partitions())
+                : active().stream()
+                        .filter(segment -> segment.keys().contains(key.segmentHash))
+                        .findFirst()
+                        .orElseThrow();
+    }
+
+    boolean isClassic() {
+        return layout.segments().lastKey() < layout.partitions();
+    }
+
+    /** Makes a classic topic scalable. Every partition is a parent of every new segment. */
+    private void migrate() {
+        succeed(
+                List.copyOf(layout.segments().keySet()),
+                world.scenario.buckets(),
+                equalRanges(layout.segments().size()));
     }
 
     Layout layout() {
@@ -47,6 +75,10 @@ final class Topic {
     }
 
     void split() {
+        if (isClassic()) {
+            migrate();
+            return;
+        }
         Layout.Segment parent = world.dice.pick(active());
         HashRange keys = parent.keys();
         int middle = (keys.start() + keys.end()) / 2;
@@ -58,6 +90,10 @@ final class Topic {
 
     /** Needs two active segments. */
     void merge() {
+        if (isClassic()) {
+            migrate();
+            return;
+        }
         List<Layout.Segment> active = active();
         int first = world.dice.between(0, active.size() - 2);
         Layout.Segment left = active.get(first);
@@ -69,7 +105,7 @@ final class Topic {
     }
 
     void rebucket(long id, int buckets) {
-        if (!segment(id).sealed) {
+        if (!segment(id).sealed && !isClassic()) {
             succeed(List.of(id), buckets, List.of(layout.segments().get(id).keys()));
         }
     }
@@ -105,7 +141,7 @@ final class Topic {
     }
 
     private void announce(List<Layout.Segment> next) {
-        layout = Layout.of(layout.epoch() + 1, next);
+        layout = Layout.of(layout.epoch() + 1, next, layout.partitions());
         world.trace(() -> "LAYOUT " + layout);
         segments.forEach(segment -> segment.owner.onLayoutChanged());
         for (Member member : world.members) {
