@@ -96,11 +96,3 @@ built_version() {
   [[ -f $properties ]] || die "Nothing is built yet. Run bin/build."
   sed -n 's/^version=//p' "$properties"
 }
-
-# Prints the commit that this one must stay compatible with.
-baseline_commit() {
-  local commit
-  commit=$(tr -d '[:space:]' <"$ROOT/packaging/baseline")
-  [[ $commit =~ ^[0-9a-f]{7,64}$ ]] || die "packaging/baseline must hold a commit's hash, and nothing else."
-  echo "$commit"
-}
