@@ -49,6 +49,23 @@ class CursorStoreTest {
         assertThat(second).isCompletedWithValue(true);
     }
 
+    /** Every later release must find these under the same names. */
+    @Test
+    void cursorOfTheFirstReleaseOpens() {
+        when(cursor.getProperties())
+                .thenReturn(Map.of("entry-buckets.watermarks:CAEQTRoLCAASBwgMENkCGAYaCgiAgAISBAgNEAA=", 0L));
+        when(cursor.getCursorProperties())
+                .thenReturn(Map.of(
+                        "#pulsar.internal.entry-buckets.owners",
+                        "CAEQhAc=",
+                        "#pulsar.internal.entry-buckets.term.v1",
+                        "4"));
+
+        assertThat(store.load().watermarks().incarnation()).isEqualTo(77);
+        assertThat(store.load().owners().runCeiling()).isEqualTo(900);
+        assertThat(store.term()).isEqualTo(4);
+    }
+
     @Test
     void junkThatAClientHasSeededIsLeftOut() {
         when(cursor.getCursorProperties())

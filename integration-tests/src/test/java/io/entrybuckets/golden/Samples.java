@@ -1,0 +1,108 @@
+package io.entrybuckets.golden;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.Attempt;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Load;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import io.entrybuckets.proto.internal.wire.Stuck;
+import io.entrybuckets.proto.internal.wire.TransactionId;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The values in the golden files. They may gain fields; what they have must stay as it is. */
+final class Samples {
+    private static final Ranges LOW = Ranges.of(0, 0x3fff);
+    private static final Ranges HIGH = Ranges.of(0x8000, 0xffff);
+    private static final Ranges BOTH = LOW.union(HIGH);
+    private static final Ranges ONE = Ranges.of(9, 9);
+    private static final Offset ACKED = new Offset(12, 345, 6);
+    private static final Offset HANDED = new Offset(13, 7, 0);
+    private static final Offset END = new Offset(14, 1_000, 0);
+    private static final Epoch EPOCH = new Epoch(2, 3, 4);
+    private static final Attempt ATTEMPT = new Attempt(9, ACKED, 2);
+    private static final TransactionId TRANSACTION = new TransactionId(1, 88);
+
+    static final Assignment ASSIGNMENT =
+            new Assignment(EPOCH, new TreeMap<>(Map.of(2L, Ranges.ALL, 5L, BOTH)), 7, 5_000);
+
+    static final Refusal REFUSAL = new Refusal(Refusal.Kind.NOT_ENABLED, "topic://a/b/caf\u00e9 is not enabled");
+
+    static final Identity IDENTITY = new Identity(-5, 0xabc, Identity.Role.CONTROL, true);
+
+    static final SegmentReport SEGMENT_REPORT = new SegmentReport(
+            31,
+            -32,
+            true,
+            33,
+            EPOCH,
+            BOTH,
+            List.of(new SegmentReport.Progress(80, LOW, ACKED, HANDED)),
+            new Requests(
+                    LOW,
+                    HIGH,
+                    ONE,
+                    List.of(new Requests.Retry(81, ATTEMPT, 500)),
+                    List.of(new Requests.PendingAck(
+                            TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END))))),
+            1 << 22,
+            false);
+
+    static final GroupReport GROUP_REPORT = new GroupReport(
+            ASSIGNMENT,
+            Set.of(0L),
+            Set.of(1L),
+            new Load(900, 0.75f, 2_500, List.of(new Load.Slice(5, new HashRange(16, 31), 12.5f))),
+            new Stuck(6_000, new TreeMap<>(Map.of(5L, LOW))),
+            30_000);
+
+    static final SegmentNotice SEGMENT_NOTICE = new SegmentNotice(
+            31,
+            34,
+            35,
+            4_968,
+            5_000,
+            new Holdings(
+                    List.of(new Holdings.Tenure(BOTH, 80)),
+                    83,
+                    HIGH,
+                    ONE,
+                    List.of(ATTEMPT),
+                    4,
+                    List.of(
+                            new Holdings.Verdict(TRANSACTION, 3, Holdings.State.STORED),
+                            new Holdings.Verdict(TRANSACTION, 4, Holdings.State.COMMITTED),
+                            new Holdings.Verdict(TRANSACTION, 5, Holdings.State.VOID)),
+                    655),
+            List.of(new SegmentNotice.Run(82, LOW, new Offset(11, 1, 0), ACKED, HANDED)),
+            Ranges.of(1, 2),
+            true,
+            77,
+            END);
+
+    static final Watermarks WATERMARKS = new Watermarks(
+            77,
+            List.of(
+                    new RingMap.Piece<>(new HashRange(0, 0x7fff), ACKED),
+                    new RingMap.Piece<>(new HashRange(0x8000, 0xffff), HANDED)),
+            List.of(new Watermarks.Wait(ATTEMPT, 1_800_000_000_000L, 500)),
+            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, END)))));
+
+    static final Owners OWNERS = new Owners(900, List.of(new Owners.Owner(-5, 80, LOW), new Owners.Owner(7, 81, HIGH)));
+
+    private Samples() {}
+}
