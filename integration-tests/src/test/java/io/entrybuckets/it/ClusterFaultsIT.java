@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.ChildConsumer;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Every fault that a cluster meets, under traffic: nothing is lost or out of order, and the backlog ends at zero. */
 @Tag("slow")
@@ -320,6 +322,52 @@ class ClusterFaultsIT {
                 stock.withNar(true).restart();
             }
         }
+    }
+
+    /** In this order, and with the second install of the new release, five restarts show all three. */
+    @Test
+    void rollingRemovalInstallAndUpgradeLoseNothing(@TempDir Path directory) throws Exception {
+        Broker first = cluster.brokers().get(0);
+        Broker second = cluster.brokers().get(1);
+        try (Group group = new Group(cluster, 1, 4)) {
+            List<Worker> ours = List.of(group.join("ahead"), group.join("behind"));
+            group.publisher().start(RATE);
+            group.awaitWork("ahead", "behind");
+            ours.get(1).pause();
+            group.awaitWork("ahead");
+
+            ours.get(1).close();
+            ours.get(0).close();
+            cluster.disable(group.topic);
+            var consumer = Worker.consumer(group.stockClient(), group.topic, Group.SUBSCRIPTION)
+                    .subscribe();
+            Worker stock = group.own(Worker.start(consumer, group.tally("stock")));
+            roll(group, first.withNar(false));
+            roll(group, second.withNar(false));
+
+            roll(group, first.withNar(EarlierRelease.nar(directory)));
+            roll(group, second.withNar(true));
+            cluster.enable(group.topic);
+            stock.close();
+            cluster.move(group.topic, 0, first);
+            for (String name : MEMBERS) {
+                group.join(name);
+            }
+            awaitRecovery(group);
+            String mismatch = Release.mismatch(Release.CURRENT, EarlierRelease.VERSION);
+            assertThat(first.log()).contains(mismatch);
+            assertThat(Path.of(System.getProperty("testkit.log"))).content().contains(mismatch);
+
+            long repeatsBeforeUpgrade = group.checker.verdict().repeats();
+            roll(group, first.withNar(true));
+            group.awaitWork(MEMBERS);
+            assertThat(group.finish().assertCompleteAndOrdered().repeats()).isEqualTo(repeatsBeforeUpgrade);
+        }
+    }
+
+    private static void roll(Group group, Broker broker) throws Exception {
+        broker.restart();
+        group.checker.awaitCaughtUp(Group.PATIENCE);
     }
 
     @Test

@@ -33,6 +33,7 @@ public final class Broker extends Child {
     private final Map<String, String> settings = new HashMap<>();
     private final Setup<?> setup;
     private boolean withNar;
+    private @Nullable Path otherNar;
     private @Nullable PulsarAdmin admin;
 
     Broker(Path directory, Setup<?> setup, Map<String, String> defaults, List<String> main) throws IOException {
@@ -97,6 +98,14 @@ public final class Broker extends Child {
     /** Whether to load the NAR, from the next start on. */
     public Broker withNar(boolean load) {
         withNar = load;
+        otherNar = null;
+        return this;
+    }
+
+    /** Loads another NAR than the built one, from the next start on. */
+    public Broker withNar(Path nar) {
+        withNar = true;
+        otherNar = nar;
         return this;
     }
 
@@ -112,7 +121,7 @@ public final class Broker extends Child {
         Path installed =
                 Files.createDirectories(directory().resolve("protocols")).resolve("entry-buckets.nar");
         if (withNar) {
-            Files.copy(Built.nar(), installed, StandardCopyOption.REPLACE_EXISTING);
+            Files.copy(otherNar == null ? Built.nar() : otherNar, installed, StandardCopyOption.REPLACE_EXISTING);
             conf.putIfAbsent("messagingProtocols", "entry-buckets");
         } else {
             Files.deleteIfExists(installed);
