@@ -35,6 +35,8 @@ public final class SharedBroker implements ParameterResolver {
                     .setting("brokerDeduplicationEnabled", true)
                     .setting("entryBucketsStuckMemberMillis", 20_000)
                     .setting("entryBucketsSubscriptionWindowMegabytes", 2)
+                    .setting("backlogQuotaCheckIntervalInSeconds", 1)
+                    .setting("messageExpiryCheckIntervalInMinutes", 1)
                     .detectLeaks()
                     .start());
         } catch (Exception failure) {

@@ -6,6 +6,7 @@ import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -54,6 +55,13 @@ final class CursorStore {
         return cursorProperty.startsWith(INTERNAL);
     }
 
+    /** Returns the record of watermarks, if there is one, among the properties of a mark-delete position. */
+    static Optional<String> watermarksKey(ManagedCursor cursor) {
+        return cursor.getProperties().keySet().stream()
+                .filter(key -> key.startsWith(WATERMARKS))
+                .findAny();
+    }
+
     /** Returns the point after the mark-delete position, which Pulsar may put in an empty ledger beyond the log's end. */
     Offset floor() {
         return Offsets.after(cursor.getMarkDeletedPosition())
@@ -67,11 +75,8 @@ final class CursorStore {
         try {
             String storedOwners = property(OWNERS);
             owners = storedOwners == null ? owners : Owners.decode(storedOwners);
-            for (String key : cursor.getProperties().keySet()) {
-                if (key.startsWith(WATERMARKS)) {
-                    watermarks = Watermarks.decode(key.substring(WATERMARKS.length()));
-                }
-            }
+            String key = watermarksKey(cursor).orElse(null);
+            watermarks = key == null ? null : Watermarks.decode(key.substring(WATERMARKS.length()));
         } catch (MalformedException e) {
             LOG.warn("[{}] Starting from the mark-delete position: the cursor has a {}", subscription, e.getMessage());
         }

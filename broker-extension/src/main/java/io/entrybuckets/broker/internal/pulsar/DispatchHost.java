@@ -71,8 +71,8 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         this.store = store;
         observer = subscription.observer();
         Plugin plugin = topic.plugin();
-        head = new LogReader(Reader.HEAD, topic, subscription.getCursor(), loop, this);
-        catchUp = new LogReader(Reader.CATCH_UP, topic, subscription.getCursor(), loop, this);
+        head = new LogReader(Reader.HEAD, topic, subscription, loop, this);
+        catchUp = new LogReader(Reader.CATCH_UP, topic, subscription, loop, this);
         transactions = BrokerVersion.RUNNING.transactions(topic, subscription.getName(), loop, this);
         windowShare = plugin.windowBudget().new Share();
         othersIntercept = !Set.of(EntryBucketsHandler.NAME)

@@ -56,18 +56,18 @@ final class LogReader {
     private final Reader reader;
     private final SegmentTopic topic;
     private final ManagedLedger ledger;
-    private final ManagedCursor durable;
+    private final SegmentSubscription subscription;
     private final EventLoop loop;
     private final Listener listener;
     private @Nullable ManagedCursor cursor;
     private @Nullable Callback inFlight;
     private boolean failing;
 
-    LogReader(Reader reader, SegmentTopic topic, ManagedCursor durable, EventLoop loop, Listener listener) {
+    LogReader(Reader reader, SegmentTopic topic, SegmentSubscription subscription, EventLoop loop, Listener listener) {
         this.reader = reader;
         this.topic = topic;
         this.ledger = topic.getManagedLedger();
-        this.durable = durable;
+        this.subscription = subscription;
         this.loop = loop;
         this.listener = listener;
     }
@@ -139,6 +139,9 @@ final class LogReader {
                     if (reader == Reader.HEAD && metadata != null) {
                         listener.onHeadEntry(described, metadata);
                     }
+                } else if (reader == Reader.HEAD && Markers.isReplicatedSubscriptionSnapshotMarker(metadata)) {
+                    // Pulsar wants them in order, and only this reader goes one way.
+                    subscription.onSnapshotMarker(entry);
                 }
             } else {
                 to = limit;
@@ -196,7 +199,7 @@ final class LogReader {
             }
         }
         // Stock consumers that had the subscription before us may have acknowledged it singly.
-        return durable.isMessageDeleted(entry.getPosition());
+        return subscription.getCursor().isMessageDeleted(entry.getPosition());
     }
 
     /** A corrupt entry goes to every owner, whose client stops with an error: nobody has acknowledged it. */

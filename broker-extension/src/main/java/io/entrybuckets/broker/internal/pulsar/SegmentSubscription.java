@@ -4,6 +4,8 @@ import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.BrokerServiceException;
@@ -19,10 +22,16 @@ import org.apache.pulsar.broker.service.Dispatcher;
 import org.apache.pulsar.broker.service.GetStatsOptions;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
+import org.apache.pulsar.common.protocol.Commands;
+import org.apache.pulsar.common.protocol.Markers;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Serves either stock consumers, with a stock dispatcher, or our members, with ours: whichever kind came first. */
 final class SegmentSubscription extends PersistentSubscription {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentSubscription.class);
+
     private final SegmentTopic segment;
 
     /** Made when first needed, since most subscriptions are not ours. */
@@ -76,6 +85,41 @@ final class SegmentSubscription extends PersistentSubscription {
     @Override
     public CompletableFuture<Void> resetCursor(Position position) {
         return afterOurLastWrite(() -> super.resetCursor(position));
+    }
+
+    /** Pulsar's skip wipes the watermarks, so the faster lanes would repeat. Attached members have them stored anew. */
+    @Override
+    public CompletableFuture<Void> skipMessages(int entries) {
+        return afterOurLastWrite(() -> {
+            Optional<String> watermarks = CursorStore.watermarksKey(getCursor());
+            return super.skipMessages(entries)
+                    .thenRun(() -> watermarks
+                            .filter(key -> getConsumers().isEmpty())
+                            .ifPresent(key -> getCursor().putProperty(key, 0L)));
+        });
+    }
+
+    /** Members that were merely disconnected would come back, and make the subscription again. */
+    @Override
+    public CompletableFuture<Void> deleteForcefully() {
+        if (getDispatcher() instanceof BucketDispatcher ours) {
+            Refusal refusal = new Refusal(
+                    Refusal.Kind.DELETED,
+                    "subscription " + getName() + " of " + segment.wholeTopic() + " has been deleted");
+            ours.members().forEach(member -> member.refuse(refusal));
+        }
+        return super.deleteForcefully();
+    }
+
+    /** A replicated subscription learns from these which position in another cluster stands for one here. */
+    void onSnapshotMarker(Entry marker) {
+        try {
+            ByteBuf bytes = marker.getDataBuffer().duplicate();
+            Commands.skipMessageMetadata(bytes);
+            processReplicatedSubscriptionSnapshot(Markers.parseReplicatedSubscriptionsSnapshot(bytes));
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("[{}] Passing over the snapshot at {}: {}", this, marker.getPosition(), e.toString());
+        }
     }
 
     /** A throttled write reports success at once and happens much later. We pace ourselves, and need the truth. */
