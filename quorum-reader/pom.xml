@@ -10,6 +10,10 @@
   <artifactId>entry-buckets-quorum-reader</artifactId>
   <description>One ordered stream out of several independent clusters.</description>
 
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.pulsar</groupId>

@@ -17,7 +17,9 @@ class ArchitectureTest {
     private static final String[] PURE = {
         "io.entrybuckets.controller..",
         "io.entrybuckets.broker.internal.lanes..",
-        "io.entrybuckets.client.internal.member.."
+        "io.entrybuckets.client.internal.member..",
+        "io.entrybuckets.quorum.internal.merge",
+        "io.entrybuckets.quorum.internal.slots"
     };
 
     private static final JavaClasses PRODUCT = new ClassFileImporter()
@@ -26,7 +28,8 @@ class ArchitectureTest {
                     "io.entrybuckets.proto",
                     "io.entrybuckets.controller",
                     "io.entrybuckets.broker",
-                    "io.entrybuckets.client");
+                    "io.entrybuckets.client",
+                    "io.entrybuckets.quorum");
 
     @Test
     void stateMachinesKnowNoPulsarThreadOrLog() {
@@ -39,6 +42,7 @@ class ArchitectureTest {
                                 Stream.of(PURE),
                                 Stream.of(
                                         "io.entrybuckets.proto..",
+                                        "io.entrybuckets.quorum",
                                         "java.lang..",
                                         "java.nio",
                                         "java.util",
@@ -81,7 +85,7 @@ class ArchitectureTest {
     void clientNeedsNoBrokerClass() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.entrybuckets.client..", "io.entrybuckets.proto..")
+                .resideInAnyPackage("io.entrybuckets.client..", "io.entrybuckets.proto..", "io.entrybuckets.quorum..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(
@@ -89,6 +93,19 @@ class ArchitectureTest {
                         "org.apache.bookkeeper..",
                         "io.entrybuckets.broker..",
                         "io.entrybuckets.controller..")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void generalMergeKnowsNoPulsar() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("io.entrybuckets.quorum.internal.flow", "io.entrybuckets.quorum.internal.merge")
+                .or()
+                .haveNameMatching("io[.]entrybuckets[.]quorum[.](OrderedBucketMerge.*|MergeEvent.*|Quorum)")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..pulsar..", "io.entrybuckets.quorum.internal.slots")
                 .check(PRODUCT);
     }
 
@@ -106,6 +123,16 @@ class ArchitectureTest {
                         "Processor",
                         "HashRange",
                         "EntryBucketSplits",
-                        "KeyHash");
+                        "KeyHash",
+                        "Quorum",
+                        "OrderedBucketMerge",
+                        "MergeEvent",
+                        "ClusterTopic",
+                        "QuorumProducer",
+                        "QuorumReader",
+                        "QuorumEvent",
+                        "QuorumMessage",
+                        "QuorumCheckpoint",
+                        "WriterSlot");
     }
 }

@@ -1,0 +1,173 @@
+package io.entrybuckets.quorum.internal.pulsar;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.quorum.ClusterTopic;
+import io.entrybuckets.quorum.QuorumEvent;
+import io.entrybuckets.quorum.internal.slots.Batch;
+import io.entrybuckets.quorum.internal.slots.Connection;
+import io.entrybuckets.quorum.internal.slots.Origin;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.api.v5.MessageId;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
+import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A thread that subscribes to one cluster and feeds the reader, so that a cluster can hold up only itself. */
+final class Pump implements Connection {
+    private static final Logger LOG = LoggerFactory.getLogger(Pump.class);
+
+    /** Fixed, so that a reader that crashed takes its own place again instead of waiting for Pulsar to free it. */
+    private static final String CONSUMER_NAME = "quorum-reader";
+
+    private static final long FIRST_PAUSE_MILLIS = 500;
+    private static final long LONGEST_PAUSE_MILLIS = 30_000;
+
+    /** The reader, as a pump sees it. */
+    interface Sink {
+        void awaitRoom(Origin origin) throws InterruptedException;
+
+        void accept(Origin origin, Batch batch, Optional<QuorumEvent<?>> rejection);
+
+        void unreachable(Origin origin, Throwable cause);
+
+        void reconnect(Origin origin);
+    }
+
+    private final Sink sink;
+    private final Origin origin;
+    private final ClusterTopic cluster;
+    private final String subscription;
+    private final BatchBuilder batches;
+    private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private final Thread thread;
+    private volatile @Nullable StreamConsumer<byte[]> consumer;
+    private volatile boolean closed;
+
+    /** It begins once its predecessors are gone: they have its consumer's name, and perhaps its subscription. */
+    Pump(
+            Sink sink,
+            Origin origin,
+            ClusterTopic cluster,
+            String subscription,
+            BatchBuilder batches,
+            Future<?> predecessors) {
+        this.sink = sink;
+        this.origin = origin;
+        this.cluster = cluster;
+        this.subscription = subscription;
+        this.batches = batches;
+        thread = Threads.daemon("quorum-reader-" + origin.name(), () -> run(predecessors));
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    /** Completes when its consumer is closed. */
+    CompletableFuture<Void> finished() {
+        return finished;
+    }
+
+    /** Whether it is on its way out of what may be the subscription that a new pump wants. */
+    boolean isLeaving(String name, ClusterTopic wanted) {
+        return closed && (origin.name().equals(name) || cluster.equals(wanted));
+    }
+
+    @Override
+    public void acknowledge(Object id) {
+        try {
+            requireNonNull(consumer).acknowledgeCumulative((MessageId) id);
+        } catch (RuntimeException refused) {
+            LOG.warn("Cluster {} did not take an acknowledgement, and will deliver again", origin.name(), refused);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        thread.interrupt();
+    }
+
+    private void run(Future<?> predecessors) {
+        CompletableFuture<StreamConsumer<byte[]>> attempt = CompletableFuture.failedFuture(new CancellationException());
+        try {
+            predecessors.get();
+            for (long pause = FIRST_PAUSE_MILLIS; consumer == null; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
+                attempt = subscribe();
+                awaitConsumer(attempt, pause);
+            }
+            pump(consumer);
+        } catch (InterruptedException | ExecutionException ended) {
+            LOG.debug("Stopped reading cluster {}", origin.name(), ended);
+        } finally {
+            attempt.thenCompose(open -> open.async().close()).whenComplete((any, failure) -> finished.complete(null));
+        }
+    }
+
+    private CompletableFuture<StreamConsumer<byte[]>> subscribe() {
+        return FutureUtil.supplySafely(() -> cluster.client()
+                .newStreamConsumer(Schema.bytes())
+                .topic(cluster.topic())
+                .subscriptionName(subscription)
+                .consumerName(CONSUMER_NAME)
+                .subscriptionInitialPosition(SubscriptionInitialPosition.EARLIEST)
+                .subscribeAsync());
+    }
+
+    private void awaitConsumer(Future<StreamConsumer<byte[]>> attempt, long pauseMillis) throws InterruptedException {
+        try {
+            consumer = attempt.get();
+        } catch (ExecutionException failure) {
+            fail(FutureUtil.unwrapCompletionException(failure), pauseMillis);
+        }
+    }
+
+    private void pump(StreamConsumer<byte[]> from) throws InterruptedException {
+        try {
+            while (!closed) {
+                sink.awaitRoom(origin);
+                MessageId lastId = fill(from);
+                Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
+                sink.accept(origin, batches.finish(lastId), rejection);
+            }
+        } catch (PulsarClientException | RuntimeException failure) {
+            if (!closed) {
+                fail(failure, FIRST_PAUSE_MILLIS);
+                sink.reconnect(origin);
+            }
+        }
+    }
+
+    /** Waits for one message, and takes those that are ready behind it. */
+    private MessageId fill(StreamConsumer<byte[]> from) throws PulsarClientException {
+        Message<byte[]> last = from.receive();
+        long nowMillis = System.currentTimeMillis();
+        for (Message<byte[]> next = last; next != null; next = batches.isFull() ? null : from.receive(Duration.ZERO)) {
+            batches.add(next, nowMillis);
+            last = next;
+        }
+        return last.id();
+    }
+
+    private void fail(Throwable cause, long pauseMillis) throws InterruptedException {
+        LOG.warn(
+                "Cannot read cluster {}, and will try again in {} ms: {}",
+                origin.name(),
+                pauseMillis,
+                cause.toString());
+        sink.unreachable(origin, cause);
+        Thread.sleep(pauseMillis);
+    }
+}

@@ -1,0 +1,91 @@
+package io.entrybuckets.quorum.internal.slots;
+
+import io.entrybuckets.quorum.WriterSlot;
+import io.entrybuckets.quorum.internal.merge.Ballot;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The vote on one {@link WriterSlot}. */
+final class Lane {
+    final WriterSlot slot;
+
+    /** By offset, none below {@link #nextOffset} and none empty. */
+    final NavigableMap<Long, Ballot<Held>> ballots = new TreeMap<>();
+
+    final List<Progress> progress = new ArrayList<>(4);
+
+    /** The first offset that is neither agreed nor skipped. */
+    long nextOffset;
+
+    /** The first offset that the application has not received. */
+    long unreceivedOffset;
+
+    /** Whether a quorum has ever vouched for it. Until then it may be a liar's invention. */
+    boolean proven;
+
+    /** What this reader agreed on; null until it has. */
+    @Nullable
+    Memo memo;
+
+    /** Whether some ballot may have a quorum and wait for an earlier one. */
+    boolean mayBeAgreedAhead;
+
+    /**
+     * An offset that was seen to have a quorum, and when; -1 for none. It dates the wait for those before it, even if
+     * its votes are withdrawn because a cluster is read again.
+     */
+    long witnessOffset = -1;
+
+    long witnessAtMillis;
+
+    /** When it last advanced, or got a ballot after it had none. */
+    long movedAtMillis;
+
+    /** Whether it is among {@link Lanes#waiting}. */
+    boolean listed;
+
+    Lane(WriterSlot slot) {
+        this.slot = slot;
+    }
+
+    @Nullable
+    Progress progressOf(Origin origin) {
+        for (int i = 0; i < progress.size(); i++) {
+            if (progress.get(i).origin == origin) {
+                return progress.get(i);
+            }
+        }
+        return null;
+    }
+
+    Progress enter(Origin origin) {
+        Progress found = progressOf(origin);
+        if (found == null) {
+            found = new Progress(origin);
+            progress.add(found);
+            origin.unprovenLanes += proven ? 0 : 1;
+        }
+        return found;
+    }
+
+    /** Whether an origin dropped a copy for room that is still undecided, and at or below an offset. */
+    boolean forgottenBy(Origin origin, long upToOffset) {
+        Progress found = progressOf(origin);
+        return found != null && found.forgot(nextOffset, upToOffset);
+    }
+
+    /** Whether copies have been seen that it does not hold now, and that will be read again. */
+    boolean isExpected() {
+        return witnessOffset >= nextOffset || progress.stream().anyMatch(any -> any.forgot(nextOffset, Long.MAX_VALUE));
+    }
+
+    /** Takes votes out of the ballots. */
+    void withdraw(Predicate<Held> which) {
+        ballots.values().forEach(ballot -> ballot.removeIf(which));
+        ballots.values().removeIf(ballot -> ballot.votes().isEmpty());
+    }
+}

@@ -1,0 +1,42 @@
+package io.entrybuckets.quorum.internal.slots;
+
+/**
+ * A reader's limits, and how its memory is shared out: a half for the copies that wait for a quorum, in equal parts so
+ * that a cluster can fill only its own; a quarter for what waits for the application; an eighth for the history; and
+ * the rest for what is being read.
+ */
+public record Limits(long memoryBytes, long stallMillis, long giveUpMillis) {
+    /** The slots of one run of a writer. It is part of the stamp's and the checkpoint's format. */
+    public static final int SLOTS = 64;
+
+    /** The reader's time passes in steps of this, so a process that was suspended has waited for nothing. */
+    public static final int TICK_MILLIS = 50;
+
+    /** The slots whose position is kept: those of 1,024 runs of writers. The longest idle are forgotten. */
+    static final int MAX_POSITIONS = 1_024 * SLOTS;
+
+    private static final int MIN_UNPROVEN_LANES = 64 * SLOTS;
+    private static final int LANE_BYTES = 1_024;
+
+    long waitingBytes(int clusters) {
+        return memoryBytes / 2 / clusters;
+    }
+
+    long outboxBytes() {
+        return memoryBytes / 4;
+    }
+
+    long historyBytes() {
+        return memoryBytes / 8;
+    }
+
+    /** What is taken from a cluster at one time, unless a single message is larger. */
+    public long batchBytes() {
+        return Math.min(256 << 10, memoryBytes / 128);
+    }
+
+    /** The slots that one cluster may bring up before another vouches for them. */
+    long unprovenLanes(int clusters) {
+        return Math.max(MIN_UNPROVEN_LANES, waitingBytes(clusters) / 4 / LANE_BYTES);
+    }
+}

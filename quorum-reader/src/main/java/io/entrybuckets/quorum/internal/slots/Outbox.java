@@ -1,0 +1,73 @@
+package io.entrybuckets.quorum.internal.slots;
+
+import io.entrybuckets.quorum.QuorumEvent;
+import io.entrybuckets.quorum.QuorumMessage;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** What waits for the application. */
+final class Outbox {
+    private static final int EVENT_BYTES = 512;
+
+    private record Item(
+            QuorumEvent<?> event, long bytes, @Nullable Lane lane) {}
+
+    private final Queue<Item> items = new ArrayDeque<>();
+    private final long limitBytes;
+    private long bytes;
+    private long agreedMessages;
+    private long receivedMessages;
+
+    Outbox(long limitBytes) {
+        this.limitBytes = limitBytes;
+    }
+
+    void add(Lane lane, Copy agreed) {
+        agreedMessages++;
+        add(new Item(agreed.message(), agreed.bytes(), lane));
+    }
+
+    void add(QuorumEvent<?> event) {
+        add(new Item(event, EVENT_BYTES, null));
+    }
+
+    private void add(Item item) {
+        items.add(item);
+        bytes += item.bytes();
+    }
+
+    @Nullable
+    QuorumEvent<?> take() {
+        Item item = items.poll();
+        if (item == null) {
+            return null;
+        }
+        bytes -= item.bytes();
+        if (item.lane() != null && item.event() instanceof QuorumMessage<?> message) {
+            item.lane().unreceivedOffset = message.offset() + 1;
+            receivedMessages++;
+        }
+        return item.event();
+    }
+
+    boolean isEmpty() {
+        return items.isEmpty();
+    }
+
+    boolean isFull() {
+        return bytes >= limitBytes;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    long agreedMessages() {
+        return agreedMessages;
+    }
+
+    long receivedMessages() {
+        return receivedMessages;
+    }
+}

@@ -1,0 +1,198 @@
+package io.entrybuckets.quorum.internal.slots;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.quorum.Quorum;
+import io.entrybuckets.quorum.QuorumEvent;
+import io.entrybuckets.quorum.WriterSlot;
+import io.entrybuckets.quorum.internal.merge.Names;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reader as a state machine: batches, configurations, acknowledgements and ticks go in; messages, events and calls to
+ * connections come out. One caller at a time.
+ *
+ * <p>It holds the same {@link Ballot} as the general merge, but cannot be one such merge per slot. A cluster delivers
+ * all slots as one stream, so a slot cannot be held back alone. And offsets have no holes here, so every copy can vote
+ * at once, wherever it stands, and a forgery holds up nothing behind it.
+ *
+ * @param <S> what it takes to connect to a cluster
+ */
+public final class SlotMerge<S> {
+    private record Link<S>(S settings, Connection connection) {}
+
+    private final Map<Origin, Link<S>> links = new LinkedHashMap<>();
+    private final Lanes lanes = new Lanes();
+    private final Connection.Factory<S> connections;
+    private final Panel panel;
+    private final Outbox outbox;
+    private final Count count;
+    private final Jams jams;
+    private final Sweep sweep;
+    private long acknowledgedMessages;
+
+    /** The start gives each slot's first offset that the application has not received. */
+    public SlotMerge(Limits limits, Optional<Map<WriterSlot, Long>> start, Connection.Factory<S> connections) {
+        this.connections = connections;
+        Memo.Allowance allowance = new Memo.Allowance(limits.historyBytes());
+        panel = new Panel(limits);
+        outbox = new Outbox(limits.outboxBytes());
+        count = new Count(panel, lanes, outbox, allowance, start.isPresent());
+        jams = new Jams(panel, lanes, outbox);
+        sweep = new Sweep(panel, lanes, outbox, count, allowance);
+        start.orElse(Map.of()).forEach((slot, offset) -> {
+            Lane lane = lanes.get(slot);
+            lane.nextOffset = offset;
+            lane.unreceivedOffset = offset;
+            lanes.prove(lane);
+        });
+    }
+
+    public void configure(Quorum<S> quorum) {
+        Map<String, S> added = new TreeMap<>(quorum.sources());
+        for (Origin origin : List.copyOf(panel.origins)) {
+            if (!added.remove(origin.name(), link(origin).settings())) {
+                // The votes that leave may be one side of a disagreement.
+                lanes.waiting()
+                        .forEach(lane -> lane.ballots.values().stream()
+                                .filter(ballot -> ballot.isDisputed() && Panel.hasVoted(origin, ballot))
+                                .forEach(ballot -> count.reportDispute(lane, ballot)));
+                close(origin);
+            }
+        }
+        added.forEach(this::open);
+        panel.threshold = quorum.threshold();
+        outbox.add(new QuorumEvent.Configured<>(Names.sorted(quorum.sources().keySet().stream()), quorum.threshold()));
+        lanes.waiting().forEach(lane -> lane.mayBeAgreedAhead = true);
+        lanes.waiting().forEach(count::resolve);
+        acknowledgeClusters();
+    }
+
+    /** Whether an origin may give one more batch. */
+    public boolean hasRoom(Origin origin) {
+        return !outbox.isFull() && panel.hasRoom(origin);
+    }
+
+    /** Takes a batch, unless its origin has been closed. */
+    public void accept(Origin origin, Batch batch) {
+        if (links.containsKey(origin)) {
+            Trail.Stretch stretch = origin.trail.extendTo(batch.lastId());
+            if (batch.keep()) {
+                stretch.hold();
+            }
+            for (Copy copy : batch.copies()) {
+                count.accept(origin, copy, stretch);
+            }
+            acknowledgeClusters();
+        }
+    }
+
+    /** Passes on an event that the edge has seen. */
+    public void report(QuorumEvent<?> event) {
+        outbox.add(event);
+    }
+
+    /** Starts over with a cluster whose connection is of no more use, unless its origin has been closed. */
+    public void reconnect(Origin origin) {
+        if (links.containsKey(origin)) {
+            open(origin.name(), close(origin));
+        }
+    }
+
+    /** Marks the passing of {@link Limits#TICK_MILLIS}. While the application is behind, no cluster is to blame. */
+    public void tick() {
+        if (outbox.isFull()) {
+            return;
+        }
+        panel.nowMillis += Limits.TICK_MILLIS;
+        for (Origin origin : panel.origins) {
+            boolean asked = panel.hasRoom(origin);
+            origin.askedMillis += asked ? Limits.TICK_MILLIS : 0;
+            origin.jammedMillis = asked ? 0 : origin.jammedMillis + Limits.TICK_MILLIS;
+        }
+        lanes.waiting().forEach(count::resolve);
+        lanes.tidy();
+        sweep.runIfDue();
+        acknowledgeClusters();
+        for (Origin origin : List.copyOf(panel.origins)) {
+            if (jams.shouldReadAgain(origin)) {
+                jams.carryOver(origin, open(origin.name(), close(origin)));
+            } else {
+                jams.makeRoomIfAwaited(origin);
+            }
+        }
+    }
+
+    public boolean hasEvent() {
+        return !outbox.isEmpty();
+    }
+
+    public @Nullable QuorumEvent<?> takeEvent() {
+        return outbox.take();
+    }
+
+    /** Whether the application has caught up far enough that it is worth reading again. */
+    public boolean isHalfEmpty() {
+        return outbox.bytes() <= panel.limits.outboxBytes() / 2;
+    }
+
+    public long receivedMessages() {
+        return outbox.receivedMessages();
+    }
+
+    /** Each slot's first offset that the application has not received. */
+    public Map<WriterSlot, Long> positions() {
+        return lanes.all()
+                .filter(lane -> lane.unreceivedOffset > 0)
+                .collect(Collectors.toUnmodifiableMap(lane -> lane.slot, lane -> lane.unreceivedOffset));
+    }
+
+    /** Says that the application is done with so many of the {@link #receivedMessages}. */
+    public void acknowledge(long messages) {
+        acknowledgedMessages = Math.max(acknowledgedMessages, messages);
+        acknowledgeClusters();
+    }
+
+    /** What the copies and the outbox take now. */
+    long heldBytes() {
+        return outbox.bytes()
+                + panel.origins.stream().mapToLong(origin -> origin.heldBytes).sum();
+    }
+
+    private S close(Origin origin) {
+        Link<S> link = link(origin);
+        links.remove(origin);
+        panel.remove(origin);
+        lanes.waiting().forEach(lane -> lane.withdraw(vote -> vote.origin() == origin));
+        lanes.all().forEach(lane -> lane.progress.removeIf(progress -> progress.origin == origin));
+        link.connection().close();
+        return link.settings();
+    }
+
+    private Origin open(String name, S settings) {
+        Origin origin = new Origin(name);
+        panel.add(origin);
+        links.put(origin, new Link<>(settings, connections.open(origin, settings)));
+        return origin;
+    }
+
+    private Link<S> link(Origin origin) {
+        return requireNonNull(links.get(origin));
+    }
+
+    private void acknowledgeClusters() {
+        for (Origin origin : panel.origins) {
+            Object id = origin.trail.advance(acknowledgedMessages);
+            if (id != null) {
+                origin.wasAcknowledged = true;
+                link(origin).connection().acknowledge(id);
+            }
+        }
+    }
+}
