@@ -12,6 +12,10 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-quorum-reader</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.pulsar</groupId>
       <artifactId>pulsar-client-admin-original</artifactId>
     </dependency>
@@ -68,6 +72,7 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
+              <excludeGroupIds>io.entrybuckets</excludeGroupIds>
               <outputDirectory>${project.build.directory}/cli/lib</outputDirectory>
             </configuration>
           </execution>

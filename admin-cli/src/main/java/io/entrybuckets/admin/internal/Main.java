@@ -36,6 +36,7 @@ public final class Main {
         for (CustomCommand command : Commands.ALL) {
             root.addSubcommand(command.name(), Subcommand.of(command, connection, environment));
         }
+        QuorumReadCommand.addTo(root);
         return new CommandLine(root)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler(Main::reportUsage)
