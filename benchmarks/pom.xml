@@ -52,6 +52,14 @@
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.entrybuckets</groupId>
+      <artifactId>entry-buckets-quorum-reader</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.pekko</groupId>
+      <artifactId>pekko-stream_2.13</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -10,6 +10,7 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
 import io.entrybuckets.benchmarks.processor.Processing;
+import io.entrybuckets.benchmarks.quorum.QuorumReading;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,9 @@ public final class Bench implements Callable<Integer> {
             "processor",
             new Processing(),
             "classic",
-            new Classic()));
+            new Classic(),
+            "quorum",
+            new QuorumReading()));
 
     private static final int MISSED = 1;
     private static final int BROKEN = 2;

@@ -1,0 +1,5 @@
+/** {@code bin/bench quorum}. */
+@NullMarked
+package io.entrybuckets.benchmarks.quorum;
+
+import org.jspecify.annotations.NullMarked;
