@@ -13,6 +13,11 @@ public final class Stamps {
 
     private Stamps() {}
 
+    /** Only the owners that a stamp names get its entry, so a hash that a false stamp misses counts as its nearer end. */
+    public static int routed(int hash, HashRange stamp) {
+        return Math.min(Math.max(hash, stamp.start()), stamp.end());
+    }
+
     /** As {@link #of}, for a stored entry. It reads the stamp from the bytes, since Pulsar 4 has no getter for it. */
     public static HashRange read(MessageMetadata entry, ByteBuf stored) {
         ByteBuf bytes = stored.duplicate();

@@ -33,7 +33,8 @@ class StampsTest {
                 metadata.setNumMessagesInBatch(1 + random.nextInt(9));
             }
             metadata.setPartitionKey("key-" + i).addProperty().setKey("k").setValue("v".repeat(random.nextInt(300)));
-            Commands.ChecksumType checksum = Commands.ChecksumType.values()[random.nextInt(2)];
+            Commands.ChecksumType checksum =
+                    random.nextBoolean() ? Commands.ChecksumType.Crc32c : Commands.ChecksumType.None;
             ByteBuf stored = Commands.serializeMetadataAndPayload(checksum, metadata, Unpooled.EMPTY_BUFFER);
             if (random.nextBoolean()) {
                 stored = Commands.addBrokerEntryMetadata(stored, Set.of());
