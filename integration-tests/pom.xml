@@ -115,6 +115,23 @@
               <goal>verify</goal>
             </goals>
           </execution>
+          <execution>
+            <id>pulsar-4</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <skipITs>${pulsar4.skip}</skipITs>
+              <groups>both-versions</groups>
+              <reportsDirectory>${project.build.directory}/failsafe-reports-4</reportsDirectory>
+              <summaryFile>${project.build.directory}/failsafe-reports-4/failsafe-summary.xml</summaryFile>
+              <systemPropertyVariables>
+                <testkit.pulsar>4</testkit.pulsar>
+                <testkit.log>target/logs/tests-4.log</testkit.log>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
         </executions>
         <configuration>
           <argLine>

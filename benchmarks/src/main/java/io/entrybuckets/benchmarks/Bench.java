@@ -1,5 +1,6 @@
 package io.entrybuckets.benchmarks;
 
+import io.entrybuckets.benchmarks.admin.StatusTime;
 import io.entrybuckets.benchmarks.balance.Balance;
 import io.entrybuckets.benchmarks.classic.Classic;
 import io.entrybuckets.benchmarks.drain.Drain;
@@ -41,6 +42,8 @@ public final class Bench implements Callable<Integer> {
             new Processing(),
             "classic",
             new Classic(),
+            "admin",
+            new StatusTime(),
             "quorum",
             new QuorumReading()));
 

@@ -61,6 +61,7 @@ class BadInputIT {
     }
 
     @Test
+    @BothVersions
     void malformedReportEndsOnlyItsSender(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -79,6 +80,7 @@ class BadInputIT {
     }
 
     @Test
+    @BothVersions
     void acknowledgementBeyondTheLogIsRefused(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.subscribe("creator").close();
@@ -98,6 +100,7 @@ class BadInputIT {
     }
 
     @Test
+    @BothVersions
     void dispatcherSendsNothingWithoutPermitsAndIgnoresAcksOfRealPositions(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.subscribe("creator").close();

@@ -358,6 +358,13 @@ class ClusterFaultsIT {
             assertThat(first.log()).contains(mismatch);
             assertThat(Path.of(System.getProperty("testkit.log"))).content().contains(mismatch);
 
+            assertThat(second.http(
+                                    "GET",
+                                    "/admin/v2/entry-buckets/"
+                                            + TopicName.get(group.topic).getRestPath() + "/doctor")
+                            .body())
+                    .contains("Broker " + first.id() + " runs entry-buckets " + EarlierRelease.VERSION);
+
             long repeatsBeforeUpgrade = group.checker.verdict().repeats();
             roll(group, first.withNar(true));
             group.awaitWork(MEMBERS);

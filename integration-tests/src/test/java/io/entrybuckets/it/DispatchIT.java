@@ -23,6 +23,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(SharedBroker.class)
 class DispatchIT {
     @Test
+    @BothVersions
     void loneConsumerIsExclusiveAndKeepsOrder(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -34,6 +35,7 @@ class DispatchIT {
     }
 
     @Test
+    @BothVersions
     void secondConsumerMakesBothStickyAndItsLeavingFlipsTheFirstBack(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -56,6 +58,7 @@ class DispatchIT {
     }
 
     @Test
+    @BothVersions
     void oneToEightConsumersOnThreeSegmentsAllGetWorkAndNothingRepeats(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 3, 4)) {
             group.publisher().start(2_000);
@@ -76,6 +79,7 @@ class DispatchIT {
     }
 
     @Test
+    @BothVersions
     void entriesThatStraddleOwnersReachEachOwnerWithItsOwnKeys(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 1)) {
             group.join("a");
@@ -190,6 +194,7 @@ class DispatchIT {
     }
 
     @Test
+    @BothVersions
     void brokerRestartResumesEachLaneFromItsOwnWatermark(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             Worker ahead = group.join("ahead");

@@ -166,7 +166,11 @@ final class Group implements AutoCloseable {
     /** Stops publishing, and waits until all is delivered and the backlog is zero. */
     Verdict finish() throws Exception {
         publisher().stop();
-        checker.awaitComplete(PATIENCE);
+        try {
+            checker.awaitComplete(PATIENCE);
+        } catch (AssertionError incomplete) {
+            throw new AssertionError(incomplete.getMessage() + ". Status: " + status(), incomplete);
+        }
         awaitNoBacklog();
         return checker.verdict();
     }
@@ -184,8 +188,10 @@ final class Group implements AutoCloseable {
     }
 
     List<String> stuckMembers() throws Exception {
-        return status().findValues("stuckMembers").stream()
-                .flatMap(list -> list.findValuesAsText("consumerName").stream())
+        return status().findValues("group").stream()
+                .flatMap(JsonNode::valueStream)
+                .filter(member -> member.path("stuckMillis").asLong() > 0)
+                .map(member -> member.path("consumerName").asText())
                 .toList();
     }
 

@@ -9,7 +9,6 @@ import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Payload;
-import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
@@ -24,6 +23,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(SharedBroker.class)
 class HandoverIT {
     @Test
+    @BothVersions
     void movedRangeWaitsForThePreviousOwnersAckAndTheOthersKeepFlowing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             Worker a = group.joinPaused("a").ackPolicy(AckPolicy.ON_CLOSE).resume();
@@ -44,6 +44,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void handoverWithNoTrafficFinishes(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.subscribe("a");
@@ -59,6 +60,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void rangeThatComesBackResumesFromItsWatermark(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -74,6 +76,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void acknowledgementInsideABatchIsExact(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 1)) {
             group.publisher().publish(1_000);
@@ -90,6 +93,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void whatWasNotAcknowledgedIsRedelivered(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             Worker careless =
@@ -104,6 +108,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void twoConsumersWithOneNameAreTwoMembers(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.own(Worker.start(group.subscribe("twin"), group.tally("first")));
@@ -163,6 +168,7 @@ class HandoverIT {
     }
 
     @Test
+    @BothVersions
     void unloadUnderTrafficRepeatsNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
             group.join("a");
@@ -201,8 +207,7 @@ class HandoverIT {
     void clearingTheBacklogMovesEveryLane(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             StreamConsumer<byte[]> first = group.subscribe("first");
-            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS)))
-                    .publish(1_000);
+            group.publisher(new Checker(Group.KEYS)).publish(1_000);
             pulsar.topics().clearBacklog(group.topic, Group.SUBSCRIPTION);
             first.close();
 

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(SharedBroker.class)
 class IsolationIT {
     @Test
+    @BothVersions
     void othersGetAllTheirMessagesWhileOneStopsAndItCatchesUpFromTheBookie(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -47,6 +48,7 @@ class IsolationIT {
     }
 
     @Test
+    @BothVersions
     void sixteenMembersAllWorkOnABacklogThatWasWrittenWithFourBuckets(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.publisher().publish(10_000);
@@ -73,6 +75,7 @@ class IsolationIT {
     }
 
     @Test
+    @BothVersions
     void memberThatLagsShedsRangesToOneWithRoom(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 2)) {
             Worker slow = group.join("slow").handlerDelay(Duration.ofMillis(20));
@@ -88,6 +91,7 @@ class IsolationIT {
     }
 
     @Test
+    @BothVersions
     void stuckMemberShowsInStatusAndLosesTheBucketsInWhichItHoldsNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("free");

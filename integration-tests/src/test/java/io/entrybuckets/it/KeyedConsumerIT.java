@@ -115,6 +115,7 @@ class KeyedConsumerIT {
     }
 
     @Test
+    @BothVersions
     void listenerThatThrowsStopsItsConsumerAndLosesNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.publisher().publish(1_000);
@@ -134,6 +135,7 @@ class KeyedConsumerIT {
     }
 
     @Test
+    @BothVersions
     void failedKeyWaitsInOrderWithItsCountThroughAHandoverAndAnUnload(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.publisher().publish(3 * Group.KEYS);
@@ -168,6 +170,7 @@ class KeyedConsumerIT {
     }
 
     @Test
+    @BothVersions
     void beyondTheLimitOnWaitingKeysARetryIsRefused(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.publisher().publish(Group.KEYS);
@@ -181,6 +184,7 @@ class KeyedConsumerIT {
     }
 
     @Test
+    @BothVersions
     void stableMemberGetsItsKeysBackUnnoticedAndItsTwinIsRefused(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             Owner other = new Owner();

@@ -98,6 +98,7 @@ class ProcessorIT {
     }
 
     @Test
+    @BothVersions
     void runsAsManyKeysAtOnceAsAskedAndEachInOrderThroughFailuresAndHandovers(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
             int concurrency = 8;
@@ -132,6 +133,7 @@ class ProcessorIT {
     }
 
     @Test
+    @BothVersions
     void moreFailingKeysThanMayWaitAtTheBrokerStillGetThrough(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             AtomicIntegerArray attempts = new AtomicIntegerArray(Group.KEYS);

@@ -88,6 +88,22 @@ final class Activation {
         });
     }
 
+    void skipFirstOf(int hash) {
+        execute(() -> {
+            if (dispatch != null && era == world.era && !loaded.isFenced()) {
+                dispatch.skipFirstOf(hash);
+            }
+        });
+    }
+
+    void rebalance() {
+        execute(() -> coordinator.withCoordinator(running -> running.onRebalance(nowMillis())));
+    }
+
+    void evict(long memberId) {
+        execute(() -> coordinator.withCoordinator(running -> running.onEvict(memberId, nowMillis())));
+    }
+
     /** A connection has more room. */
     void wake() {
         execute(() -> {

@@ -19,7 +19,7 @@ final class Changes {
         this.dice = world.dice;
         this.producer = producer;
         Topic topic = world.topic;
-        List<Runnable> graceful = List.of(this::join, this::leave, this::changeLayout, topic::prune);
+        List<Runnable> graceful = List.of(this::join, this::leave, this::changeLayout, topic::prune, this::rebalance);
         List<Runnable> faults = List.of(
                 this::leaveInAHurry,
                 this::crashMember,
@@ -33,6 +33,8 @@ final class Changes {
                 this::freezeBroker,
                 this::replaceFrozenBroker,
                 this::skip,
+                this::skipOne,
+                this::evict,
                 this::seek);
         if (dice.percent(25)) {
             Runnable either = world.scenario.graceful() || dice.percent(50) ? topic::prune : this::seek;
@@ -128,6 +130,31 @@ final class Changes {
             case 1 -> topic.rebucket(dice.pick(topic.active()).id(), dice.oneOf(1, 2, 3, 8));
             default -> topic.merge();
         }
+    }
+
+    private void skipOne() {
+        Key key = dice.pick(producer.keys);
+        dice.pick(world.topic.unpruned()).owner.withActivation(activation -> activation.skipFirstOf(key.routedHash()));
+    }
+
+    private void rebalance() {
+        withAnchor(Activation::rebalance);
+    }
+
+    /** The member hears of it some time after the others have been given its ranges. */
+    private void evict() {
+        withRunningMember(member -> {
+            withAnchor(anchor -> anchor.evict(member.id));
+            member.node.after(world.networkMillis(), () -> {
+                if (world.members.contains(member)) {
+                    member.leave(false);
+                }
+            });
+        });
+    }
+
+    private void withAnchor(Consumer<Activation> action) {
+        world.topic.segment(world.topic.layout().anchor()).owner.withActivation(action);
     }
 
     private void skip() {

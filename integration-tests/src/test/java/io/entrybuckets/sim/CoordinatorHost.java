@@ -9,6 +9,7 @@ import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** Runs the real coordinator while its segment is the anchor, once its term is stored. */
 final class CoordinatorHost implements SubscriptionCoordinator.Effects {
@@ -56,6 +57,12 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
             coordinator.onLayout(layout, activation.nowMillis());
         } else {
             startIfAnchor();
+        }
+    }
+
+    void withCoordinator(Consumer<SubscriptionCoordinator> action) {
+        if (coordinator != null) {
+            action.accept(coordinator);
         }
     }
 

@@ -61,6 +61,23 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         lanes.onTick(now());
     }
 
+    void skipFirstOf(int hash) {
+        for (Entry entry : loaded.segment.entries) {
+            for (Message message : entry.messages()) {
+                if (message.key.routedHash() == hash && !message.acknowledged) {
+                    world.trace(() -> "SKIP of " + message);
+                    message.skip();
+                    int next = message.offset.index() + 1;
+                    lanes.onSkip(
+                            hash,
+                            next < entry.messages().size() ? entry.messages().get(next).offset : entry.end(),
+                            now());
+                    return;
+                }
+            }
+        }
+    }
+
     void onLogChanged() {
         reader.onLogChanged();
         lookAtLog();

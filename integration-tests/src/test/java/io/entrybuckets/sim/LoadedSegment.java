@@ -3,6 +3,7 @@ package io.entrybuckets.sim;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** A segment as one broker has loaded it. A broker that was replaced goes on believing in its copy. */
 final class LoadedSegment {
@@ -105,6 +106,12 @@ final class LoadedSegment {
             activation.stop();
             previous = activation;
             activation = null;
+        }
+    }
+
+    void withActivation(Consumer<Activation> action) {
+        if (activation != null && isAvailable()) {
+            action.accept(activation);
         }
     }
 

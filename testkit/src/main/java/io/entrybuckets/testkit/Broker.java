@@ -30,6 +30,8 @@ public final class Broker extends Child {
 
     private final int servicePort = Loopback.freePort();
     private final int webPort = Loopback.freePort();
+    private final int tlsServicePort = Loopback.freePort();
+    private final int tlsWebPort = Loopback.freePort();
     private final Map<String, String> settings = new HashMap<>();
     private final Setup<?> setup;
     private boolean withNar;
@@ -55,6 +57,20 @@ public final class Broker extends Child {
         settings.put("managedLedgerDefaultAckQuorum", "1");
         settings.put("defaultNumberOfNamespaceBundles", "4");
         settings.put("narExtractionDirectory", directory().resolve("unpacked").toString());
+        setup.certificate()
+                .ifPresent(certificate -> settings.putAll(Map.of(
+                        "brokerServicePortTls",
+                        Integer.toString(tlsServicePort),
+                        "webServicePortTls",
+                        Integer.toString(tlsWebPort),
+                        "tlsCertificateFilePath",
+                        certificate.file().toString(),
+                        "tlsKeyFilePath",
+                        certificate.keyFile().toString(),
+                        "brokerClientTlsEnabled",
+                        "true",
+                        "brokerClientTrustCertsFilePath",
+                        certificate.file().toString())));
         settings.putAll(defaults);
         settings.putAll(setup.settings());
     }
@@ -74,6 +90,15 @@ public final class Broker extends Child {
 
     public String webUrl() {
         return "http://" + id();
+    }
+
+    /** Open only after {@link Setup#tls}, as is {@link #tlsWebUrl}. */
+    public String tlsServiceUrl() {
+        return "pulsar+ssl://" + Loopback.HOST + ":" + tlsServicePort;
+    }
+
+    public String tlsWebUrl() {
+        return "https://" + Loopback.HOST + ":" + tlsWebPort;
     }
 
     /** An admin client that asks this broker first. It belongs to the broker: do not close it. */

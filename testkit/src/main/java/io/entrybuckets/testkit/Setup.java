@@ -24,6 +24,7 @@ public final class Setup<D extends Deployment> {
     private PulsarVersion version = PulsarVersion.UNDER_TEST;
     private boolean withNar = true;
     private @Nullable String adminToken;
+    private @Nullable Certificate certificate;
 
     Setup(Factory<D> factory) {
         this.factory = factory;
@@ -66,6 +67,12 @@ public final class Setup<D extends Deployment> {
     /** A superuser's token for the admin clients, when the settings turn authentication on. */
     public Setup<D> adminToken(String token) {
         adminToken = token;
+        return this;
+    }
+
+    /** Opens TLS ports beside the plain ones, and has the brokers use those among themselves. */
+    public Setup<D> tls(Certificate value) {
+        certificate = value;
         return this;
     }
 
@@ -126,5 +133,9 @@ public final class Setup<D extends Deployment> {
 
     Optional<String> adminToken() {
         return Optional.ofNullable(adminToken);
+    }
+
+    Optional<Certificate> certificate() {
+        return Optional.ofNullable(certificate);
     }
 }

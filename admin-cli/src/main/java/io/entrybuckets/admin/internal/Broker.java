@@ -45,14 +45,33 @@ final class Broker extends BaseResource {
         return new Broker(admin, askedMillis > 0 ? Math.min(askedMillis, maxMillis) : maxMillis);
     }
 
-    /** Gets the JSON at an encoded path under our base path. */
-    JsonNode get(String path) throws Failure {
-        return call("GET", path, HttpURLConnection.HTTP_OK);
+    JsonNode get(Route route) throws Failure {
+        return call("GET", route.encoded(), HttpURLConnection.HTTP_OK);
+    }
+
+    JsonNode put(Route route) throws Failure {
+        return call("PUT", route.encoded(), HttpURLConnection.HTTP_OK);
+    }
+
+    /** Reads an answer into a record. Fields that a newer broker adds are ignored. */
+    static <T> T read(JsonNode json, Class<T> type, String what) throws Failure {
+        Failure unreadable = new Failure(
+                Kind.FAILED,
+                "The answer is not " + what + ": check that the admin URL is a broker's, and that its"
+                        + " entry-buckets NAR is this command's version.");
+        if (!json.isObject()) {
+            throw unreadable;
+        }
+        try {
+            return ObjectMapperFactory.getMapper().getObjectMapper().convertValue(json, type);
+        } catch (IllegalArgumentException e) {
+            throw unreadable;
+        }
     }
 
     /** Makes an idempotent request that has no body and expects none. */
-    void change(String method, String path) throws Failure {
-        call(method, path, HttpURLConnection.HTTP_NO_CONTENT);
+    void change(String method, Route route) throws Failure {
+        call(method, route.encoded(), HttpURLConnection.HTTP_NO_CONTENT);
     }
 
     private JsonNode call(String method, String path, int expectedStatus) throws Failure {

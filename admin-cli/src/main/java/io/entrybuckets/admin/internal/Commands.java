@@ -9,8 +9,19 @@ import org.apache.pulsar.admin.cli.extensions.CustomCommandGroup;
 /** The {@code entry-buckets} group of commands. */
 public final class Commands implements CustomCommandFactory, CustomCommandGroup {
     static final String NAME = "entry-buckets";
-    static final String SUMMARY = "Batched, key-ordered consumption of scalable topics.";
-    static final List<CustomCommand> ALL = List.of(new EnableCommand(), new StatusCommand(), new DisableCommand());
+    static final String SUMMARY = "Batched, key-ordered consumption of scalable and classic topics.";
+    static final List<CustomCommand> ALL = List.of(
+            new ListCommand(),
+            OptInCommand.enable(),
+            OptInCommand.disable(),
+            new StatusCommand(),
+            new LocateCommand(),
+            new PeekCommand(),
+            new SkipCommand(),
+            new SeekCommand(),
+            new EvictCommand(),
+            new RebalanceCommand(),
+            new DoctorCommand());
 
     @Override
     public List<CustomCommandGroup> commandGroups(CommandExecutionContext context) {

@@ -16,11 +16,13 @@ final class Failure extends PulsarAdminException {
     enum Kind {
         FAILED(1, "The broker refused the request, or failed"),
         USAGE(2, "Bad arguments or settings"),
-        NOT_FOUND(3, "No such topic"),
+        NOT_FOUND(3, "No such topic, namespace or member"),
         DENIED(4, "Credentials missing, rejected or not sufficient"),
         UNREACHABLE(5, "No answer from the broker"),
         NOT_INSTALLED(6, "The broker does not run entry-buckets"),
-        INCOMPLETE(7, "Status was printed, but some segment's owner did not answer");
+        INCOMPLETE(7, "Some segment's owner did not answer"),
+        FINDINGS(8, "The doctor has found something"),
+        UNCONFIRMED(9, "The effect was printed, and nothing was changed");
 
         final int exitCode;
         final String meaning;

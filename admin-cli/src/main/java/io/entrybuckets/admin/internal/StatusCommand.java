@@ -1,39 +1,62 @@
 package io.entrybuckets.admin.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
-import org.apache.pulsar.admin.cli.extensions.ParameterType;
-import org.apache.pulsar.common.naming.TopicName;
 
-/** {@code entry-buckets status [--json] TOPIC}. */
-final class StatusCommand extends TopicCommand {
-    private static final String JSON = "--json";
+/** {@code entry-buckets status [--watch] TOPIC}. */
+final class StatusCommand extends Command {
+    private static final int WATCH_SECONDS = 2;
+    private static final ParameterDescriptor WATCH =
+            Parameters.flag("--watch", "Print it again every " + WATCH_SECONDS + " s, until Ctrl-C.");
+
+    /** What a restart or a failover looks like, which is when people watch. */
+    private static final Set<Failure.Kind> PASSING =
+            Set.of(Failure.Kind.UNREACHABLE, Failure.Kind.INCOMPLETE, Failure.Kind.FAILED);
 
     StatusCommand() {
         super(
                 "status",
-                "Show a topic's segments, subscriptions, members and ranges.",
-                "--json acme/shop/orders",
-                ParameterDescriptor.builder()
-                        .names(List.of(JSON))
-                        .description("Print JSON for scripts, not tables.")
-                        .type(ParameterType.BOOLEAN_FLAG)
-                        .build());
+                "Show a topic's segments, members, ranges and lag, and why lanes wait.",
+                "--watch acme/shop/orders",
+                Parameters.TOPIC,
+                WATCH);
     }
 
     @Override
-    void run(TopicName topic, Map<String, Object> arguments, Broker broker) throws Failure {
-        JsonNode json = broker.get(topic.getRestPath());
+    void run(Call call) throws Failure {
+        if (!call.has(WATCH)) {
+            show(call);
+            return;
+        }
+        try {
+            while (true) {
+                if (!call.has(Parameters.JSON)) {
+                    System.out.println("\n---- " + Instant.now().truncatedTo(ChronoUnit.SECONDS));
+                }
+                try {
+                    show(call);
+                } catch (Failure failure) {
+                    if (!PASSING.contains(failure.kind())) {
+                        throw failure;
+                    }
+                    System.err.println(failure.getMessage());
+                }
+                TimeUnit.SECONDS.sleep(WATCH_SECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void show(Call call) throws Failure {
+        JsonNode json = call.broker().get(call.route(""));
         TopicStatus status = TopicStatus.from(json);
         // The broker's own JSON, so that fields newer than this command reach scripts too.
-        System.out.println(Boolean.TRUE.equals(arguments.get(JSON)) ? Terminal.json(json) : StatusTables.of(status));
-
-        for (TopicStatus.Segment segment : status.segments()) {
-            if (segment.error() != null) {
-                throw new Failure(Failure.Kind.INCOMPLETE, "Segment " + segment.id() + ": " + segment.error());
-            }
-        }
+        call.print(json, () -> StatusTables.of(status));
+        status.requireComplete();
     }
 }

@@ -26,6 +26,10 @@ final class Table {
                 .toList());
     }
 
+    boolean isEmpty() {
+        return rows.size() == 1;
+    }
+
     @Override
     public String toString() {
         String format = IntStream.range(0, rows.get(0).size())

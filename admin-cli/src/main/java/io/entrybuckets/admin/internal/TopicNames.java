@@ -3,10 +3,12 @@ package io.entrybuckets.admin.internal;
 import java.util.regex.Pattern;
 import org.apache.pulsar.common.naming.TopicName;
 
-/** Reads the topic argument. A short name means a scalable topic, as in Pulsar's v5 client. */
+/** Reads the argument that names a topic or a namespace. A short name means a scalable topic, as in Pulsar's v5 client. */
 final class TopicNames {
     /** A server resolves these in a path, so the request would reach some other route. */
     private static final Pattern DOT_SEGMENT = Pattern.compile("/\\.\\.?(/|$)");
+
+    private static final Pattern NAMESPACE = Pattern.compile("[-=:.\\w]+/[-=:.\\w]+");
 
     private TopicNames() {}
 
@@ -23,6 +25,14 @@ final class TopicNames {
         return topic;
     }
 
+    static Route namespaceRoute(String name) throws Failure {
+        if (!NAMESPACE.matcher(name).matches()
+                || DOT_SEGMENT.matcher("/" + name).find()) {
+            throw new Failure(Failure.Kind.USAGE, "'" + name + "' is not a namespace: give TENANT/NAMESPACE.");
+        }
+        return new Route("namespaces/" + name);
+    }
+
     private static String inFull(String name) {
         if (name.contains("://")) {
             return name;
@@ -33,7 +43,7 @@ final class TopicNames {
     private static Failure invalid(String name) {
         return new Failure(
                 Failure.Kind.USAGE,
-                "'" + name + "' is not a topic name: give TOPIC, TENANT/NAMESPACE/TOPIC or"
-                        + " topic://TENANT/NAMESPACE/TOPIC.");
+                "'" + name + "' is not a topic name: give TOPIC, TENANT/NAMESPACE/TOPIC, or"
+                        + " that after topic:// or persistent://.");
     }
 }

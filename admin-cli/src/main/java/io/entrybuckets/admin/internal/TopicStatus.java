@@ -3,10 +3,10 @@ package io.entrybuckets.admin.internal;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Objects;
-import org.apache.pulsar.common.util.ObjectMapperFactory;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the tables show of the status route's JSON. Fields that a newer broker adds are ignored. */
+/** What the commands use of the status route's JSON. Fields that a newer broker adds are ignored. */
 record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
     TopicStatus {
         Objects.requireNonNull(topic);
@@ -22,21 +22,56 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             List<Subscription> subscriptions,
             @Nullable String error) {}
 
+    /** One that is not ours has no group and no lanes. */
     record Subscription(
             String name,
             long backlogEntries,
             String dispatch,
             @Nullable String type,
             List<Member> members,
-            List<StuckMember> stuckMembers) {
+            List<GroupMember> group,
+            List<Lane> lanes,
+            @Nullable SlowPath slowPath,
+            @Nullable Counters counters) {
         Subscription {
-            stuckMembers = Objects.requireNonNullElse(stuckMembers, List.of());
+            group = Objects.requireNonNullElse(group, List.of());
+            lanes = Objects.requireNonNullElse(lanes, List.of());
         }
     }
 
-    record StuckMember(String consumerName, String memberId, long millis) {}
+    record GroupMember(String id, String consumerName, long stuckMillis) {}
 
-    record Member(String consumerName, @Nullable String memberId, List<Range> ranges, double messagesPerSecond) {}
+    record Member(
+            String consumerName,
+            @Nullable String memberId,
+            @Nullable String type,
+            List<Range> ranges,
+            double messagesPerSecond) {}
+
+    record Lane(
+            Range range,
+            @Nullable String owner,
+            long lagMessages,
+            @Nullable Long lagMillis,
+            String reason,
+            @Nullable Retry retry) {
+        boolean waits() {
+            return !reason.equals("FLOWING") && !reason.equals("DONE");
+        }
+
+        String why() {
+            return Words.of(reason)
+                    + (retry == null ? "" : " " + retry.failures() + ", in " + Words.age(retry.dueInMillis()));
+        }
+    }
+
+    record Retry(int failures, long dueInMillis) {}
+
+    record SlowPath(long entries, long slowEntries, List<Producer> producers) {}
+
+    record Producer(String name) {}
+
+    record Counters(long delayedMessages) {}
 
     record Range(int start, int end) {
         /** Returns the range in hexadecimal, as Pulsar writes it in a segment's name. */
@@ -47,20 +82,42 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
     }
 
     static TopicStatus from(JsonNode json) throws Failure {
-        if (!json.isObject()) {
-            throw unreadable();
-        }
-        try {
-            return ObjectMapperFactory.getMapper().getObjectMapper().convertValue(json, TopicStatus.class);
-        } catch (IllegalArgumentException e) {
-            throw unreadable();
+        return Broker.read(json, TopicStatus.class, "a topic's status");
+    }
+
+    List<String> ourSubscriptions() {
+        return allParts()
+                .filter(part -> !part.lanes().isEmpty())
+                .map(Subscription::name)
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Returns a subscription as each segment has it. */
+    List<Subscription> partsOf(String subscription) {
+        return allParts().filter(part -> part.name().equals(subscription)).toList();
+    }
+
+    List<GroupMember> groupOf(String subscription) {
+        return partsOf(subscription).stream()
+                .flatMap(part -> part.group().stream())
+                .toList();
+    }
+
+    void requireComplete() throws Failure {
+        for (Segment segment : segments) {
+            requireAnswered(segment.id(), segment.error());
         }
     }
 
-    private static Failure unreadable() {
-        return new Failure(
-                Failure.Kind.FAILED,
-                "The answer is not a topic's status: check that the admin URL is a broker's, and that its"
-                        + " entry-buckets NAR is this command's version.");
+    static void requireAnswered(long segmentId, @Nullable String error) throws Failure {
+        if (error != null) {
+            throw new Failure(Failure.Kind.INCOMPLETE, "Segment " + segmentId + ": " + error);
+        }
+    }
+
+    private Stream<Subscription> allParts() {
+        return segments.stream().flatMap(segment -> segment.subscriptions().stream());
     }
 }

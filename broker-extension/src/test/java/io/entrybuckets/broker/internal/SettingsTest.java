@@ -37,6 +37,14 @@ class SettingsTest {
     }
 
     @Test
+    void manualListsEverySettingWithItsDefault() throws IOException {
+        assertThat(Files.readString(Path.of("../docs/operating.md")))
+                .contains(Stream.of(Settings.Key.values())
+                        .map(key -> "| `" + key.setting + "` | " + key.defaultValue + " |")
+                        .toList());
+    }
+
+    @Test
     void spacesAndLineEndsDoNotMatterAndAnEmptyValueIsTheDefault() throws IOException {
         Settings settings = read("  entryBucketsLeaseMillis = 700 \t\r\n\r\nentryBucketsMaxMembers=\r\n");
 

@@ -100,6 +100,22 @@ public final class SubscriptionCoordinator {
         }
     }
 
+    /** Puts a member out of the group at once, whatever its grace. Returns whether it was in it. */
+    public boolean onEvict(long memberId, long nowMillis) {
+        boolean known = sessions.containsKey(memberId);
+        if (known) {
+            remove(memberId, nowMillis);
+            advance(nowMillis);
+        }
+        return known;
+    }
+
+    /** Goes back to the even assignment. */
+    public void onRebalance(long nowMillis) {
+        targetIsStale = true;
+        advance(nowMillis);
+    }
+
     /** Follows a split, merge, rebucket or pruning. A layout that is not newer than the last one is ignored. */
     public void onLayout(Layout newLayout, long nowMillis) {
         if (newLayout.epoch() > layout.epoch()) {

@@ -107,6 +107,27 @@ class LoadBalancingTest {
     }
 
     @Test
+    void operatorsRebalanceUndoesTheMovesAndAnEvictedMembersRangesGoAtOnce() {
+        start(true, 1_470, 100, 1_000, 1_000);
+        run(30);
+        assertThat(harness.members.get(1L).rangesOf(0).width()).isLessThan(0x4000);
+
+        harness.sent.clear();
+        harness.coordinator.onRebalance(harness.now);
+        assertThat(harness.members.values())
+                .allMatch(member -> member.rangesOf(0).width() >= 0x4000);
+
+        harness.sent.clear();
+        assertThat(harness.coordinator.onEvict(1, harness.now)).isTrue();
+        assertThat(harness.members
+                        .get(2L)
+                        .rangesOf(0)
+                        .union(harness.members.get(3L).rangesOf(0)))
+                .isEqualTo(Ranges.ALL);
+        assertThat(harness.coordinator.onEvict(1, harness.now)).isFalse();
+    }
+
+    @Test
     void switchedOffItLeavesTheLagWhereItIs() {
         start(false, 1_470, 100, 1_000, 1_000);
         run(30);

@@ -23,6 +23,9 @@ class ClusterStatusIT {
             assertThat(status(asked, topic)).isEqualTo(status(owner, topic));
             assertThat(status(asked, topic).at("/segments/0/broker").asText()).isEqualTo(owner.id());
 
+            assertThat(Tool.ALONE.run(asked.webUrl(), "doctor", topic).succeeded())
+                    .startsWith("Nothing is wrong");
+
             owner.withNar(false).restart();
             cluster.move(topic, 0, owner);
 
@@ -30,6 +33,10 @@ class ClusterStatusIT {
             assertThat(incomplete.out()).contains("is enabled", "(no answer)");
             assertThat(incomplete.err()).contains("Segment 0", owner.id(), "does not run entry-buckets");
             assertThat(incomplete.exitCode()).isEqualTo(7);
+            assertThat(Tool.ALONE
+                            .run(asked.webUrl(), "doctor", "--namespace", "public/default")
+                            .out())
+                    .contains("[no-nar]", "Broker " + owner.id() + " does not run");
         }
     }
 

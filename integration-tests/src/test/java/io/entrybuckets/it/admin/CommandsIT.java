@@ -11,6 +11,9 @@ import io.entrybuckets.testkit.Worker;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.common.naming.TopicName;
 import org.junit.jupiter.api.Test;
@@ -72,10 +75,16 @@ class CommandsIT {
     }
 
     @Test
-    void aClassicTopicIsRefused() throws Exception {
-        Tool.ALONE
-                .run(url, "enable", "persistent://public/default/orders")
-                .assertFailure(1, "Classic topics are not supported yet");
+    void watchPrintsUntilItIsEnded() throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+
+        try (Tool.Running watch = Tool.ALONE.start(url, List.of(), "status", "--watch", topic)) {
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> Files.readString(watch.out()).contains("is not enabled"));
+            pulsar.enable(topic);
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> Files.readString(watch.out()).contains("is enabled"));
+        }
     }
 
     @Test

@@ -5,14 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.SharedBroker;
+import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.schema.Schema;
-import org.apache.pulsar.common.policies.data.RetentionPolicies;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -50,19 +53,26 @@ class RoutesIT {
 
         pulsar.topics().splitSegment(topic, 0);
 
-        assertThat(status(topic)).isEqualTo(Reply.JSON.readTree("""
-            {"topic": "%1$s", "enabled": true, "segments": [
-              {"id": 0, "keyRange": {"start": 0, "end": 65535}, "state": "SEALED", "buckets": 4, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 3, "dispatch": "none",
-                                  "members": [], "stuckMembers": []}]},
-              {"id": 1, "keyRange": {"start": 0, "end": 32767}, "state": "ACTIVE", "buckets": 2, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none",
-                                  "members": [], "stuckMembers": []}]},
-              {"id": 2, "keyRange": {"start": 32768, "end": 65535}, "state": "ACTIVE", "buckets": 2, "broker": "%2$s",
-               "subscriptions": [{"name": "audit", "backlogEntries": 0, "dispatch": "none",
-                                  "members": [], "stuckMembers": []}]}]}
-            """.formatted(
-                        topic, pulsar.broker().id())));
+        JsonNode status = status(topic);
+        assertThat(status.get("enabled").booleanValue()).isTrue();
+        assertThat(status.findValuesAsText("broker"))
+                .containsOnly(pulsar.broker().id());
+        assertThat(status.get("segments"))
+                .extracting(segment -> Stream.of(
+                                "/id",
+                                "/keyRange/start",
+                                "/keyRange/end",
+                                "/state",
+                                "/buckets",
+                                "/subscriptions/0/name",
+                                "/subscriptions/0/backlogEntries",
+                                "/subscriptions/0/dispatch")
+                        .map(field -> segment.at(field).asText())
+                        .collect(Collectors.joining(" ")))
+                .containsExactly(
+                        "0 0 65535 SEALED 4 audit 3 none",
+                        "1 0 32767 ACTIVE 2 audit 0 none",
+                        "2 32768 65535 ACTIVE 2 audit 0 none");
     }
 
     @Test
@@ -97,15 +107,17 @@ class RoutesIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"GET", "PUT", "DELETE"})
-    void aRequestThatNamesNoScalableTopicIsToldWhy(String method) throws Exception {
+    void aRequestThatNamesNoTopicIsToldWhy(String method) throws Exception {
         String missing = pulsar.newTopicName();
 
         Reply.to(pulsar, method, path(missing)).assertError(404, missing, "does not exist", "scalable-topics create");
         Reply.to(pulsar, method, "topic/nobody/nowhere/x").assertError(404, "does not exist");
-        Reply.to(pulsar, method, "persistent/public/default/x")
-                .assertError(501, "Classic topics are not supported yet");
+        Reply.to(pulsar, method, "persistent/public/default/absent")
+                .assertError(404, "does not exist", "topics create");
+        Reply.to(pulsar, method, "persistent/public/default/x-partition-1").assertError(400, "name the whole topic");
+        Reply.to(pulsar, method, "namespaces/public/absent").assertError(404, "Namespace public/absent does not exist");
         Reply.to(pulsar, method, "queue/public/default/x").assertError(400, "'queue'", "topic://");
-        Reply.to(pulsar, method, "topic/a%20b/default/x").assertError(400, "not a topic name");
+        Reply.to(pulsar, method, "topic/a%20b/default/x").assertError(400, "not a namespace");
         Reply.to(pulsar, method, "topic/public/default").assertError(404, "no such route");
         assertThat(pulsar.topics().listScalableTopics("public/default")).doesNotContain(missing);
     }
@@ -116,24 +128,40 @@ class RoutesIT {
 
         Reply.to(pulsar, "POST", path(topic)).assertError(405, "method");
         Reply.to(pulsar, "GET", path(topic) + "/segments/9").assertError(404, "no segment 9");
-        Reply.to(pulsar, "GET", path(topic) + "/segments/first").assertError(404, "no such route");
+        Reply.to(pulsar, "GET", path(topic) + "/segments/first").assertError(400, "not a segment");
     }
 
+    @BothVersions
     @Test
-    void aTopicMigratedFromAClassicOneCannotBeEnabled() throws Exception {
-        String namespace = "public/migrated";
-        String topic = "topic://" + namespace + "/orders";
-        String classic = "persistent://" + namespace + "/orders";
+    void anEnabledNamespaceCoversItsPresentAndFutureTopics() throws Exception {
+        String namespace = "public/whole";
+        String before = "persistent://" + namespace + "/before";
+        String after = (pulsar.hasScalableTopics() ? "topic://" : "persistent://") + namespace + "/after";
         pulsar.admin().namespaces().createNamespace(namespace);
-        pulsar.admin().topics().createNonPartitionedTopic(classic);
-        // Or Pulsar could prune the empty classic segment while we look.
-        pulsar.admin().namespaces().setRetention(namespace, new RetentionPolicies(-1, -1));
-        pulsar.topics().migrateToScalable(classic, false);
+        pulsar.admin().topics().createPartitionedTopic(before, 2);
+        assertThat(Tool.ALONE.run(pulsar.webUrl(), "list", namespace).succeeded())
+                .isEqualTo("No topic is enabled.\n");
 
-        Reply.to(pulsar, "PUT", path(topic)).assertError(409, "migrated", "not supported yet");
+        Tool.PULSAR_ADMIN
+                .run(pulsar.webUrl(), "enable", "--namespace", namespace)
+                .succeeded();
+        if (pulsar.hasScalableTopics()) {
+            pulsar.createTopic(after, 1, 4);
+        } else {
+            pulsar.admin().topics().createNonPartitionedTopic(after);
+        }
 
-        assertThat(isEnabled(topic)).isFalse();
-        assertThat(status(topic).findValue("error")).isNull();
+        try (PulsarClient client = Flavor.OURS.connect(pulsar)) {
+            Worker.consumer(client, after, "s").subscribe().close();
+        }
+        assertThat(Tool.ALONE.run(pulsar.webUrl(), "list", namespace).succeeded())
+                .startsWith(after + "\n" + before + "\nNew topics");
+        pulsar.disable(before);
+        assertThat(Reply.to(pulsar, "GET", "namespaces/" + namespace).json().get("topics"))
+                .extracting(JsonNode::asText)
+                .containsExactly(after);
+        Reply.to(pulsar, "DELETE", "namespaces/" + namespace).assertDone();
+        assertThat(isEnabled(after)).isFalse();
     }
 
     private void publishThreeEntries(String topic) throws Exception {

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A broker of its own, with token authentication and authorization. */
 class SecuredBrokerIT {
-    private static final String SUPERUSER = "root";
+    private static final String SUPERUSER = Tokens.SUPERUSER;
     private static final String TENANT_ADMIN = "owner";
     private static final String CONSUMER = "reader";
     private static final String STRANGER = "stranger";
@@ -41,18 +41,9 @@ class SecuredBrokerIT {
     @BeforeAll
     static void start() throws Exception {
         tokens = Tokens.withNewKey();
-        pulsar = Standalone.builder()
-                .setting("authenticationEnabled", true)
-                .setting("authorizationEnabled", true)
-                .setting(
-                        "authenticationProviders",
-                        "org.apache.pulsar.broker.authentication.AuthenticationProviderToken")
-                .setting("tokenSecretKey", tokens.keySetting())
+        pulsar = tokens.secure(Standalone.builder())
                 .setting("superUserRoles", SUPERUSER + "," + PROXY)
                 .setting("proxyRoles", PROXY)
-                .setting("brokerClientAuthenticationPlugin", Tokens.PLUGIN)
-                .setting("brokerClientAuthenticationParameters", "token:" + tokens.of(SUPERUSER))
-                .adminToken(tokens.of(SUPERUSER))
                 .start();
         pulsar.admin()
                 .tenants()
@@ -121,8 +112,8 @@ class SecuredBrokerIT {
         String url = pulsar.webUrl();
 
         tool.run(url, "enable", topic).assertFailure(4, "no credentials that it accepts", "--auth-params");
-        tool.run(url, flags(tokens.of(CONSUMER)), "enable", topic).assertFailure(4, "Role 'reader' may not change");
-        tool.run(url, flags(tokens.of(TENANT_ADMIN)), "enable", topic).succeeded();
+        tool.run(url, tokens.flags(CONSUMER), "enable", topic).assertFailure(4, "Role 'reader' may not change");
+        tool.run(url, tokens.flags(TENANT_ADMIN), "enable", topic).succeeded();
 
         assertThat(isEnabled(topic)).isTrue();
     }
@@ -143,16 +134,18 @@ class SecuredBrokerIT {
                 second.resume();
                 JsonNode subscription = awaitSubscription(topic, "Key_Shared", "0-32767", "32768-65535");
                 assertThat(subscription.get("dispatch").asText()).isEqualTo("entry-buckets");
-                assertThat(subscription.findValuesAsText("consumerName")).containsExactlyInAnyOrder("first", "second");
+                assertThat(subscription.get("members").findValuesAsText("consumerName"))
+                        .containsExactlyInAnyOrder("first", "second");
                 assertThat(subscription.findValuesAsText("memberId")).hasSize(2).doesNotHaveDuplicates();
 
                 publisher.publish(1_000);
                 checker.awaitComplete().assertExactlyOnce();
 
                 assertThat(Tool.ALONE
-                                .run(pulsar.webUrl(), flags(tokens.of(CONSUMER)), "status", topic)
+                                .run(pulsar.webUrl(), tokens.flags(CONSUMER), "status", topic)
                                 .succeeded())
-                        .containsPattern("entry-buckets +Key_Shared +(first|second) +[0-9a-f]{16} +\\d+ +8000-ffff");
+                        .containsPattern(
+                                "entry-buckets +Key_Shared +(first|second) +[0-9a-f]{16} +\\d+ +\\d+ +\\S+s +8000-ffff");
             }
         }
     }
@@ -163,7 +156,7 @@ class SecuredBrokerIT {
         try {
             pulsar.broker().withNar(false).restart();
             for (Tool tool : Tool.values()) {
-                tool.run(pulsar.webUrl(), flags(tokens.of(SUPERUSER)), "disable", topic)
+                tool.run(pulsar.webUrl(), tokens.flags(SUPERUSER), "disable", topic)
                         .assertFailure(6, "does not run entry-buckets", "messagingProtocols=entry-buckets");
             }
         } finally {
@@ -218,9 +211,5 @@ class SecuredBrokerIT {
     private static Reply throughProxy(String role, String method, String path) throws Exception {
         return Reply.to(
                 pulsar, method, path, "Authorization", "Bearer " + tokens.of(PROXY), "X-Original-Principal", role);
-    }
-
-    private static List<String> flags(String token) {
-        return List.of("--auth-plugin", Tokens.PLUGIN, "--auth-params", "token:" + token);
     }
 }

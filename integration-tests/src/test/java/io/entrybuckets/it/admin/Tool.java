@@ -40,8 +40,15 @@ enum Tool {
         }
     }
 
-    /** Runs it with the client.conf that we ship, plus a broker's address. {@code flags} are the tool's own. */
-    Output run(String webUrl, List<String> flags, String... arguments) throws Exception {
+    record Running(Process process, Path out, Path err) implements AutoCloseable {
+        @Override
+        public void close() {
+            process.destroyForcibly();
+        }
+    }
+
+    /** Starts it with the client.conf that we ship, plus a broker's address. {@code flags} are the tool's own. */
+    Running start(String webUrl, List<String> flags, String... arguments) throws Exception {
         Path directory = Files.createTempDirectory(Files.createDirectories(Path.of("target/logs")), "cli-")
                 .toAbsolutePath();
         Path conf = Files.writeString(
@@ -67,12 +74,19 @@ enum Tool {
         builder.environment().put("ENTRY_BUCKETS_CLI", BUILT.toString());
         // A JVM announces these on its standard error.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
-        Process process = builder.start();
-        try {
-            assertThat(process.waitFor(2, MINUTES)).as("%s ends", this).isTrue();
-            return new Output(this, process.exitValue(), Files.readString(out), Files.readString(err));
-        } finally {
-            process.destroyForcibly();
+        return new Running(builder.start(), out, err);
+    }
+
+    Output run(String webUrl, List<String> flags, String... arguments) throws Exception {
+        try (Running running = start(webUrl, flags, arguments)) {
+            assertThat(running.process().waitFor(2, MINUTES))
+                    .as("%s ends", this)
+                    .isTrue();
+            return new Output(
+                    this,
+                    running.process().exitValue(),
+                    Files.readString(running.out()),
+                    Files.readString(running.err()));
         }
     }
 

@@ -54,7 +54,7 @@ final class Retries {
 
     /** Returns the hashes that are not due yet. */
     Ranges waiting(long nowMillis) {
-        return Ranges.of(waits.values().stream()
+        return Ranges.of(open().stream()
                 .filter(wait -> nowMillis < dueAtMillis(wait))
                 .flatMap(wait -> wait.attempt().ranges().list().stream())
                 .toList());

@@ -173,6 +173,18 @@ public final class SegmentDispatcher<L, E> {
         advance(nowMillis);
     }
 
+    /** An operator skips a hash's first unacknowledged message. Its owner drops what it has prefetched of that hash. */
+    public void onSkip(int hash, Offset after, long nowMillis) {
+        Ranges ranges = Ranges.of(hash, hash);
+        table.acknowledge(ranges, after);
+        members.values().stream()
+                .filter(member -> member.flowing().contains(hash))
+                .forEach(member -> member.stop(ranges));
+        checkpoints.writeSoon();
+        claimsChanged = true;
+        advance(nowMillis);
+    }
+
     /** A deadline has come, or a member has more room. */
     public void onTick(long nowMillis) {
         advance(nowMillis);

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Refusal;
@@ -8,6 +9,8 @@ import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -61,12 +64,43 @@ final class Activation implements EventLoop.Owner {
             if (report instanceof GroupReport group) {
                 coordinator.onReport(member, group);
             } else if (report instanceof SegmentReport segment) {
-                if (dispatch == null) {
-                    dispatch = new DispatchHost(topic, subscription, dispatcher, loop, store);
-                }
-                dispatch.onReport(member, segment);
+                startedDispatch().onReport(member, segment);
             }
         });
+    }
+
+    CompletableFuture<Boolean> skip(int hash, Offset after) {
+        return ask(() -> {
+            startedDispatch().onSkip(hash, after);
+            return true;
+        });
+    }
+
+    CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {
+        return ask(() -> action.test(coordinator));
+    }
+
+    private CompletableFuture<Boolean> ask(BooleanSupplier task) {
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        Runnable refuse = () -> answer.completeExceptionally(
+                new Actions.Refused("The subscription has just been unloaded or moved: try again."));
+        loop.execute(
+                () -> {
+                    try {
+                        answer.complete(task.getAsBoolean());
+                    } finally {
+                        refuse.run();
+                    }
+                },
+                refuse);
+        return answer;
+    }
+
+    private DispatchHost startedDispatch() {
+        if (dispatch == null) {
+            dispatch = new DispatchHost(topic, subscription, dispatcher, loop, store);
+        }
+        return dispatch;
     }
 
     void closed(MemberConsumer member) {

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
@@ -189,6 +191,28 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     @Override
     public boolean canUnsubscribe(Consumer consumer) {
         return consumers.equals(List.of(consumer));
+    }
+
+    // ---- An operator
+
+    /** With no member attached, an activation lives just for this. Only under the subscription's monitor. */
+    CompletableFuture<?> skip(int hash, Offset after) {
+        Activation current = activation;
+        if (current != null) {
+            return current.skip(hash, after);
+        }
+        if (closed) {
+            throw new Actions.Refused("The subscription is closing: try again.");
+        }
+        Activation once = new Activation(topic, (SegmentSubscription) subscription, this, stopped);
+        CompletableFuture<Boolean> skipped = once.skip(hash, after);
+        stopped = once.stop();
+        return CompletableFuture.allOf(skipped, stopped);
+    }
+
+    CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {
+        Activation current = activation;
+        return current == null ? CompletableFuture.completedFuture(false) : current.coordinate(action);
     }
 
     // ---- Something may have become possible

@@ -86,6 +86,19 @@ final class CoordinatorHost implements SubscriptionCoordinator.Effects {
         }
     }
 
+    /** Returns whether there is such a member. Its lanes are free once it has heard, or when its lease ends. */
+    boolean evict(long memberId, Refusal refusal) {
+        refuse(memberId, refusal);
+        return coordinator != null && coordinator.onEvict(memberId, EventLoop.nowMillis());
+    }
+
+    boolean rebalance() {
+        if (coordinator != null) {
+            coordinator.onRebalance(EventLoop.nowMillis());
+        }
+        return coordinator != null;
+    }
+
     void onTick() {
         if (coordinator != null) {
             coordinator.onTick(EventLoop.nowMillis());

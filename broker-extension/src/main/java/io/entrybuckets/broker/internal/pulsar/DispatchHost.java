@@ -96,6 +96,11 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         lanes.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 
+    void onSkip(int hash, Offset after) {
+        lookAtLog();
+        lanes.onSkip(hash, after, EventLoop.nowMillis());
+    }
+
     void onTick() {
         lookAtLog();
         lanes.onTick(EventLoop.nowMillis());

@@ -1,6 +1,5 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import io.entrybuckets.broker.internal.rest.Routes;
 import io.entrybuckets.proto.internal.Release;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.socket.SocketChannel;
@@ -61,7 +60,7 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
     @Override
     public void start(BrokerService broker) {
         accept(broker.getPulsar());
-        contain("REST routes", () -> Routes.install(broker.getPulsar()));
+        contain("REST routes", () -> WebServer.install(broker.getPulsar()));
     }
 
     private static void contain(String part, Runnable install) {

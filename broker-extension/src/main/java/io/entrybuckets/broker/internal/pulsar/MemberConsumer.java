@@ -120,7 +120,8 @@ final class MemberConsumer extends Consumer {
 
     @Nullable
     Report takeReport() {
-        return unread.getAndSet(null);
+        Report report = unread.getAndSet(null);
+        return refused.get() ? null : report;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
@@ -37,6 +38,8 @@ final class SegmentSubscription extends PersistentSubscription {
     /** Made when first needed, since most subscriptions are not ours. */
     private @Nullable Observer observer;
 
+    private volatile boolean refusedAMember;
+
     SegmentSubscription(
             SegmentTopic segment,
             String name,
@@ -58,6 +61,11 @@ final class SegmentSubscription extends PersistentSubscription {
             observer = new Observer(segment, this);
         }
         return observer;
+    }
+
+    /** Whether members have used it, or have been turned away because stock consumers had it. */
+    boolean isWantedByMembers() {
+        return refusedAMember || new CursorStore(this).hasOwners();
     }
 
     CompletableFuture<Snapshot> snapshot() {
@@ -122,6 +130,16 @@ final class SegmentSubscription extends PersistentSubscription {
         }
     }
 
+    /** Skips one message for an operator, whether or not members are attached. */
+    synchronized CompletableFuture<?> skip(int hash, Offset after) {
+        if (!(dispatcher instanceof BucketDispatcher) && !getConsumers().isEmpty()) {
+            throw Actions.stockConsumersHave(getName());
+        }
+        BucketDispatcher ours = oursInPlaceOf(dispatcher);
+        dispatcher = ours;
+        return ours.skip(hash, after);
+    }
+
     /** A throttled write reports success at once and happens much later. We pace ourselves, and need the truth. */
     CompletableFuture<Void> unthrottled(Supplier<CompletableFuture<Void>> markDelete) {
         getCursor().setThrottleMarkDelete(0);
@@ -163,8 +181,12 @@ final class SegmentSubscription extends PersistentSubscription {
         if (!(consumer instanceof MemberConsumer)) {
             return super.reuseOrCreateDispatcher(idle instanceof BucketDispatcher ? null : idle, consumer);
         }
-        if (idle instanceof BucketDispatcher) {
-            return idle;
+        return oursInPlaceOf(idle);
+    }
+
+    private BucketDispatcher oursInPlaceOf(@Nullable Dispatcher idle) {
+        if (idle instanceof BucketDispatcher ours) {
+            return ours;
         }
         if (idle != null) {
             idle.close();
@@ -182,6 +204,9 @@ final class SegmentSubscription extends PersistentSubscription {
                     : Optional.of(CompletableFuture.failedFuture(new BrokerServiceException.ConsumerBusyException(
                             "Subscription " + getName() + " is in use by entry-buckets consumers. Close them first,"
                                     + " or use another subscription name")));
+        }
+        if (member) {
+            refusedAMember = true;
         }
         return member
                 ? Optional.of(Admission.refuse(new Refusal(

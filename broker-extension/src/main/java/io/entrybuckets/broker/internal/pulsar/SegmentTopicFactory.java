@@ -39,6 +39,7 @@ final class SegmentTopicFactory implements TopicFactory {
             throw unsupported(StringUtils.abbreviate(String.join(", ", missing), MAX_MISSING_CHARS), null);
         }
         install(pulsar.getBrokerService(), Plugin.load(pulsar));
+        pulsar.addPrometheusRawMetricsProvider(new MetricsProvider(pulsar));
     }
 
     private static IllegalStateException unsupported(String missing, @Nullable Exception cause) {

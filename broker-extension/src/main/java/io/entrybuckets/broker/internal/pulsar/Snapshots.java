@@ -41,6 +41,12 @@ public final class Snapshots {
         return CompletableFuture.completedFuture(Optional.empty());
     }
 
+    /** Whether our members have used a subscription here, or have tried to since the segment was loaded. */
+    public static boolean isWantedByMembers(Topic log, String name) {
+        return log.getSubscription(name) instanceof SegmentSubscription subscription
+                && subscription.isWantedByMembers();
+    }
+
     private static boolean isOurs(SegmentSubscription subscription) {
         Dispatcher dispatcher = subscription.getDispatcher();
         return dispatcher == null ? new CursorStore(subscription).hasOwners() : dispatcher instanceof BucketDispatcher;

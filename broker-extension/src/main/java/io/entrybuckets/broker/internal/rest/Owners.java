@@ -1,16 +1,37 @@
 package io.entrybuckets.broker.internal.rest;
 
-import jakarta.ws.rs.core.Response.Status;
+import static java.net.HttpURLConnection.HTTP_BAD_GATEWAY;
+import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.net.HttpURLConnection.HTTP_OK;
+import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
+import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
+
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
-import org.apache.pulsar.client.admin.internal.BaseResource;
+import org.apache.pulsar.broker.lookup.LookupResult;
+import org.apache.pulsar.broker.namespace.LookupOptions;
+import org.apache.pulsar.broker.namespace.NamespaceService;
+import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.client.admin.internal.PulsarAdminImpl;
+import org.apache.pulsar.client.api.Authentication;
+import org.apache.pulsar.client.api.AuthenticationDataProvider;
+import org.apache.pulsar.client.api.PulsarClientException;
+import org.apache.pulsar.common.lookup.data.LookupData;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.ErrorData;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
@@ -18,65 +39,163 @@ import org.asynchttpclient.RequestBuilder;
 import org.asynchttpclient.Response;
 
 /**
- * Calls a route of ours on a segment's owner. It borrows the broker's admin client, and with it the broker's
- * credentials, TLS settings, connection limits and following of redirects.
+ * Gets work done by the broker that owns a segment's log. To reach another broker it borrows this one's admin client,
+ * and with it the brokers' credentials, TLS settings, connection limits and following of redirects.
  */
-final class Owners extends BaseResource {
+record Owners(PulsarService pulsar) {
+    static final String REFUSED_OUR_CREDENTIALS =
+            "refused the brokers' own credentials: check brokerClientAuthenticationPlugin,"
+                    + " brokerClientAuthenticationParameters and superUserRoles.";
+
     /** Shorter than a request's own limit, so that there is time to report who did not answer. */
-    private static final int TIMEOUT_SECONDS = TopicResource.TIMEOUT_SECONDS / 2;
+    private static final int TIMEOUT_SECONDS = Router.TIMEOUT_SECONDS / 2;
 
-    private final PulsarAdminImpl admin;
+    /** Pulsar's leader sets this on a request that it sends to the broker that it has chosen for an unowned log. */
+    private static final String AUTHORITATIVE = "authoritative";
 
-    private Owners(PulsarAdminImpl admin) {
-        super(admin.getClientConfigData().getAuthentication(), TimeUnit.SECONDS.toMillis(TIMEOUT_SECONDS));
-        this.admin = admin;
+    /** Answers a request if this broker owns the log, and redirects it to the owner if not. */
+    CompletableFuture<Reply> answerOrRedirect(TopicName log, Request request, Supplier<CompletableFuture<Reply>> here) {
+        return otherOwner(log, request.flag(AUTHORITATIVE))
+                .thenCompose(owner -> owner.isEmpty()
+                        ? here.get()
+                        : CompletableFuture.completedFuture(
+                                Reply.redirect(url(owner.get(), request, request.https()))));
     }
 
-    static Owners of(PulsarService pulsar) {
+    /**
+     * Makes a change to one segment, on its owner, which logs it with the caller's own role.
+     *
+     * @param action gives whether it applied
+     */
+    CompletableFuture<Reply> change(
+            TopicLayout topic,
+            long segmentId,
+            Request request,
+            String what,
+            Function<Topic, CompletableFuture<Boolean>> action,
+            Supplier<RouteException> otherwise) {
+        return answerOrRedirect(
+                Layouts.log(topic, segmentId),
+                request,
+                () -> Audit.change(
+                        request,
+                        what,
+                        () -> Layouts.load(pulsar, topic, segmentId)
+                                .thenCompose(log ->
+                                        log.map(action).orElseGet(() -> CompletableFuture.completedFuture(false)))
+                                .thenApply(applied -> {
+                                    if (!applied) {
+                                        throw otherwise.get();
+                                    }
+                                    return Reply.NO_CONTENT;
+                                })));
+    }
+
+    /** Does the work if this broker owns the log. If not, it sends the owner a request that does the same there. */
+    <T> CompletableFuture<T> ask(TopicName log, Request request, Class<T> type, Supplier<CompletableFuture<T>> here) {
+        return otherOwner(log, false)
+                .thenCompose(owner -> owner.isEmpty()
+                        ? here.get()
+                        : send(owner.get(), request).thenApply(response -> read(response, type)))
+                .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
+                        FutureUtil.unwrapCompletionException(failure) instanceof TimeoutException
+                                ? unreachable("no answer in " + TIMEOUT_SECONDS + " s")
+                                : failure));
+    }
+
+    /** Like Pulsar's own routes, this finds an owner for a log that has none. */
+    private CompletableFuture<Optional<LookupResult>> otherOwner(TopicName log, boolean authoritative) {
+        NamespaceService namespaces = pulsar.getNamespaceService();
+        LookupOptions options =
+                LookupOptions.builder().authoritative(authoritative).build();
+        return namespaces
+                .getBrokerServiceUrlAsync(log, options)
+                .handle((found, failure) -> {
+                    if (failure != null || found.isEmpty()) {
+                        throw new RouteException(
+                                HTTP_UNAVAILABLE,
+                                "The segment has no owner just now, as it is moving or the metadata store is away: try"
+                                        + " again in a moment.");
+                    }
+                    return found;
+                })
+                .thenCompose(found ->
+                        namespaces.isServiceUnitOwnedAsync(log).thenApply(ours -> ours ? Optional.empty() : found));
+    }
+
+    private static String url(LookupResult owner, Request request, boolean https) {
+        LookupData addresses = owner.getLookupData();
+        boolean tls = addresses.getHttpUrl() == null || (https && addresses.getHttpUrlTls() != null);
+        return (tls ? addresses.getHttpUrlTls() : addresses.getHttpUrl()) + Routes.BASE_PATH + request.path() + "?"
+                + request.query() + "&" + AUTHORITATIVE + "=" + owner.isAuthoritativeRedirect();
+    }
+
+    private CompletableFuture<Response> send(LookupResult owner, Request request) {
+        PulsarAdminImpl admin = admin();
+        String url = url(owner, request, admin.getServiceUrl().startsWith("https"));
+        Authentication authentication = admin.getClientConfigData().getAuthentication();
+        // An authentication plugin may block to fetch its token.
+        return CompletableFuture.completedFuture(url)
+                .thenComposeAsync(unused -> credentials(authentication, url), pulsar.getExecutor())
+                .thenCompose(headers -> {
+                    RequestBuilder builder = new RequestBuilder(request.method()).setUrl(url);
+                    headers.forEach(header -> builder.setHeader(header.getKey(), header.getValue()));
+                    return admin.getAsyncHttpConnector().executeRequest(builder.build());
+                })
+                .exceptionally(failure -> {
+                    throw unreachable(String.valueOf(
+                            FutureUtil.unwrapCompletionException(failure).getMessage()));
+                });
+    }
+
+    private PulsarAdminImpl admin() {
         try {
-            return new Owners((PulsarAdminImpl) pulsar.getAdminClient());
+            return (PulsarAdminImpl) pulsar.getAdminClient();
         } catch (PulsarServerException e) {
             throw new IllegalStateException("The broker cannot make its own admin client", e);
         }
     }
 
-    /** Gets the JSON at an encoded path under our base path, or fails with a {@link RouteException}. */
-    <T> CompletableFuture<T> get(String path, Class<T> type) {
-        URI uri = URI.create(admin.getServiceUrl() + Routes.BASE_PATH + "/" + path);
-        return computeAuthHeaders(uri)
-                .thenCompose(headers -> {
-                    RequestBuilder request = new RequestBuilder().setUrl(uri.toString());
-                    if (headers != null) {
-                        headers.forEach(request::setHeader);
-                    }
-                    return admin.getAsyncHttpConnector().executeRequest(request.build());
-                })
-                .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
-                .handle((response, failure) -> {
-                    if (failure != null) {
-                        throw unreachable(FutureUtil.unwrapCompletionException(failure));
-                    }
-                    return read(response, type);
-                });
+    private static CompletableFuture<Set<Map.Entry<String, String>>> credentials(Authentication plugin, String url) {
+        try {
+            AuthenticationDataProvider data = plugin.getAuthData(URI.create(url).getHost());
+            if (!data.hasDataForHttp()) {
+                return CompletableFuture.completedFuture(Set.of());
+            }
+            CompletableFuture<Map<String, String>> challenge = new CompletableFuture<>();
+            plugin.authenticationStage(url, data, null, challenge);
+            return challenge.thenApply(answer -> {
+                try {
+                    return Objects.requireNonNullElse(plugin.newRequestHeader(url, data, answer), Set.of());
+                } catch (Exception e) {
+                    throw new CompletionException(e);
+                }
+            });
+        } catch (PulsarClientException e) {
+            return CompletableFuture.failedFuture(e);
+        }
     }
 
     private static <T> T read(Response response, Class<T> type) {
         String owner = "Broker " + response.getUri().getAuthority();
         int status = response.getStatusCode();
-        if (status == Status.OK.getStatusCode()) {
+        if (status == HTTP_OK) {
             return parse(response, type)
                     .orElseThrow(() -> failed(owner + " sent an answer that this one cannot read: give both the"
                             + " same version of the entry-buckets NAR."));
         }
-        if (status == Status.UNAUTHORIZED.getStatusCode() || status == Status.FORBIDDEN.getStatusCode()) {
-            throw failed(owner + " refused the brokers' own credentials: check brokerClientAuthenticationPlugin,"
-                    + " brokerClientAuthenticationParameters and superUserRoles.");
+        if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN) {
+            throw failed(owner + " " + REFUSED_OUR_CREDENTIALS);
         }
         // Our routes always give a reason, so a bare 404 is Pulsar's own.
-        String otherwise = status == Status.NOT_FOUND.getStatusCode()
+        String otherwise = status == HTTP_NOT_FOUND
                 ? owner + " owns the segment but does not run entry-buckets: install the NAR there."
                 : owner + " answered with HTTP " + status + ": its log has the details.";
-        throw failed(parse(response, ErrorData.class).map(error -> error.reason).orElse(otherwise));
+        throw parse(response, ErrorData.class)
+                .map(error -> error.reason)
+                .map(reason -> new RouteException(status, reason))
+                .orElseGet(() -> failed(otherwise));
     }
 
     private static <T> Optional<T> parse(Response response, Class<T> type) {
@@ -88,12 +207,11 @@ final class Owners extends BaseResource {
         }
     }
 
-    private static RouteException unreachable(Throwable cause) {
-        String why = cause instanceof TimeoutException ? "no answer in " + TIMEOUT_SECONDS + " s" : cause.getMessage();
+    private static RouteException unreachable(String why) {
         return failed("The segment's owner cannot be reached (" + why + "): try again once it is back or replaced.");
     }
 
     private static RouteException failed(String reason) {
-        return new RouteException(Status.BAD_GATEWAY, reason);
+        return new RouteException(HTTP_BAD_GATEWAY, reason);
     }
 }

@@ -1,27 +1,42 @@
 package io.entrybuckets.broker.internal.rest;
 
-import jakarta.ws.rs.core.Response.Status;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.util.Objects.requireNonNull;
+
+import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 
-/** A request that we turn down. The message is one sentence for the caller: the cause, then the fix. */
+/** A request that we turn down. The reason is one sentence for the caller: the cause, then the fix. */
 final class RouteException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final Status status;
+    private final int status;
 
-    RouteException(Status status, String reason) {
+    RouteException(int status, String reason) {
         super(reason, null, /* enableSuppression= */ false, /* writableStackTrace= */ false);
         this.status = status;
     }
 
-    static RouteException noSuchTopic(TopicName topic) {
+    static RouteException noSuchRoute() {
         return new RouteException(
-                Status.NOT_FOUND,
-                "Topic " + topic + " does not exist: check the name, or create it with 'pulsar-admin scalable-topics"
-                        + " create'.");
+                HTTP_NOT_FOUND,
+                "There is no such route: a topic's are under " + Routes.BASE_PATH + "/DOMAIN/TENANT/NAMESPACE/TOPIC.");
     }
 
-    Status status() {
+    static RouteException noSuchTopic(TopicName topic) {
+        return new RouteException(
+                HTTP_NOT_FOUND,
+                "Topic " + topic + " does not exist: "
+                        + (topic.getDomain() == TopicDomain.persistent
+                                ? "check the name, or create it with 'pulsar-admin topics create'."
+                                : "check the name, write a classic topic as persistent://..., or create it with 'pulsar-admin scalable-topics create'."));
+    }
+
+    int status() {
         return status;
+    }
+
+    String reason() {
+        return requireNonNull(getMessage());
     }
 }

@@ -1,69 +1,107 @@
 package io.entrybuckets.broker.internal.rest;
 
-import java.lang.reflect.Field;
-import java.util.List;
-import java.util.Map;
-import org.apache.pulsar.PulsarVersion;
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.Topics;
+import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.broker.PulsarService;
-import org.apache.pulsar.broker.web.WebService;
-import org.eclipse.jetty.server.Handler;
-import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.handler.ContextHandlerCollection;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicName;
 
-/** Serves our routes on the broker's own web ports, behind its own filters: authentication, rate and size limits. */
+/** Every route: its method, its path, the access that it takes, and its handler. */
 public final class Routes {
-    static final String BASE_PATH = "/admin/v2/entry-buckets";
+    public static final String BASE_PATH = "/admin/v2/entry-buckets";
 
-    private Routes() {}
+    /** Served without authentication, since a browser sends no token when it navigates. */
+    public static final String PAGE_PATH = BASE_PATH + "/page";
 
-    /**
-     * Adds the routes to a broker whose web service has started.
-     *
-     * @throws IllegalStateException if this version of Pulsar has no place for them
-     */
-    public static void install(PulsarService pulsar) {
-        WebService web = pulsar.getWebService();
-        List<?> contexts = field(web, "handlers", List.class);
-        ContextHandlerCollection served =
-                field(web, "server", Server.class).getDescendant(ContextHandlerCollection.class);
-        if (served == null) {
-            throw unsupported(new IllegalStateException("its web server has no collection of contexts"));
-        }
+    private static final String NAMESPACE = "/namespaces/{tenant}/{namespace}";
+    private static final String TOPIC = "/{domain}/{tenant}/{namespace}/{topic}";
+    private static final String SEGMENT = "/segments/{segment}";
 
-        web.addRestResource(
-                BASE_PATH,
-                /* requiresAuthentication= */ true,
-                Map.of(WebService.ATTRIBUTE_PULSAR_NAME, pulsar),
-                /* useSharedJsonMapperProvider= */ false,
-                TopicResource.class,
-                ErrorMapper.class);
-
-        // Pulsar hands its contexts to Jetty once, before protocol handlers start, so ours has to follow by hand.
-        try {
-            Handler ours = (Handler) contexts.get(contexts.size() - 1);
-            served.addHandler(ours);
-            served.manage(ours);
-            ours.start();
-        } catch (Exception e) {
-            throw unsupported(e);
-        }
+    private interface Handler<T> {
+        CompletableFuture<Reply> handle(T subject, Request request);
     }
 
-    private static <T> T field(WebService web, String name, Class<T> type) {
-        try {
-            Field field = WebService.class.getDeclaredField(name);
-            field.setAccessible(true);
-            return type.cast(field.get(web));
-        } catch (ReflectiveOperationException | RuntimeException e) {
-            throw unsupported(e);
-        }
+    private final PulsarService pulsar;
+    private final boolean hasScalableTopics;
+    private final Router router = new Router();
+
+    private Routes(PulsarService pulsar) {
+        this.pulsar = pulsar;
+        hasScalableTopics = new Topics(pulsar).hasScalable();
     }
 
-    private static IllegalStateException unsupported(Exception cause) {
-        return new IllegalStateException(
-                "entry-buckets cannot add its REST routes to Pulsar " + PulsarVersion.getVersion() + " (" + cause
-                        + "): install the NAR built for this version of Pulsar, or remove entry-buckets from"
-                        + " messagingProtocols.",
-                cause);
+    public static Router of(PulsarService pulsar) {
+        Routes routes = new Routes(pulsar);
+        routes.addOptIn();
+        routes.addViews();
+        routes.addActions();
+        return routes.router;
+    }
+
+    /** The routes under {@link #PAGE_PATH}. They are given no broker, so they cannot show anyone's data. */
+    public static Router ofPage() {
+        Router router = new Router();
+        router.add("GET", "/page", request -> PageHandler.file(PageHandler.INDEX));
+        router.add("GET", "/page/{file}", request -> PageHandler.file(request.variable("file")));
+        return router;
+    }
+
+    private void addOptIn() {
+        OptInHandler optIn = new OptInHandler(pulsar);
+        onNamespace("GET", Access.READ, (namespace, request) -> optIn.list(namespace));
+        onNamespace("PUT", Access.WRITE, (namespace, request) -> optIn.set(namespace, request, true));
+        onNamespace("DELETE", Access.WRITE, (namespace, request) -> optIn.set(namespace, request, false));
+        onName("PUT", "", Access.WRITE, (topic, request) -> optIn.set(topic, request, true));
+        onName("DELETE", "", Access.WRITE, (topic, request) -> optIn.set(topic, request, false));
+    }
+
+    private void addViews() {
+        TopicStatusHandler status = new TopicStatusHandler(pulsar);
+        onTopic(
+                "GET",
+                "",
+                Access.READ,
+                (topic, request) -> status.status(topic, request).thenApply(Reply::json));
+        onTopic("GET", SEGMENT, Access.READ, new SegmentStatusHandler(pulsar)::status);
+        onTopic("GET", "/locate", Access.READ, new LocateHandler(pulsar)::locate);
+        onTopic("GET", "/doctor", Access.READ, new DoctorHandler(pulsar)::examine);
+    }
+
+    private void addActions() {
+        BlockerHandler blocker = new BlockerHandler(pulsar);
+        SeekHandler seek = new SeekHandler(pulsar);
+        GroupHandler group = new GroupHandler(pulsar);
+        onTopic("GET", "/peek", Access.PEEK, blocker::peek);
+        onTopic("GET", SEGMENT + "/peek", Access.PEEK, blocker::peekSegment);
+        onTopic("PUT", SEGMENT + "/skip", Access.SKIP, blocker::skip);
+        onTopic("PUT", "/seek", Access.SEEK, seek::seek);
+        onTopic("PUT", SEGMENT + "/seek", Access.SEEK, seek::seekSegment);
+        onTopic("PUT", "/evict", Access.MOVE_MEMBERS, group::evict);
+        onTopic("PUT", "/rebalance", Access.MOVE_MEMBERS, group::rebalance);
+    }
+
+    private void onNamespace(String method, Access access, Handler<NamespaceName> handler) {
+        router.add(method, NAMESPACE, request -> {
+            NamespaceName namespace = TopicPath.namespaceIn(request);
+            return access.require(pulsar, request, namespace)
+                    .thenCompose(allowed -> handler.handle(namespace, request));
+        });
+    }
+
+    private void onTopic(String method, String suffix, Access access, Handler<TopicLayout> handler) {
+        onName(
+                method,
+                suffix,
+                access,
+                (name, request) -> Layouts.read(pulsar, name).thenCompose(topic -> handler.handle(topic, request)));
+    }
+
+    /** No handler runs before the caller is authorized, so a refusal says nothing of whether the topic exists. */
+    private void onName(String method, String suffix, Access access, Handler<TopicName> handler) {
+        router.add(method, TOPIC + suffix, request -> {
+            TopicName topic = TopicPath.topicIn(request, hasScalableTopics);
+            return access.require(pulsar, request, topic).thenCompose(allowed -> handler.handle(topic, request));
+        });
     }
 }

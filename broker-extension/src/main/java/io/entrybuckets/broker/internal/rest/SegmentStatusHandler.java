@@ -1,59 +1,79 @@
 package io.entrybuckets.broker.internal.rest;
 
+import io.entrybuckets.broker.internal.pulsar.Snapshots;
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Limits;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Quota;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
-import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
-import jakarta.ws.rs.core.Response.Status;
+import io.entrybuckets.proto.internal.Layout;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.GetStatsOptions;
 import org.apache.pulsar.broker.service.Topic;
-import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.scalable.SegmentInfo;
-import org.apache.pulsar.common.scalable.SegmentTopicName;
+import org.apache.pulsar.common.policies.data.BacklogQuota;
+import org.apache.pulsar.common.policies.data.BacklogQuota.BacklogQuotaType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Describes one segment, on the broker that owns it.
  *
  * <p>Pulsar's own route for a segment's stats drops each consumer's properties and hash ranges, and its route for a
  * classic topic's stats cannot name a segment. So this one reads the same stats before they are cut down.
- *
- * @param requireOwnership fails with a redirect unless this broker owns the given log
  */
-record SegmentStatusHandler(PulsarService pulsar, Function<TopicName, CompletableFuture<Void>> requireOwnership) {
+record SegmentStatusHandler(PulsarService pulsar) {
     private static final GetStatsOptions STATS = GetStatsOptions.builder()
             .getPreciseBacklog(true)
+            .subscriptionBacklogSize(true)
             .excludePublishers(true)
             .build();
 
-    CompletableFuture<Segment> status(TopicName topic, long segmentId) {
-        return Layouts.read(pulsar, topic).thenCompose(layout -> {
-            SegmentInfo segment = layout.getSegments().get(segmentId);
-            if (segment == null) {
-                throw new RouteException(
-                        Status.NOT_FOUND,
-                        "Topic " + topic + " has no segment " + segmentId
-                                + ": the topic's status lists those it has now.");
+    CompletableFuture<Reply> status(TopicLayout topic, Request request) {
+        Layout.Segment segment = Layouts.segment(topic, request.variable("segment"));
+        return new Owners(pulsar)
+                .answerOrRedirect(
+                        Layouts.log(topic, segment.id()),
+                        request,
+                        () -> describe(topic, segment, request.flag("handovers"))
+                                .thenApply(Reply::json));
+    }
+
+    CompletableFuture<Segment> describe(TopicLayout topic, Layout.Segment segment, boolean withHandovers) {
+        return Layouts.load(pulsar, topic, segment.id()).thenCompose(loaded -> {
+            if (loaded.isEmpty()) {
+                return CompletableFuture.completedFuture(Segment.of(segment, pulsar.getBrokerId(), List.of(), null));
             }
-            return describe(topic, segment);
+            Topic log = loaded.get();
+            return log.asyncGetStats(STATS)
+                    .thenCombine(
+                            Snapshots.of(log),
+                            (stats, snapshots) -> Segment.of(
+                                    segment,
+                                    pulsar.getBrokerId(),
+                                    new Subscriptions(
+                                                    snapshots,
+                                                    name -> Snapshots.isWantedByMembers(log, name),
+                                                    withHandovers)
+                                            .in(stats),
+                                    limitsOf(log)));
         });
     }
 
-    private CompletableFuture<Segment> describe(TopicName topic, SegmentInfo segment) {
-        String log = SegmentTopicName.backingTopicName(topic, segment);
-        return requireOwnership
-                .apply(TopicName.get(log))
-                .thenCompose(owned -> pulsar.getBrokerService().getTopicIfExists(log))
-                .thenCompose(SegmentStatusHandler::subscriptions)
-                .thenApply(subscriptions -> Segment.of(segment, pulsar.getBrokerId(), subscriptions));
+    private static Limits limitsOf(Topic log) {
+        Integer ttlSeconds =
+                log.getHierarchyTopicPolicies().getMessageTTLInSeconds().get();
+        return new Limits(
+                ttlSeconds == null || ttlSeconds <= 0 ? null : ttlSeconds,
+                quota(log.getBacklogQuota(BacklogQuotaType.destination_storage), BacklogQuota::getLimitSize),
+                quota(log.getBacklogQuota(BacklogQuotaType.message_age), BacklogQuota::getLimitTime));
     }
 
-    /** The layout can list a segment whose log Pulsar has not made yet, or has just pruned. */
-    private static CompletableFuture<List<Subscription>> subscriptions(Optional<Topic> log) {
-        return log.isEmpty()
-                ? CompletableFuture.completedFuture(List.of())
-                : log.get().asyncGetStats(STATS).thenApply(Subscriptions::in);
+    private static @Nullable Quota quota(@Nullable BacklogQuota quota, ToLongFunction<BacklogQuota> limit) {
+        return quota == null || limit.applyAsLong(quota) <= 0
+                ? null
+                : new Quota(
+                        limit.applyAsLong(quota),
+                        quota.getPolicy() == BacklogQuota.RetentionPolicy.consumer_backlog_eviction);
     }
 }

@@ -1,53 +1,64 @@
 package io.entrybuckets.broker.internal.rest;
 
+import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Dispatch;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Member;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.wire.Identity;
-import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.apache.commons.lang3.math.NumberUtils;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.pulsar.common.policies.data.ConsumerStats;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
+import org.jspecify.annotations.Nullable;
 
-/** Reads subscriptions and their members out of Pulsar's stats for one segment. */
-final class Subscriptions {
+/** Joins Pulsar's stats for one segment with our own snapshots of it. */
+record Subscriptions(List<Snapshot> snapshots, Predicate<String> wantedByMembers, boolean withHandovers) {
     private static final Comparator<Member> BY_FIRST_HASH = Comparator.comparingInt(
                     (Member member) -> member.ranges().isEmpty()
                             ? Integer.MAX_VALUE
                             : member.ranges().get(0).start())
             .thenComparing(Member::consumerName);
 
-    private Subscriptions() {}
-
-    static List<Subscription> in(TopicStats segment) {
+    List<Subscription> in(TopicStats segment) {
+        Map<String, Snapshot> byName =
+                snapshots.stream().collect(Collectors.toMap(Snapshot::subscription, snapshot -> snapshot));
         return segment.getSubscriptions().entrySet().stream()
-                .map(entry -> subscription(entry.getKey(), entry.getValue()))
+                .map(entry ->
+                        subscription(entry.getKey(), entry.getValue(), Optional.ofNullable(byName.get(entry.getKey()))))
                 .sorted(Comparator.comparing(Subscription::name))
                 .toList();
     }
 
-    private static Subscription subscription(String name, SubscriptionStats stats) {
+    private Subscription subscription(String name, SubscriptionStats stats, Optional<Snapshot> snapshot) {
+        Map<String, Snapshot.Member> ours = new HashMap<>();
+        snapshot.ifPresent(taken -> taken.members().forEach(member -> ours.put(member.id(), member)));
         List<Member> members = stats.getConsumers().stream()
                 .filter(consumer -> !isControl(consumer))
-                .map(Subscriptions::member)
+                .map(consumer -> member(consumer, stats.getType(), ours))
                 .sorted(BY_FIRST_HASH)
                 .toList();
-        String type = members.isEmpty() ? null : stats.getType();
-        List<TopicStatus.StuckMember> stuck = stats.getConsumers().stream()
-                .filter(consumer ->
-                        isControl(consumer) && consumer.getMetadata().containsKey(Stuck.PROPERTY))
-                .map(consumer -> new TopicStatus.StuckMember(
-                        consumer.getConsumerName(),
-                        consumer.getMetadata().get(Identity.MEMBER),
-                        NumberUtils.toLong(consumer.getMetadata().get(Stuck.PROPERTY))))
-                .toList();
-        return new Subscription(name, stats.getMsgBacklog(), dispatch(stats), type, members, stuck);
+        Dispatch dispatch = dispatch(stats);
+        return new Subscription(
+                name,
+                stats.getMsgBacklog(),
+                stats.getBacklogSize(),
+                dispatch,
+                members.isEmpty() ? null : stats.getType(),
+                members,
+                dispatch == Dispatch.STOCK && wantedByMembers.test(name),
+                snapshot.map(Snapshot::group).orElse(null),
+                snapshot.map(Snapshot::lanes).orElse(null),
+                snapshot.filter(taken -> withHandovers).map(Snapshot::handovers).orElse(null),
+                snapshot.map(Snapshot::slowPath).orElse(null),
+                snapshot.map(Snapshot::counters).orElse(null));
     }
 
     private static Dispatch dispatch(SubscriptionStats stats) {
@@ -63,18 +74,22 @@ final class Subscriptions {
                 && Identity.Role.CONTROL.name().equals(consumer.getMetadata().get(Identity.ROLE));
     }
 
-    private static Member member(ConsumerStats consumer) {
-        Map<String, String> properties = Objects.requireNonNullElse(consumer.getMetadata(), Map.of());
+    /** Pulsar updates a consumer's rate once a minute, so for our members the snapshot's counts. */
+    private static Member member(ConsumerStats consumer, @Nullable String type, Map<String, Snapshot.Member> ours) {
+        String id = Objects.requireNonNullElse(consumer.getMetadata(), Map.<String, String>of())
+                .get(Identity.MEMBER);
+        Snapshot.Member known = ours.get(id);
         List<int[]> ranges = Objects.requireNonNullElse(consumer.getKeyHashRangeArrays(), List.of());
         return new Member(
                 Objects.requireNonNullElse(consumer.getConsumerName(), ""),
-                properties.get(Identity.MEMBER),
+                id,
+                known == null ? type : known.type(),
                 ranges.stream()
                         // A stock consumer may declare ranges that reach past the ring; no key hashes there.
                         .filter(range -> range[0] <= HashRange.MAX_HASH && range[1] >= 0)
                         .map(range -> new HashRange(Math.max(range[0], 0), Math.min(range[1], HashRange.MAX_HASH)))
                         .sorted(Comparator.comparingInt(HashRange::start))
                         .toList(),
-                consumer.getMsgRateOut());
+                known == null ? consumer.getMsgRateOut() : known.messagesPerSecond());
     }
 }

@@ -1,31 +1,54 @@
 package io.entrybuckets.broker.internal.rest;
 
-import jakarta.ws.rs.core.Response.Status;
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.Codec;
 
-/** The four path segments that name a topic, as the caller sent them. */
-record TopicPath(String domain, String tenant, String namespace, String encodedTopic) {
+/** The parts of a path that name a topic or a namespace. Each method throws a {@link RouteException} for a bad name. */
+final class TopicPath {
+    private TopicPath() {}
 
-    /** Returns the scalable topic that the path names, or throws a {@link RouteException}. */
-    TopicName toTopicName() {
-        if (domain.equals("persistent")) {
+    static TopicName topicIn(Request request, boolean brokerHasScalableTopics) {
+        String domain = request.variable("domain");
+        if (domain.equals("topic") && !brokerHasScalableTopics) {
             throw new RouteException(
-                    Status.NOT_IMPLEMENTED, "Classic topics are not supported yet: use a scalable topic (topic://).");
-        }
-        if (!domain.equals("topic")) {
+                    HTTP_BAD_REQUEST,
+                    "This version of Pulsar has no scalable topics: name a classic one in full, as persistent://TENANT/NAMESPACE/TOPIC.");
+        } else if (!domain.equals("topic") && !domain.equals("persistent")) {
             throw new RouteException(
-                    Status.BAD_REQUEST,
-                    "'" + domain + "' is not a domain that entry-buckets serves: use a scalable topic (topic://).");
+                    HTTP_BAD_REQUEST,
+                    "'" + domain + "' is not a domain that entry-buckets serves: use topic:// or persistent://.");
         }
+        NamespaceName namespace = namespaceIn(request);
+        TopicName topic;
         try {
-            return TopicName.get(domain, NamespaceName.get(tenant, namespace), Codec.decode(encodedTopic));
+            topic = TopicName.get(domain, namespace, Codec.decode(request.variable("topic")));
         } catch (IllegalArgumentException e) {
             throw new RouteException(
-                    Status.BAD_REQUEST,
-                    "'" + String.join("/", tenant, namespace, encodedTopic) + "' is not a topic name: give"
-                            + " TENANT/NAMESPACE/TOPIC, with only letters, digits and -=:._ in the first two.");
+                    HTTP_BAD_REQUEST,
+                    "'" + request.variable("topic")
+                            + "' is not a topic name: give one that is not blank, URL-encoded.");
+        }
+        if (topic.isPartitioned() && domain.equals("persistent")) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST,
+                    topic + " is a partition: name the whole topic, " + topic.getPartitionedTopicName() + ".");
+        }
+        return topic;
+    }
+
+    static NamespaceName namespaceIn(Request request) {
+        String tenant = request.variable("tenant");
+        String namespace = request.variable("namespace");
+        try {
+            return NamespaceName.get(Codec.decode(tenant), Codec.decode(namespace));
+        } catch (IllegalArgumentException e) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST,
+                    "'" + tenant + "/" + namespace
+                            + "' is not a namespace: give TENANT/NAMESPACE, with only letters, digits and -=:._ in each.");
         }
     }
 }

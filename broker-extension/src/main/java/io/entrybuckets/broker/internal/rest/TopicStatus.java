@@ -1,14 +1,20 @@
 package io.entrybuckets.broker.internal.rest;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
 import java.util.List;
-import org.apache.pulsar.common.scalable.SegmentInfo;
-import org.apache.pulsar.common.scalable.SegmentState;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON of the status routes. Scripts read it: add fields, and never rename one. docs/admin.md lists them. */
+/** The JSON of the status routes. Scripts read it: add fields, and never rename one. docs/rest.md lists them. */
 record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
+    /** Whether a segment still takes writes. */
+    enum State {
+        ACTIVE,
+        SEALED
+    }
 
     /**
      * One segment of the layout.
@@ -19,43 +25,79 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
     record Segment(
             long id,
             HashRange keyRange,
-            SegmentState state,
+            State state,
             int buckets,
             @Nullable String broker,
             List<Subscription> subscriptions,
+            @Nullable Limits limits,
             @Nullable String error) {
-
-        static Segment of(SegmentInfo info, String broker, List<Subscription> subscriptions) {
+        static Segment of(
+                Layout.Segment segment, String broker, List<Subscription> subscriptions, @Nullable Limits limits) {
             return new Segment(
-                    info.segmentId(), keyRange(info), info.state(), info.bucketCount(), broker, subscriptions, null);
+                    segment.id(),
+                    segment.keys(),
+                    stateOf(segment),
+                    segment.buckets().size(),
+                    broker,
+                    subscriptions,
+                    limits,
+                    null);
         }
 
-        static Segment unavailable(SegmentInfo info, String error) {
+        static Segment unavailable(Layout.Segment segment, String error) {
             return new Segment(
-                    info.segmentId(), keyRange(info), info.state(), info.bucketCount(), null, List.of(), error);
+                    segment.id(),
+                    segment.keys(),
+                    stateOf(segment),
+                    segment.buckets().size(),
+                    null,
+                    List.of(),
+                    null,
+                    error);
         }
 
-        private static HashRange keyRange(SegmentInfo info) {
-            return new HashRange(info.hashRange().start(), info.hashRange().end());
+        private static State stateOf(Layout.Segment segment) {
+            return segment.sealed() ? State.SEALED : State.ACTIVE;
         }
     }
 
+    /** What Pulsar lets a backlog of the segment grow to. Each is absent if it is not set. */
+    record Limits(
+            @Nullable Integer ttlSeconds,
+            @Nullable Quota quotaBytes,
+            @Nullable Quota quotaSeconds) {}
+
+    /** A backlog quota. One that does not evict stops the producers instead. */
+    record Quota(long limit, boolean evicts) {}
+
     /**
-     * One subscription to one segment.
+     * One subscription to one segment. The fields from {@code group} on are those of a {@link Snapshot}, and absent unless
+     * our members use it or were the last to.
      *
      * @param type Pulsar's subscription type, while there is a member
-     * @param stuckMembers those of the whole group, listed with the lowest segment, where the coordinator runs
+     * @param contested whether stock consumers have it, although our members have used it or have been turned away
      */
     record Subscription(
             String name,
             long backlogEntries,
+            long backlogBytes,
             Dispatch dispatch,
             @Nullable String type,
             List<Member> members,
-            List<StuckMember> stuckMembers) {}
+            boolean contested,
+            @Nullable List<Snapshot.GroupMember> group,
+            @Nullable List<Snapshot.Lane> lanes,
+            @Nullable List<Snapshot.Handover> handovers,
+            Snapshot.@Nullable SlowPath slowPath,
+            Snapshot.@Nullable Counters counters) {
+        Stream<Snapshot.GroupMember> eachOfGroup() {
+            return group == null ? Stream.of() : group.stream();
+        }
 
-    /** A member whose application has had messages waiting for this long, and has not asked for one. */
-    record StuckMember(String consumerName, @Nullable String memberId, long millis) {}
+        Stream<Snapshot.Lane> eachLane() {
+            return lanes == null ? Stream.of() : lanes.stream();
+        }
+    }
 
     /** Whose dispatcher serves a subscription. It follows from who is connected, and may be either the next time. */
     enum Dispatch {
@@ -71,7 +113,13 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
      * One consumer of one segment.
      *
      * @param memberId absent for a stock consumer
+     * @param type the subscription type that it asked for
      * @param ranges its part of the bucket ring, the low 16 bits of a key's hash
      */
-    record Member(String consumerName, @Nullable String memberId, List<HashRange> ranges, double messagesPerSecond) {}
+    record Member(
+            String consumerName,
+            @Nullable String memberId,
+            @Nullable String type,
+            List<HashRange> ranges,
+            double messagesPerSecond) {}
 }

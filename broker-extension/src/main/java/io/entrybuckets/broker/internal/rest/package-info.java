@@ -1,6 +1,7 @@
 /**
- * The REST routes. {@link io.entrybuckets.broker.internal.rest.TopicResource} maps a request to a handler, {@code
- * Access} says who may make it, and {@link io.entrybuckets.broker.internal.rest.ErrorMapper} words every failure.
+ * The REST routes. {@link io.entrybuckets.broker.internal.rest.Routes} lists them, {@code Access} says who may call
+ * each, and {@link io.entrybuckets.broker.internal.rest.Router} words every failure. Pulsar 4 and 5 have different
+ * servlet and JAX-RS APIs, so nothing here uses either.
  */
 @NullMarked
 package io.entrybuckets.broker.internal.rest;

@@ -26,9 +26,9 @@ class SubscriptionsTest {
         assertThat(subscription.dispatch()).isEqualTo(Dispatch.ENTRY_BUCKETS);
         assertThat(subscription.members())
                 .containsExactly(
-                        new Member("low", "0000000000000003", List.of(new HashRange(0, 0x7fff)), 5),
-                        new Member("high", "0000000000000002", List.of(new HashRange(0x8000, 0xffff)), 5),
-                        new Member("watcher", "0000000000000001", List.of(), 5));
+                        new Member("low", "0000000000000003", "Key_Shared", List.of(new HashRange(0, 0x7fff)), 5),
+                        new Member("high", "0000000000000002", "Key_Shared", List.of(new HashRange(0x8000, 0xffff)), 5),
+                        new Member("watcher", "0000000000000001", "Key_Shared", List.of(), 5));
     }
 
     @Test
@@ -37,12 +37,16 @@ class SubscriptionsTest {
 
         assertThat(subscription.dispatch()).isEqualTo(Dispatch.STOCK);
         assertThat(subscription.members())
-                .containsExactly(new Member("old", null, List.of(new HashRange(9, 0xffff)), 5));
+                .containsExactly(new Member("old", null, "Key_Shared", List.of(new HashRange(9, 0xffff)), 5));
     }
 
     @Test
     void aSubscriptionThatWasLeftHasNoType() {
-        assertThat(subscriptionOf()).isEqualTo(new Subscription("sub", 7, Dispatch.NONE, null, List.of(), List.of()));
+        Subscription left = subscriptionOf();
+
+        assertThat(left.dispatch()).isEqualTo(Dispatch.NONE);
+        assertThat(left.type()).isNull();
+        assertThat(left.contested()).isFalse();
     }
 
     private static Subscription subscriptionOf(ConsumerStatsImpl... consumers) {
@@ -52,7 +56,7 @@ class SubscriptionsTest {
         subscription.consumers.addAll(List.of(consumers));
         TopicStatsImpl segment = new TopicStatsImpl();
         segment.subscriptions.put("sub", subscription);
-        return Subscriptions.in(segment).get(0);
+        return new Subscriptions(List.of(), name -> true, false).in(segment).get(0);
     }
 
     private static ConsumerStatsImpl ours(String name, long memberId, Role role, int[]... ranges) {

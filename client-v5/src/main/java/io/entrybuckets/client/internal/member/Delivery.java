@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Stamps;
 import org.jspecify.annotations.Nullable;
 
 /** One entry on its way through the inbox: first prefetched, then handed over message by message, then acknowledged. */
@@ -85,13 +86,12 @@ public final class Delivery<M> {
         return next < size;
     }
 
-    /** Only the owners that the stamp names get the entry, so a message that a false stamp misses goes to one of them. */
     private int routedHash(int index) {
         return routed(requireNonNull(batch).hash(index));
     }
 
     int routed(int hash) {
-        return Math.min(Math.max(hash, stamp.start()), stamp.end());
+        return Stamps.routed(hash, stamp);
     }
 
     /** Returns where a message begins: for a chunked one, that is its first chunk. */

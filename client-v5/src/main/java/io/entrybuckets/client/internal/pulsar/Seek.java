@@ -3,11 +3,10 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.ParentsFirst;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pulsar.client.api.Consumer;
@@ -15,13 +14,10 @@ import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.SubscriptionInitialPosition;
 import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
-import org.apache.pulsar.common.util.FutureUtil;
 
 /**
  * Moves a subscription with Pulsar's own seek, which needs no more than the permission to consume. It ends each
  * segment's dispatcher, and the next one starts a new incarnation, in which nothing from before counts.
- *
- * <p>Parents go first. A member that meets a child's new incarnation asks the parents again, and must find them moved.
  */
 record Seek(Function<Consumer<?>, CompletableFuture<Void>> command) {
     static final Seek EARLIEST = new Seek(consumer -> consumer.seekAsync(MessageId.earliest));
@@ -32,17 +28,8 @@ record Seek(Function<Consumer<?>, CompletableFuture<Void>> command) {
     }
 
     CompletableFuture<Void> apply(Subscriber<?> subscriber, Layout layout, Map<Long, String> names) {
-        Map<Long, CompletableFuture<Void>> moved = new HashMap<>();
-        // Parents have lower ids, so they are in the map before their children.
-        layout.segments()
-                .forEach((id, segment) -> moved.put(
-                        id,
-                        FutureUtil.waitForAll(segment.parents().stream()
-                                        .map(moved::get)
-                                        .filter(Objects::nonNull)
-                                        .toList())
-                                .thenCompose(parentsMoved -> move(subscriber, requireNonNull(names.get(id))))));
-        return FutureUtil.waitForAll(moved.values());
+        return ParentsFirst.run(layout, id -> move(subscriber, requireNonNull(names.get(id))))
+                .thenAccept(moved -> {});
     }
 
     /** A consumer of its own, which never reports and so owns nothing: the member may have none on this segment. */

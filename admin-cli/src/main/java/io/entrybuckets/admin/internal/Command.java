@@ -7,24 +7,22 @@ import org.apache.pulsar.admin.cli.extensions.CommandExecutionContext;
 import org.apache.pulsar.admin.cli.extensions.CustomCommand;
 import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
 import org.apache.pulsar.client.admin.PulsarAdmin;
-import org.apache.pulsar.common.naming.TopicName;
 
-/** A command whose argument is a topic. */
-abstract class TopicCommand implements CustomCommand {
-    private static final String TOPIC = "topic";
-
+/** A command with one argument, most often a topic. Each has an example, and takes {@code --json}. */
+abstract class Command implements CustomCommand {
     private final String name;
     private final String description;
-    private final List<ParameterDescriptor> options;
+    private final List<ParameterDescriptor> parameters;
 
-    TopicCommand(String name, String summary, String exampleArguments, ParameterDescriptor... options) {
+    /** The first parameter is the argument. */
+    Command(String name, String summary, String exampleArguments, ParameterDescriptor... parameters) {
         this.name = name;
         this.description = summary + "%nExample: " + String.join(" ", Commands.NAME, name, exampleArguments);
-        this.options = List.of(options);
+        this.parameters =
+                Stream.concat(Stream.of(parameters), Stream.of(Parameters.JSON)).toList();
     }
 
-    /** Does the work. {@code arguments} holds each option under its first name. */
-    abstract void run(TopicName topic, Map<String, Object> arguments, Broker broker) throws Failure;
+    abstract void run(Call call) throws Failure;
 
     @Override
     public final String name() {
@@ -38,19 +36,14 @@ abstract class TopicCommand implements CustomCommand {
 
     @Override
     public final List<ParameterDescriptor> parameters() {
-        ParameterDescriptor topic = ParameterDescriptor.builder()
-                .names(List.of(TOPIC))
-                .description("TOPIC (in public/default), TENANT/NAMESPACE/TOPIC or topic://TENANT/NAMESPACE/TOPIC.")
-                .mainParameter(true)
-                .required(true)
-                .build();
-        return Stream.concat(Stream.of(topic), options.stream()).toList();
+        return parameters;
     }
 
     @Override
     public final boolean execute(Map<String, Object> arguments, CommandExecutionContext context) throws Failure {
-        TopicName topic = TopicNames.parse(String.valueOf(arguments.get(TOPIC)));
-        run(topic, arguments, Broker.behind(admin(context)));
+        String argument =
+                String.valueOf(arguments.get(parameters.get(0).getNames().get(0)));
+        run(new Call(argument, arguments, Broker.behind(admin(context))));
         return true;
     }
 

@@ -1,0 +1,59 @@
+package io.entrybuckets.admin.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The JSON of a peek: the message that holds a key up, if there is one. */
+record Peeked(long segment, @Nullable Message message) {
+    private static final int MAX_SHOWN_CHARS = 1_000;
+
+    record Position(long ledger, long entry, int index) {
+        @Override
+        public String toString() {
+            return ledger + ":" + entry + ":" + index;
+        }
+    }
+
+    /** {@code value} is in Base64. */
+    record Message(
+            Position position,
+            @Nullable String key,
+            long publishMillis,
+            String producer,
+            Map<String, String> properties,
+            String value,
+            int size,
+            boolean encrypted) {}
+
+    static Peeked from(JsonNode json) throws Failure {
+        return Broker.read(json, Peeked.class, "a message");
+    }
+
+    static Route route(Call call, String subscription) throws Failure {
+        return call.keyRoute("/peek").with("subscription", subscription);
+    }
+
+    String describe() {
+        if (message == null) {
+            return "No message holds that key up.";
+        }
+        String value = message.encrypted()
+                ? "(encrypted)"
+                : StringUtils.abbreviate(
+                        new String(Base64.getDecoder().decode(message.value()), UTF_8), MAX_SHOWN_CHARS);
+        Table table = new Table("Segment", String.valueOf(segment));
+        table.add("Position", message.position());
+        table.add("Key", message.key());
+        table.add("Published", Instant.ofEpochMilli(message.publishMillis()) + " by " + message.producer());
+        table.add("Properties", message.properties().isEmpty() ? null : message.properties());
+        table.add("Size", message.size() + " bytes");
+        table.add("Value", value);
+        return table.toString();
+    }
+}

@@ -1,0 +1,53 @@
+package io.entrybuckets.admin.internal;
+
+import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
+
+/** {@code entry-buckets skip TOPIC --key K --yes}. */
+final class SkipCommand extends Command {
+    private static final ParameterDescriptor POSITION = Parameters.option(
+            "--position", "Only if the message is the one at this position, as peek shows it.", false);
+
+    SkipCommand() {
+        super(
+                "skip",
+                "Discard the one message that holds a key up.",
+                "orders --key customer-42 --yes",
+                Parameters.TOPIC,
+                Parameters.KEY,
+                Parameters.SUBSCRIPTION,
+                Parameters.SEGMENT,
+                POSITION,
+                Parameters.YES);
+    }
+
+    @Override
+    void run(Call call) throws Failure {
+        String subscription = call.subscription();
+        Peeked peeked = Peeked.from(call.broker().get(Peeked.route(call, subscription)));
+        Peeked.Message message = peeked.message();
+        if (message == null) {
+            throw new Failure(
+                    Failure.Kind.FAILED, "No message holds that key up, so there is none to skip: see 'locate'.");
+        }
+        String position = message.position().toString();
+        if (!call.value(POSITION).map(String::strip).orElse(position).equals(position)) {
+            throw new Failure(
+                    Failure.Kind.FAILED,
+                    "The message that holds the key up is now at " + position
+                            + ", so nothing was skipped: peek again.");
+        }
+        call.confirm(
+                Terminal.text("Subscription '" + subscription + "' will never get this message again:") + "\n"
+                        + peeked.describe(),
+                "--yes --position " + position);
+        call.broker()
+                .change(
+                        "PUT",
+                        call.keyRoute("/segments/" + peeked.segment() + "/skip")
+                                .with("subscription", subscription)
+                                .with("position", position));
+        call.done(
+                Call.json().put("segment", peeked.segment()).put("skipped", position),
+                "Skipped message " + position + ".");
+    }
+}

@@ -1,0 +1,126 @@
+package io.entrybuckets.broker.internal.metrics;
+
+import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.proto.internal.Release;
+import java.math.BigDecimal;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * One answer to Prometheus. No label names a member, a producer or a range, so a subscription has a fixed number of
+ * series on a segment, whatever its group does.
+ */
+public final class Scrape {
+    private final String cluster;
+    private final boolean byTopic;
+
+    /** Each metric's values, by their labels as they are written. */
+    private final Map<Metric, Map<String, Double>> samples = new EnumMap<>(Metric.class);
+
+    /** Unless {@code byTopic}, there is one set of series for each namespace. */
+    public Scrape(String clusterName, boolean byTopic) {
+        this.cluster = label("cluster", clusterName);
+        this.byTopic = byTopic;
+        add(Metric.INFO, cluster + "," + label("release", Release.CURRENT), 1);
+        add(Metric.UNANSWERED_SEGMENTS, cluster, 0);
+    }
+
+    public void addUnanswered() {
+        add(Metric.UNANSWERED_SEGMENTS, cluster, 1);
+    }
+
+    public void add(String namespace, String topic, long segmentId, Snapshot snapshot) {
+        String labels = cluster + "," + label("namespace", namespace);
+        if (byTopic) {
+            labels = String.join(
+                    ",",
+                    labels,
+                    label("topic", topic),
+                    label("segment", Long.toString(segmentId)),
+                    label("subscription", snapshot.subscription()));
+        }
+        addLanes(labels, snapshot);
+        addMembers(labels, snapshot);
+        addCounters(labels, snapshot.counters());
+        add(Metric.WINDOW_BYTES, labels, snapshot.windowBytes());
+    }
+
+    private void addLanes(String labels, Snapshot snapshot) {
+        for (Snapshot.Lane lane : snapshot.lanes()) {
+            String withReason = labels + "," + label("reason", lane.reason());
+            add(Metric.LANES, withReason, 1);
+            add(Metric.LAG_MESSAGES, withReason, lane.lagMessages());
+            Long lagMillis = lane.lagMillis();
+            if (lagMillis != null) {
+                add(Metric.LAG_SECONDS, withReason, lagMillis / 1000.0);
+            }
+        }
+    }
+
+    private void addMembers(String labels, Snapshot snapshot) {
+        add(Metric.SEGMENT_MEMBERS, labels, snapshot.members().size());
+        add(Metric.GROUP_MEMBERS, labels, snapshot.group().size());
+        add(Metric.STUCK_MEMBERS, labels, 0);
+        add(Metric.STUCK_SECONDS, labels, 0);
+        for (Snapshot.GroupMember member : snapshot.group()) {
+            add(Metric.STUCK_MEMBERS, labels, member.stuckMillis() > 0 ? 1 : 0);
+            add(Metric.STUCK_SECONDS, labels, member.stuckMillis() / 1000.0);
+        }
+    }
+
+    /** Every counter is there from 0 on, or {@code increase} would miss its first step. */
+    private void addCounters(String labels, Snapshot.Counters counters) {
+        for (Snapshot.Cause cause : Snapshot.Cause.values()) {
+            if (cause != Snapshot.Cause.FIRST_OWNER) {
+                add(
+                        Metric.HANDOVERS_TOTAL,
+                        labels + "," + label("cause", cause),
+                        counters.handovers().getOrDefault(cause, 0L));
+            }
+        }
+        add(Metric.HANDOVER_SECONDS_TOTAL, labels, counters.handoverMillis() / 1000.0);
+        add(Metric.LEASE_LOSSES_TOTAL, labels, counters.leaseLosses());
+        add(Metric.ENTRIES_TOTAL, labels, counters.entries());
+        add(Metric.SLOW_PATH_ENTRIES_TOTAL, labels, counters.slowEntries());
+        add(Metric.DELAYED_MESSAGES_TOTAL, labels, counters.delayedMessages());
+        add(Metric.CATCH_UP_READS_TOTAL, labels, counters.catchUpReads());
+        add(Metric.CATCH_UP_ENTRIES_TOTAL, labels, counters.catchUpEntries());
+    }
+
+    private void add(Metric metric, String labels, Number value) {
+        samples.computeIfAbsent(metric, unused -> new TreeMap<>())
+                .merge(labels, value.doubleValue(), metric.kind::merge);
+    }
+
+    /** Returns the text format, to be sent as UTF-8. */
+    public String text() {
+        StringBuilder out = new StringBuilder();
+        samples.forEach((metric, values) -> {
+            String name = metric.fullName();
+            out.append("# HELP ").append(name).append(' ').append(metric.help).append('\n');
+            out.append("# TYPE ")
+                    .append(name)
+                    .append(' ')
+                    .append(metric.kind.type())
+                    .append('\n');
+            values.forEach((labels, value) -> out.append(name)
+                    .append('{')
+                    .append(labels)
+                    .append("} ")
+                    .append(BigDecimal.valueOf(value).stripTrailingZeros().toPlainString())
+                    .append('\n'));
+        });
+        return out.toString();
+    }
+
+    private static String label(String name, Enum<?> value) {
+        return label(name, value.name().toLowerCase(Locale.ROOT));
+    }
+
+    /** The format has these three escapes, and no others. */
+    private static String label(String name, String value) {
+        return name + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
+    }
+}

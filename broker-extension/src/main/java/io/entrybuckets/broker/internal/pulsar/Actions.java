@@ -1,0 +1,140 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.apache.bookkeeper.mledger.PositionFactory;
+import org.apache.pulsar.broker.service.Topic;
+
+/** What an operator can do to a subscription on a loaded segment. Any thread may ask; do not block on the answer. */
+public final class Actions {
+    /** In place of a publish time. */
+    public static final long EARLIEST = Long.MIN_VALUE;
+
+    public static final long LATEST = Long.MAX_VALUE;
+
+    /** The action does not apply. The message is one sentence: the cause, then the fix. */
+    public static final class Refused extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Refused(String reason) {
+            super(reason, null, /* enableSuppression= */ false, /* writableStackTrace= */ false);
+        }
+    }
+
+    private Actions() {}
+
+    /**
+     * Returns the message that holds up a bucket hash here, if any waits. An acknowledgement covers all that a member
+     * was handed before it, so that is the oldest in any of its owner's lanes.
+     */
+    public static CompletableFuture<Optional<Blocker>> blocker(Topic log, String subscription, int hash) {
+        return search(log, subscription, hash).thenApply(found -> found.map(BlockerSearch.Found::blocker));
+    }
+
+    /** Skips the {@link #blocker} of a hash, and no other message. Gives false if that is no longer at this position. */
+    public static CompletableFuture<Boolean> skip(Topic log, String subscription, int hash, Offset position) {
+        return search(log, subscription, hash).thenCompose(found -> {
+            if (found.isEmpty() || !found.get().blocker().position().equals(position)) {
+                return CompletableFuture.completedFuture(false);
+            }
+            Offset after = found.get().after();
+            if (after == null) {
+                throw new Refused("Entry " + position + " is an encrypted batch or corrupt, so the broker cannot single"
+                        + " out one message: skip the whole entry with Pulsar's own skip.");
+            }
+            return ours(log, subscription)
+                    .skip(found.get().blocker().hash(), after)
+                    .thenApply(done -> true);
+        });
+    }
+
+    /** Moves the whole segment, with Pulsar's own seek. Members are disconnected, and come back by themselves. */
+    public static CompletableFuture<Void> seek(Topic log, String subscription, long publishMillis) {
+        return Snapshots.of(log, subscription).thenCompose(snapshot -> {
+            if (snapshot.isEmpty()) {
+                throw notOurs(log, subscription);
+            }
+            SegmentSubscription ours = ours(log, subscription);
+            return publishMillis == EARLIEST
+                    ? ours.resetCursor(PositionFactory.EARLIEST)
+                    : publishMillis == LATEST
+                            ? ours.resetCursor(PositionFactory.LATEST)
+                            : ours.resetCursor(publishMillis);
+        });
+    }
+
+    /** Ends a member's consumer with an error, and shares out its ranges. Gives false if there is no such member. */
+    public static CompletableFuture<Boolean> evict(Topic anchor, String subscription, long memberId) {
+        Refusal refusal = new Refusal("an operator has evicted it. What it had not acknowledged goes to"
+                + " the other consumers. Subscribe again to rejoin them");
+        return coordinate(anchor, subscription, coordinator -> coordinator.evict(memberId, refusal));
+    }
+
+    /** Undoes the moves that were made by load. Gives false if the group has no members. */
+    public static CompletableFuture<Boolean> rebalance(Topic anchor, String subscription) {
+        return coordinate(anchor, subscription, CoordinatorHost::rebalance);
+    }
+
+    private static CompletableFuture<Boolean> coordinate(
+            Topic anchor, String subscription, Predicate<CoordinatorHost> action) {
+        return Snapshots.of(anchor, subscription).thenCompose(snapshot -> {
+            if (snapshot.isEmpty()) {
+                throw notOurs(anchor, subscription);
+            }
+            return ours(anchor, subscription).getDispatcher() instanceof BucketDispatcher dispatcher
+                    ? dispatcher.coordinate(action)
+                    : CompletableFuture.completedFuture(false);
+        });
+    }
+
+    private static CompletableFuture<Optional<BlockerSearch.Found>> search(Topic log, String subscription, int hash) {
+        return Snapshots.of(log, subscription).thenCompose(snapshot -> {
+            List<Snapshot.Lane> lanes = holding(
+                    snapshot.orElseThrow(() -> notOurs(log, subscription)).lanes(), KeyHash.routed(hash));
+            return lanes.isEmpty()
+                    ? CompletableFuture.completedFuture(Optional.empty())
+                    : BlockerSearch.in((SegmentTopic) log, ours(log, subscription), lanes);
+        });
+    }
+
+    /** Returns the lanes whose messages can hold up a hash. One that waits for a retry holds up only itself. */
+    private static List<Snapshot.Lane> holding(List<Snapshot.Lane> lanes, int hash) {
+        Snapshot.Lane own = lanes.stream()
+                .filter(lane -> lane.range().contains(hash))
+                .findAny()
+                .orElseThrow();
+        if (own.backlogEntries() == 0) {
+            return List.of();
+        }
+        return own.owner() == null || own.reason() == Snapshot.Reason.RETRY
+                ? List.of(own)
+                : lanes.stream()
+                        .filter(lane ->
+                                Objects.equals(lane.owner(), own.owner()) && lane.reason() != Snapshot.Reason.RETRY)
+                        .toList();
+    }
+
+    private static SegmentSubscription ours(Topic log, String name) {
+        if (log.getSubscription(name) instanceof SegmentSubscription subscription) {
+            return subscription;
+        }
+        throw notOurs(log, name);
+    }
+
+    private static Refused notOurs(Topic log, String name) {
+        return log.getSubscription(name) == null
+                ? new Refused(log.getName() + " has no subscription '" + name + "': status lists those it has.")
+                : stockConsumersHave(name);
+    }
+
+    static Refused stockConsumersHave(String subscription) {
+        return new Refused("Stock consumers have subscription '" + subscription + "': use Pulsar's own commands.");
+    }
+}

@@ -1,0 +1,40 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.rest.Caller;
+import io.entrybuckets.broker.internal.rest.Request;
+import io.entrybuckets.broker.internal.rest.Router;
+import javax.servlet.AsyncContext;
+import javax.servlet.http.HttpServlet;
+import javax.servlet.http.HttpServletRequest;
+import javax.servlet.http.HttpServletResponse;
+
+/** Our routes in Pulsar 4's servlet API. */
+@SuppressWarnings("serial") // It never leaves the broker.
+final class JavaxServlet extends HttpServlet {
+    private final Router router;
+
+    private JavaxServlet(Router router) {
+        this.router = router;
+    }
+
+    /** Returns an {@code Object}, so that the caller links on a broker without this API. */
+    static Object of(Router router) {
+        return new JavaxServlet(router);
+    }
+
+    @Override
+    protected void service(HttpServletRequest in, HttpServletResponse out) {
+        Caller caller = Caller.of(in::getAttribute, in::getHeader, in.getRemoteAddr());
+        Request request = Request.of(in.getMethod(), in.getRequestURI(), in.getQueryString(), in.isSecure(), caller);
+        AsyncContext exchange = in.startAsync();
+        exchange.setTimeout(0);
+        router.answer(request)
+                .thenAcceptAsync(
+                        reply -> {
+                            out.setStatus(reply.status());
+                            reply.headers().forEach(out::setHeader);
+                            WebServer.finish(reply, out::getOutputStream, exchange::complete);
+                        },
+                        exchange::start);
+    }
+}

@@ -1,0 +1,121 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.Stamps;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.pulsar.common.api.proto.KeyValue;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
+import org.apache.pulsar.common.compression.CompressionCodecProvider;
+import org.apache.pulsar.common.protocol.Commands;
+import org.jspecify.annotations.Nullable;
+
+/** Opens an entry for an operator to look at. Dispatch never does. */
+final class OpenedEntry {
+    /** A producer states the size, and Pulsar's own limit on a batch is 5 MB. */
+    private static final int MAX_UNCOMPRESSED_BYTES = 64 << 20;
+
+    private final LogEntry<Entry> entry;
+    private final MessageMetadata metadata = new MessageMetadata();
+
+    private OpenedEntry(LogEntry<Entry> entry) {
+        this.entry = entry;
+    }
+
+    /** Returns its messages in order, or nothing if it is corrupt or an encrypted batch. */
+    static Optional<List<Blocker>> messagesOf(LogEntry<Entry> entry) {
+        try {
+            return new OpenedEntry(entry).read();
+        } catch (IOException | RuntimeException corrupt) {
+            return Optional.empty();
+        }
+    }
+
+    /** Returns what can be said of an entry that cannot be opened. */
+    static Blocker unopened(LogEntry<Entry> entry) {
+        MessageMetadata metadata = LogReader.metadataOf(entry.data());
+        return new Blocker(
+                entry.start(),
+                entry.stamp().start(),
+                null,
+                metadata == null ? 0 : metadata.getPublishTime(),
+                metadata == null ? "" : metadata.getProducerName(),
+                Map.of(),
+                new byte[0],
+                entry.data().getLength(),
+                metadata != null && metadata.getEncryptionKeysCount() > 0);
+    }
+
+    private Optional<List<Blocker>> read() throws IOException {
+        ByteBuf bytes = entry.data().getDataBuffer().duplicate();
+        Commands.parseMessageMetadata(bytes, metadata);
+        boolean batch = metadata.hasNumMessagesInBatch();
+        if (!batch && (isEncrypted() || metadata.getNumChunksFromMsg() > 1)) {
+            return Optional.of(List.of(single(bytes)));
+        } else if (isEncrypted() || metadata.getUncompressedSize() > MAX_UNCOMPRESSED_BYTES) {
+            return Optional.empty();
+        }
+        ByteBuf payload = CompressionCodecProvider.getCompressionCodec(metadata.getCompression())
+                .decode(bytes, metadata.getUncompressedSize());
+        try {
+            return Optional.of(batch ? batch(payload) : List.of(single(payload)));
+        } finally {
+            payload.release();
+        }
+    }
+
+    private Blocker single(ByteBuf value) {
+        return message(
+                0,
+                metadata.hasOrderingKey() ? metadata.getOrderingKey() : null,
+                metadata.hasPartitionKey() ? metadata.getPartitionKey() : null,
+                metadata.getPropertiesList(),
+                value);
+    }
+
+    private List<Blocker> batch(ByteBuf payload) {
+        List<Blocker> messages = new ArrayList<>();
+        for (int index = 0; index < metadata.getNumMessagesInBatch(); index++) {
+            SingleMessageMetadata single = new SingleMessageMetadata();
+            single.parseFrom(payload, payload.readInt());
+            messages.add(message(
+                    index,
+                    single.hasOrderingKey() ? single.getOrderingKey() : null,
+                    single.hasPartitionKey() ? single.getPartitionKey() : null,
+                    single.getPropertiesList(),
+                    payload.readSlice(single.getPayloadSize())));
+        }
+        return messages;
+    }
+
+    private Blocker message(
+            int index, byte @Nullable [] orderingKey, @Nullable String key, List<KeyValue> properties, ByteBuf value) {
+        Map<String, String> byName = new TreeMap<>();
+        properties.forEach(property -> byName.put(property.getKey(), property.getValue()));
+        int shown = isEncrypted() ? 0 : Math.min(value.readableBytes(), Blocker.MAX_VALUE_BYTES);
+        return new Blocker(
+                new Offset(entry.start().ledger(), entry.start().entry(), index),
+                Stamps.routed(KeyHash.of(orderingKey, key), entry.stamp()),
+                key,
+                metadata.getPublishTime(),
+                metadata.getProducerName(),
+                byName,
+                ByteBufUtil.getBytes(value, value.readerIndex(), shown),
+                value.readableBytes(),
+                isEncrypted());
+    }
+
+    private boolean isEncrypted() {
+        return metadata.getEncryptionKeysCount() > 0;
+    }
+}

@@ -1,0 +1,102 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.broker.internal.rest.Reply;
+import io.entrybuckets.broker.internal.rest.Router;
+import io.entrybuckets.broker.internal.rest.Routes;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.pulsar.PulsarVersion;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.web.WebService;
+import org.eclipse.jetty.server.Handler;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.handler.ContextHandlerCollection;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves our routes on the broker's own web ports, behind its own filters: authentication, rate and size limits.
+ *
+ * <p>Pulsar 4 and 5 run the same Jetty with different servlet APIs, and each API has a servlet holder of its own.
+ */
+final class WebServer {
+    private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
+
+    interface Body {
+        OutputStream open() throws IOException;
+    }
+
+    private WebServer() {}
+
+    /**
+     * Adds the routes to a broker whose web service has started.
+     *
+     * @throws IllegalStateException if this version of Pulsar has no place for them
+     */
+    static void install(PulsarService pulsar) {
+        serve(pulsar.getWebService(), Routes.BASE_PATH, Routes.of(pulsar), /* authenticated= */ true);
+        serve(pulsar.getWebService(), Routes.PAGE_PATH, Routes.ofPage(), /* authenticated= */ false);
+    }
+
+    private static void serve(WebService web, String path, Router router, boolean authenticated) {
+        try {
+            List<?> contexts = field(web, "handlers", List.class);
+            ContextHandlerCollection served = requireNonNull(
+                    field(web, "server", Server.class).getDescendant(ContextHandlerCollection.class),
+                    "its web server has no collection of contexts");
+            addServlet(web, path, router, authenticated);
+
+            // Pulsar hands its contexts to Jetty once, before protocol handlers start, so ours has to follow by hand.
+            Handler ours = (Handler) contexts.get(contexts.size() - 1);
+            served.addHandler(ours);
+            served.manage(ours);
+            ours.start();
+        } catch (Exception e) {
+            throw new IllegalStateException(
+                    "entry-buckets cannot add its REST routes to Pulsar " + PulsarVersion.getVersion() + " (" + e
+                            + "): install the NAR built for this version of Pulsar, or remove entry-buckets from"
+                            + " messagingProtocols.",
+                    e);
+        }
+    }
+
+    /** Writes a reply's body and ends the exchange. It may block, so it is for the web server's own threads. */
+    static void finish(Reply reply, Body body, Runnable complete) {
+        try {
+            body.open().write(reply.body().getBytes(UTF_8));
+        } catch (IOException e) {
+            LOG.debug("The caller has left before its answer", e);
+        } finally {
+            complete.run();
+        }
+    }
+
+    private static void addServlet(WebService web, String path, Router router, boolean authenticated)
+            throws ReflectiveOperationException {
+        Method add = Stream.of(WebService.class.getMethods())
+                .filter(method -> method.getName().equals("addServlet") && method.getParameterCount() == 4)
+                .findAny()
+                .orElseThrow(() -> new NoSuchMethodException("WebService.addServlet"));
+        Class<?> holderType = add.getParameterTypes()[1];
+        Class<?> servletType = holderType.getMethod("getServlet").getReturnType();
+        Object servlet =
+                servletType.getName().startsWith("javax.") ? JavaxServlet.of(router) : JakartaServlet.of(router);
+        Object holder = holderType.getConstructor(servletType).newInstance(servlet);
+        holderType.getMethod("setAsyncSupported", boolean.class).invoke(holder, true);
+        add.invoke(web, path, holder, authenticated, Map.of());
+    }
+
+    private static <T> T field(WebService web, String name, Class<T> type) throws ReflectiveOperationException {
+        Field field = WebService.class.getDeclaredField(name);
+        field.setAccessible(true);
+        return type.cast(field.get(web));
+    }
+}

@@ -1,0 +1,94 @@
+package io.entrybuckets.broker.internal.rest;
+
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
+
+import io.entrybuckets.broker.internal.pulsar.Actions;
+import io.entrybuckets.broker.internal.pulsar.Blocker;
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Offset;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.pulsar.broker.PulsarService;
+import org.jspecify.annotations.Nullable;
+
+/** Shows, and skips, the one message that holds a key up. */
+record BlockerHandler(PulsarService pulsar) {
+    private static final Pattern POSITION = Pattern.compile("(\\d{1,18}):(\\d{1,18})(?::(\\d{1,9}))?");
+
+    /** The JSON of a peek. Both are absent if nothing waits. */
+    record Peeked(@Nullable Long segment, @Nullable Blocker message) {
+        static final Peeked NOTHING = new Peeked(null, null);
+    }
+
+    /** Asks the key's segments in turn, since what waits in an ancestor holds up the rest. */
+    CompletableFuture<Reply> peek(TopicLayout topic, Request request) {
+        CompletableFuture<Peeked> found = CompletableFuture.completedFuture(Peeked.NOTHING);
+        for (KeyPlaces.Place place : KeyPlaces.of(topic, request)) {
+            long id = place.segment().id();
+            found = found.thenCompose(earlier -> earlier.message() != null
+                    ? CompletableFuture.completedFuture(earlier)
+                    : new Owners(pulsar)
+                            .ask(
+                                    Layouts.log(topic, id),
+                                    request.toSegment(topic.name(), id, "/peek"),
+                                    Peeked.class,
+                                    () -> peekHere(topic, id, request)));
+        }
+        return found.thenApply(Reply::json);
+    }
+
+    CompletableFuture<Reply> peekSegment(TopicLayout topic, Request request) {
+        long id = Layouts.segment(topic, request.variable("segment")).id();
+        return new Owners(pulsar)
+                .answerOrRedirect(
+                        Layouts.log(topic, id),
+                        request,
+                        () -> peekHere(topic, id, request).thenApply(Reply::json));
+    }
+
+    private CompletableFuture<Peeked> peekHere(TopicLayout topic, long id, Request request) {
+        int hash = KeyHash.of(request.required("key"));
+        return Layouts.load(pulsar, topic, id)
+                .thenCompose(log -> log.isEmpty()
+                        ? CompletableFuture.completedFuture(Peeked.NOTHING)
+                        : Actions.blocker(log.get(), request.subscription(), hash)
+                                .thenApply(found -> found.map(message -> new Peeked(id, message))
+                                        .orElse(Peeked.NOTHING)));
+    }
+
+    /** The caller names the position that it has peeked at, so a repeated or late request skips no second message. */
+    CompletableFuture<Reply> skip(TopicLayout topic, Request request) {
+        long id = Layouts.segment(topic, request.variable("segment")).id();
+        int hash = KeyHash.of(request.required("key"));
+        Offset position = position(request.required("position"));
+        String what = "skip message " + position + " in segment " + id + " of " + topic.name() + " for subscription '"
+                + request.subscription() + "'";
+        return new Owners(pulsar)
+                .change(
+                        topic,
+                        id,
+                        request,
+                        what,
+                        log -> Actions.skip(log, request.subscription(), hash, position),
+                        () -> new RouteException(
+                                HTTP_CONFLICT,
+                                "Message " + position
+                                        + " no longer holds that key up, so nothing was skipped: peek again."));
+    }
+
+    private static Offset position(String text) {
+        Matcher parts = POSITION.matcher(text.strip());
+        if (!parts.matches()) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST, "'" + text + "' is not a position: give LEDGER:ENTRY:INDEX, as peek shows it.");
+        }
+        return new Offset(
+                Long.parseLong(parts.group(1)),
+                Long.parseLong(parts.group(2)),
+                Integer.parseInt(Objects.requireNonNullElse(parts.group(3), "0")));
+    }
+}

@@ -1,0 +1,34 @@
+package io.entrybuckets.broker.internal.rest;
+
+import java.util.Objects;
+import java.util.function.Function;
+import org.apache.pulsar.broker.authentication.AuthenticationDataSource;
+import org.apache.pulsar.broker.web.AuthenticationFilter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who sent a request, as the broker's authentication filter found.
+ *
+ * @param originalRole whom a proxy speaks for
+ */
+public record Caller(
+        @Nullable String role,
+        @Nullable String originalRole,
+        @Nullable AuthenticationDataSource credentials,
+        String address) {
+
+    /** Reads a servlet request's attributes and headers. */
+    public static Caller of(
+            Function<String, @Nullable Object> attributes, Function<String, @Nullable String> headers, String address) {
+        return new Caller(
+                (String) attributes.apply(AuthenticationFilter.AuthenticatedRoleAttributeName),
+                headers.apply("X-Original-Principal"),
+                (AuthenticationDataSource) attributes.apply(AuthenticationFilter.AuthenticatedDataAttributeName),
+                address);
+    }
+
+    /** Returns whose rights count, for a message or a log. */
+    String actingRole() {
+        return originalRole != null ? originalRole : Objects.requireNonNullElse(role, "anonymous");
+    }
+}

@@ -1,0 +1,47 @@
+package io.entrybuckets.broker.internal.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.proto.internal.Layout;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.pulsar.common.util.Murmur3_32Hash;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the segments that may hold a key's messages. */
+final class KeyPlaces {
+    /** A segment, and for one of several partitions, the hashing schemes by which a producer sends the key there. */
+    record Place(Layout.Segment segment, @Nullable String routedBy) {}
+
+    private KeyPlaces() {}
+
+    /** Returns the one segment that the request names, or else those of its key, ancestors first. */
+    static List<Place> of(TopicLayout topic, Request request) {
+        String key = request.required("key");
+        return request.parameter("segment")
+                .map(id -> List.of(new Place(Layouts.segment(topic, id), null)))
+                .orElseGet(() -> of(topic.layout(), key));
+    }
+
+    static List<Place> of(Layout layout, String key) {
+        int hash = Murmur3_32Hash.makeRawHash(key.getBytes(UTF_8));
+        // Which partition a key goes to is up to its producer. These are the two schemes that all Pulsar's clients
+        // have.
+        Map<Long, String> schemes = new HashMap<>();
+        if (layout.partitions() > 1) {
+            schemes.put((key.hashCode() & Integer.MAX_VALUE) % layout.partitions(), "JavaStringHash");
+            schemes.merge(
+                    (hash & Integer.MAX_VALUE) % layout.partitions(),
+                    "Murmur3_32Hash",
+                    (first, second) -> first + " or " + second);
+        }
+        return layout.segments().values().stream()
+                .filter(segment -> segment.id() < layout.partitions()
+                        ? schemes.isEmpty() || schemes.containsKey(segment.id())
+                        : segment.keys().contains(hash >>> 16))
+                .map(segment -> new Place(segment, schemes.get(segment.id())))
+                .toList();
+    }
+}

@@ -1,0 +1,91 @@
+// Turns the status route's answer, which goes by segment, into one subscription as a whole.
+
+export const HASHES = 0x10000;
+
+/** A lane that waits is routine for a moment. From this age on it is trouble. */
+const LATE_MILLIS = 5_000;
+
+export const width = ({ start, end }) => end - start + 1;
+export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+
+/** Null if no age is known. */
+function oldest(lanes) {
+  const ages = lanes.map((lane) => lane.lagMillis).filter((millis) => millis != null);
+  return ages.length === 0 && lanes.length > 0 ? null : ages.reduce((a, b) => Math.max(a, b), 0);
+}
+
+export function subscriptionNames(status) {
+  const ours = status.segments.flatMap((segment) => segment.subscriptions).filter((subscription) => subscription.lanes?.length);
+  return [...new Set(ours.map((subscription) => subscription.name))].sort();
+}
+
+/** Gives each member the lowest free number, and keeps it for as long as the member is there. */
+export class Numbering {
+  #byId = new Map();
+
+  assign(members) {
+    this.#byId = new Map([...this.#byId].filter(([id]) => members.has(id)));
+    const taken = new Set(this.#byId.values());
+    let free = 1;
+    for (const member of [...members.values()].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }))) {
+      if (!this.#byId.has(member.id)) {
+        while (taken.has(free)) free++;
+        this.#byId.set(member.id, free++);
+      }
+      member.number = this.#byId.get(member.id);
+    }
+  }
+}
+
+function membersOf(parts) {
+  const members = new Map();
+  const member = (id, name) => {
+    if (!members.has(id)) members.set(id, { id, name, types: new Set(), rate: 0, stuckMillis: 0, lanes: [] });
+    return members.get(id);
+  };
+  for (const each of parts.flatMap((part) => part.group ?? [])) {
+    member(each.id, each.consumerName).stuckMillis = each.stuckMillis;
+  }
+  for (const each of parts.flatMap((part) => part.members ?? []).filter((consumer) => consumer.memberId)) {
+    const known = member(each.memberId, each.consumerName);
+    known.types.add(each.type);
+    known.rate += each.messagesPerSecond;
+  }
+  // An owner that is away has an id, and no name.
+  parts.flatMap((part) => part.lanes ?? []).forEach((lane) => lane.owner && member(lane.owner, lane.owner));
+  return members;
+}
+
+function laneOf(raw, segment, members) {
+  const waits = raw.reason !== "FLOWING" && raw.reason !== "DONE";
+  const late = waits && raw.lagMessages > 0 && (raw.lagMillis ?? Infinity) >= LATE_MILLIS;
+  const share = segment.state === "SEALED" ? 0 : width(raw.range) / HASHES;
+  const lane = { ...raw, segmentId: segment.id, member: members.get(raw.owner), next: members.get(raw.nextOwner), waits, late, share };
+  lane.member?.lanes.push(lane);
+  return lane;
+}
+
+export function subscription(status, name, numbering) {
+  const parts = status.segments.map((segment) => segment.subscriptions.find((each) => each.name === name) ?? {});
+  const members = membersOf(parts);
+  numbering.assign(members);
+  const segments = status.segments.map((segment, index) => {
+    const lanes = (parts[index].lanes ?? []).map((lane) => laneOf(lane, segment, members));
+    return { ...segment, lanes, lagMillis: oldest(lanes) };
+  });
+  members.forEach((member) => (member.lagMillis = oldest(member.lanes)));
+  const lanes = segments.flatMap((segment) => segment.lanes);
+  const entries = sum(parts, (part) => part.slowPath?.entries ?? 0);
+  return {
+    segments,
+    members,
+    lanes,
+    lagMillis: oldest(lanes),
+    slowShare: entries === 0 ? 0 : sum(parts, (part) => part.slowPath?.slowEntries ?? 0) / entries,
+    slowProducers: [...new Set(parts.flatMap((part) => part.slowPath?.producers ?? []).map((producer) => producer.name))],
+    delayedMessages: sum(parts, (part) => part.counters?.delayedMessages ?? 0),
+    handovers: parts
+      .flatMap((part, index) => (part.handovers ?? []).map((handover) => ({ ...handover, segmentId: segments[index].id })))
+      .sort((a, b) => b.atMillis - a.atMillis),
+  };
+}

@@ -1,0 +1,105 @@
+package io.entrybuckets.broker.internal.metrics;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.broker.internal.lanes.Snapshot.Reason;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ScrapeTest {
+    private static final List<String> NAMES =
+            Stream.of(Metric.values()).map(Metric::fullName).toList();
+
+    @Test
+    void aNameCannotLeaveItsLabel() {
+        Scrape scrape = new Scrape("c", true);
+        scrape.add("t/n", "topic://t/n/größe", 3, snapshot("a\"} 1\nforged{b=\"\\", 1, 1_500L));
+
+        assertThat(scrape.text().lines())
+                .allMatch(line -> line.startsWith("# ") || line.startsWith("pulsar_entry_buckets_"))
+                .contains(
+                        "pulsar_entry_buckets_lag_seconds{cluster=\"c\",namespace=\"t/n\",topic=\"topic://t/n/größe\","
+                                + "segment=\"3\",subscription=\"a\\\"} 1\\nforged{b=\\\"\\\\\",reason=\"no_permits\"} 1.5");
+    }
+
+    @Test
+    void aLargeGroupHasNoMoreSeriesThanASmallOne() {
+        Scrape small = new Scrape("c", true);
+        small.add("t/n", "x", 0, snapshot("s", 1, 0L));
+        Scrape large = new Scrape("c", true);
+        large.add("t/n", "x", 0, snapshot("s", 1_000, 0L));
+
+        assertThat(large.text()).hasLineCount((int) small.text().lines().count());
+    }
+
+    @Test
+    void withoutTopicLevelMetricsANamespaceSumsItsMessagesAndKeepsItsWorstAge() {
+        Scrape scrape = new Scrape("c", false);
+        scrape.add("t/n", "x", 0, snapshot("s", 2, 4_000L));
+        scrape.add("t/n", "y", 1, snapshot("s", 1, 3_000L));
+        scrape.add("t/n", "z", 1, snapshot("s", 1, null));
+
+        assertThat(scrape.text())
+                .doesNotContain("topic=", "subscription=")
+                .contains("_lag_messages{cluster=\"c\",namespace=\"t/n\",reason=\"no_permits\"} 40000000\n")
+                .contains("_lag_seconds{cluster=\"c\",namespace=\"t/n\",reason=\"no_permits\"} 4\n");
+    }
+
+    @Test
+    void theManualListsEveryMetricAndTheAlertsUseNoOther() throws Exception {
+        Scrape scrape = new Scrape("c", true);
+        scrape.add("t/n", "x", 0, snapshot("s", 1, 0L));
+
+        assertThat(found("# TYPE (\\S+)", scrape.text())).isEqualTo(NAMES);
+        String manual = Files.readString(Path.of("../docs/operating.md"));
+        assertThat(found("(?m)^\\| `(pulsar_entry_buckets_\\w+)`", manual)).containsExactlyInAnyOrderElementsOf(NAMES);
+        String alerts = Files.readString(Path.of("../conf/entry-buckets-alerts.yml"));
+        assertThat(found("(pulsar_entry_buckets_\\w+)", alerts)).isNotEmpty().isSubsetOf(NAMES);
+        assertThat(found("(?m)^\\| `(EntryBuckets\\w+)`", manual)).isEqualTo(found("alert: (\\w+)", alerts));
+    }
+
+    private static List<String> found(String pattern, String text) {
+        return Pattern.compile(pattern)
+                .matcher(text)
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    /** Each member has a lane that is ten million messages behind. */
+    private static Snapshot snapshot(String subscription, int members, Long lagMillis) {
+        List<String> ids =
+                IntStream.range(0, members).mapToObj(Integer::toString).toList();
+        return new Snapshot(
+                subscription,
+                ids.stream()
+                        .map(id -> new Snapshot.Member(id, id, "Key_Shared", 1))
+                        .toList(),
+                ids.stream().map(id -> new Snapshot.GroupMember(id, id, 6_000)).toList(),
+                ids.stream()
+                        .map(id -> new Snapshot.Lane(
+                                HashRange.ALL,
+                                id,
+                                null,
+                                Offset.START,
+                                10_000_000,
+                                lagMillis,
+                                1,
+                                Reason.NO_PERMITS,
+                                null))
+                        .toList(),
+                List.of(),
+                new Snapshot.SlowPath(0, 0, List.of()),
+                new Snapshot.Counters(Map.of(), 0, 0, 0, 0, 0, 0, 0),
+                0);
+    }
+}
