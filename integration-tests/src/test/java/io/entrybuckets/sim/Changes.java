@@ -148,6 +148,10 @@ final class Changes {
             member.node.after(world.networkMillis(), () -> {
                 if (world.members.contains(member)) {
                     member.leave(false);
+                    if (!world.stormy) {
+                        // It was frozen until after the storm, and may have been the last.
+                        world.startMember();
+                    }
                 }
             });
         });
