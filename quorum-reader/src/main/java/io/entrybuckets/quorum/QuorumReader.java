@@ -56,8 +56,7 @@ public interface QuorumReader<T> extends AutoCloseable {
     void acknowledge(QuorumCheckpoint checkpoint);
 
     /**
-     * Adds, removes and replaces clusters, and changes the threshold, at once. A cluster that leaves takes its votes
-     * with it. A {@link QuorumEvent.Configured} marks the place in the stream.
+     * Adds, removes and replaces clusters, and changes the threshold, at once. A cluster that leaves takes its votes with it, and a lower threshold has the waiting messages read again. A {@link QuorumEvent.Configured} marks the place in the stream.
      */
     void reconfigure(Quorum<ClusterTopic> clusters) throws PulsarClientException;
 
@@ -111,7 +110,7 @@ public interface QuorumReader<T> extends AutoCloseable {
         /**
          * How long a cluster may owe a copy before the reader takes it that it has none; 2 minutes by default. This
          * matters only for a message that too few of the other clusters have. Keep it above twice the writers' send
-         * timeout plus the difference between the clocks. {@code ChronoUnit.FOREVER.getDuration()} never gives up.
+         * timeout plus the difference between the clocks. {@code ChronoUnit.FOREVER.getDuration()} never gives up. A cluster that may be waiting for an acknowledgement gets up to ten times as long.
          */
         public Builder<T> giveUpAfter(Duration time) {
             giveUpAfter = Durations.positive("giveUpAfter", time);

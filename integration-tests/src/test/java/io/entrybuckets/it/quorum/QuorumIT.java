@@ -145,6 +145,32 @@ class QuorumIT {
     }
 
     @Test
+    @Tag("slow")
+    void copyThatWaitsInOneSegmentHoldsUpNoSplitOfAnother() throws Exception {
+        try (QuorumProducer<byte[]> lone = QuorumProducer.builder(Schema.bytes(), quorum(1, "b"), "lone")
+                        .create();
+                QuorumProducer<byte[]> producer = producer("writer");
+                QuorumReader<byte[]> reader = QuorumReader.builder(Schema.bytes(), quorum(2, "a", "b"), SUBSCRIPTION)
+                        .stallAfter(Duration.ofMillis(200))
+                        .create()) {
+            // Without a key it is in slot 0, and so in segment 0.
+            lone.newMessage().value(new byte[1]).send().get();
+            traffic.receiveUntil(
+                    reader, () -> !traffic.eventsOf(QuorumEvent.Stall.class).isEmpty());
+
+            traffic.send(producer, 200);
+            pulsar.topics().splitSegment(topics.get("b").topic(), 1);
+            traffic.send(producer, 200);
+            traffic.receiveAll(reader);
+        }
+
+        traffic.checker.verdict().assertExactlyOnce();
+        assertThat(pulsar.backlog(topics.get("b").topic(), SUBSCRIPTION))
+                .as("the lone copy is kept")
+                .isPositive();
+    }
+
+    @Test
     void resumesFromACheckpointExactly() throws Exception {
         try (QuorumProducer<byte[]> producer = producer("writer")) {
             traffic.send(producer, 600);

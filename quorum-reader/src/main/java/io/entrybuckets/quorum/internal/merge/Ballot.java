@@ -50,6 +50,15 @@ public final class Ballot<V extends Vote> {
         return support < votes.size();
     }
 
+    /** The number of sources in a class. */
+    public int supportOf(Object equivalence) {
+        int agreeing = 0;
+        for (int i = 0; i < votes.size(); i++) {
+            agreeing += votes.get(i).equivalence().equals(equivalence) ? 1 : 0;
+        }
+        return agreeing;
+    }
+
     /** Counts a vote, unless it is a repeat. */
     public boolean add(V vote) {
         int agreeing = 1;

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,68 +16,89 @@ import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a cluster's messages, which may be anything, into batches of copies. For one thread. */
+/** Turns a cluster's messages, which may be anything, into a batch of copies for each segment. For one thread. */
 final class BatchBuilder {
-    /** The objects that hold one copy while it waits. */
-    private static final int COPY_BYTES = 448;
+    /** The objects around a message's content. */
+    private static final int COPY_BYTES = 256;
 
     private static final int MAX_MESSAGES = 512;
     private static final String NO_STAMP = "no valid " + Stamp.PROPERTY + " property, or no value";
     private static final String NEWER = "a stamp of a newer version: upgrade the reader. "
             + "The cluster is not acknowledged past it, so that nothing is lost";
 
+    private static final class Part {
+        final List<Copy> copies = new ArrayList<>();
+        MessageId lastId;
+        boolean hasNewerVersion;
+
+        Part(MessageId firstId) {
+            lastId = firstId;
+        }
+    }
+
+    private final Map<Long, Part> parts = new LinkedHashMap<>();
     private final Stamp.Parser stamps = new Stamp.Parser();
     private final Digester digester = new Digester();
     private final Schema<?> schema;
     private final long maxBytes;
-    private List<Copy> copies = new ArrayList<>();
+    private int messages;
     private long bytes;
     private int rejected;
-    private boolean sawNewerVersion;
 
     BatchBuilder(Schema<?> schema, long maxBytes) {
         this.schema = schema;
         this.maxBytes = maxBytes;
     }
 
-    void add(Message<byte[]> message, long nowMillis) {
+    void add(long segment, Message<byte[]> message, long nowMillis) {
+        Part part = parts.get(segment);
+        if (part == null) {
+            part = new Part(message.id());
+            parts.put(segment, part);
+        }
+        part.lastId = message.id();
+        messages++;
         Copy copy = copyOf(message, nowMillis);
         if (copy == null) {
             rejected++;
+            part.hasNewerVersion |= Stamp.isOfNewerVersion(message.properties().getOrDefault(Stamp.PROPERTY, ""));
         } else {
-            copies.add(copy);
+            part.copies.add(copy);
             bytes += copy.bytes();
         }
     }
 
     boolean isFull() {
-        return bytes >= maxBytes || copies.size() + rejected >= MAX_MESSAGES;
+        return bytes >= maxBytes || messages >= MAX_MESSAGES;
     }
 
-    /** What was left out of the present batch. */
+    /** What was left out of the present batches. */
     Optional<QuorumEvent<?>> rejection(String cluster) {
-        return rejected == 0
-                ? Optional.empty()
-                : Optional.of(new QuorumEvent.Rejected<>(cluster, rejected, sawNewerVersion ? NEWER : NO_STAMP));
+        if (rejected == 0) {
+            return Optional.empty();
+        }
+        boolean newer = parts.values().stream().anyMatch(part -> part.hasNewerVersion);
+        return Optional.of(new QuorumEvent.Rejected<>(cluster, rejected, newer ? NEWER : NO_STAMP));
     }
 
-    /** Ends the batch, and begins the next. */
-    Batch finish(MessageId lastId) {
-        Batch batch = new Batch(copies, lastId, sawNewerVersion);
-        copies = new ArrayList<>();
+    /** Ends the batches, and begins the next. */
+    List<Batch> finish(Segments segments) {
+        List<Batch> batches = new ArrayList<>(parts.size());
+        parts.forEach((segment, part) -> batches.add(
+                new Batch(segment, part.copies, segments.acknowledging(part.lastId), part.hasNewerVersion)));
+        parts.clear();
+        messages = 0;
         bytes = 0;
         rejected = 0;
-        sawNewerVersion = false;
-        return batch;
+        return batches;
     }
 
     private @Nullable Copy copyOf(Message<byte[]> message, long nowMillis) {
         Map<String, String> properties = message.properties();
-        String text = properties.getOrDefault(Stamp.PROPERTY, "");
-        Stamp stamp = stamps.parse(text);
+        Stamp stamp = stamps.parse(properties.getOrDefault(Stamp.PROPERTY, ""));
         byte[] data = message.data();
         if (stamp == null || data == null) {
-            sawNewerVersion |= Stamp.isOfNewerVersion(text);
+
             return null;
         }
         String key = properties.get(Stamp.KEY_PROPERTY);

@@ -5,15 +5,20 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** Digests contents. Every field has its length before it, so two contents never give the same input. For one thread. */
+/** Digests contents. Every field but the last has its length before it, so no two give the same input. For one thread. */
 final class Digester {
-    private static final int NO_KEY = -1;
+    private static final int LOW_BITS = 7;
+    private static final int MORE = 1 << LOW_BITS;
+    private static final int LONGEST_NUMBER_BYTES = 10;
 
     private final MessageDigest sha256;
 
-    /** Gathers the small fields, since each call of the digest costs more than a few bytes do. */
-    private final ByteBuffer fields = ByteBuffer.allocate(512);
+    /** Gathers the small fields, and tightly: for a small message, each call and each block of input counts. */
+    private final byte[] fields = new byte[512];
+
+    private int length;
 
     Digester() {
         try {
@@ -24,12 +29,9 @@ final class Digester {
     }
 
     Digest of(Content content) {
-        fields.putLong(content.eventMillis()).putInt(content.properties().size());
-        if (content.key() == null) {
-            fields.putInt(NO_KEY);
-        } else {
-            put(content.key());
-        }
+        put(content.eventMillis());
+        put(content.key());
+        put(content.properties().size());
         if (!content.properties().isEmpty()) {
             new TreeMap<>(content.properties()).forEach((name, value) -> {
                 put(name);
@@ -41,22 +43,27 @@ final class Digester {
         return new Digest(digest.getLong(), digest.getLong(), digest.getLong(), digest.getLong());
     }
 
-    private void put(String text) {
-        room(Integer.BYTES).putInt(text.length());
-        for (int i = 0; i < text.length(); i++) {
-            room(Character.BYTES).putChar(text.charAt(i));
+    private void put(@Nullable String text) {
+        put(text == null ? 0 : text.length() + 1L);
+        for (int i = 0; text != null && i < text.length(); i++) {
+            put(text.charAt(i));
         }
     }
 
-    private ByteBuffer room(int bytes) {
-        if (fields.remaining() < bytes) {
+    /** As a varint. */
+    private void put(long number) {
+        if (length > fields.length - LONGEST_NUMBER_BYTES) {
             flush();
         }
-        return fields;
+        long rest = number;
+        for (; rest >>> LOW_BITS != 0; rest >>>= LOW_BITS) {
+            fields[length++] = (byte) (rest | MORE);
+        }
+        fields[length++] = (byte) rest;
     }
 
     private void flush() {
-        sha256.update(fields.array(), 0, fields.position());
-        fields.clear();
+        sha256.update(fields, 0, length);
+        length = 0;
     }
 }

@@ -58,6 +58,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
             String subscription,
             Limits limits,
             Optional<Positions> start) {
+        Segments.checkSupported();
         PulsarReader<T> reader = new PulsarReader<>(schema, subscription, limits, start);
         reader.ticker.scheduleWithFixedDelay(
                 () -> reader.change(reader.merge::tick), Limits.TICK_MILLIS, Limits.TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -83,9 +84,9 @@ public final class PulsarReader<T> implements QuorumReader<T> {
                 left = hasEvent.awaitNanos(left);
             }
             checkOpen();
-            boolean wasHalfEmpty = merge.isHalfEmpty();
+            boolean wasBackedUp = merge.isBackedUp();
             QuorumEvent<?> event = merge.takeEvent();
-            if (!wasHalfEmpty && merge.isHalfEmpty()) {
+            if (wasBackedUp && !merge.isBackedUp()) {
                 hasRoom.signalAll();
             }
             return (QuorumEvent<T>) event;
@@ -171,7 +172,8 @@ public final class PulsarReader<T> implements QuorumReader<T> {
                 if (merge.hasEvent()) {
                     hasEvent.signalAll();
                 }
-                if (lock.hasWaiters(hasRoom) && merge.isHalfEmpty()) {
+                // A pump that has room counts as asked, so it must not be left asleep: its cluster would look silent.
+                if (!merge.isBackedUp()) {
                     hasRoom.signalAll();
                 }
             }
@@ -214,10 +216,10 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         }
 
         @Override
-        public void accept(Origin origin, Batch batch, Optional<QuorumEvent<?>> rejection) {
+        public void accept(Origin origin, List<Batch> batches, Optional<QuorumEvent<?>> rejection) {
             change(() -> {
                 rejection.ifPresent(merge::report);
-                merge.accept(origin, batch);
+                batches.forEach(batch -> merge.accept(origin, batch));
             });
         }
 

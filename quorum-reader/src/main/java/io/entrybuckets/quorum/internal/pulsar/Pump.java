@@ -8,6 +8,7 @@ import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Connection;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -38,7 +39,7 @@ final class Pump implements Connection {
     interface Sink {
         void awaitRoom(Origin origin) throws InterruptedException;
 
-        void accept(Origin origin, Batch batch, Optional<QuorumEvent<?>> rejection);
+        void accept(Origin origin, List<Batch> batches, Optional<QuorumEvent<?>> rejection);
 
         void unreachable(Origin origin, Throwable cause);
 
@@ -135,12 +136,13 @@ final class Pump implements Connection {
     }
 
     private void pump(StreamConsumer<byte[]> from) throws InterruptedException {
+        Segments segments = Segments.of(from);
         try {
             while (!closed) {
                 sink.awaitRoom(origin);
-                MessageId lastId = fill(from);
+                fill(from, segments);
                 Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
-                sink.accept(origin, batches.finish(lastId), rejection);
+                sink.accept(origin, batches.finish(segments), rejection);
             }
         } catch (PulsarClientException | RuntimeException failure) {
             if (!closed) {
@@ -151,14 +153,12 @@ final class Pump implements Connection {
     }
 
     /** Waits for one message, and takes those that are ready behind it. */
-    private MessageId fill(StreamConsumer<byte[]> from) throws PulsarClientException {
-        Message<byte[]> last = from.receive();
+    private void fill(StreamConsumer<byte[]> from, Segments segments) throws PulsarClientException {
+        Message<byte[]> first = from.receive();
         long nowMillis = System.currentTimeMillis();
-        for (Message<byte[]> next = last; next != null; next = batches.isFull() ? null : from.receive(Duration.ZERO)) {
-            batches.add(next, nowMillis);
-            last = next;
+        for (Message<byte[]> next = first; next != null; next = batches.isFull() ? null : from.receive(Duration.ZERO)) {
+            batches.add(segments.holding(next.id()), next, nowMillis);
         }
-        return last.id();
     }
 
     private void fail(Throwable cause, long pauseMillis) throws InterruptedException {

@@ -1,5 +1,7 @@
 package io.entrybuckets.quorum.internal.slots;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.internal.merge.Ballot;
 import io.entrybuckets.quorum.internal.merge.Names;
@@ -32,7 +34,7 @@ final class Count {
         origin.heard(lane.slot.index(), copy.publishMillis());
         stretch.hold();
         if (progress.lastOffset >= lane.nextOffset) {
-            vote(lane, new Held(origin, copy, stretch, panel.nowMillis));
+            vote(lane, origin, copy, stretch);
         } else {
             checkLate(lane, progress, copy);
             stretch.settle(outbox.agreedMessages());
@@ -42,10 +44,8 @@ final class Count {
     /** Hands on all that is agreed in a lane, and skips what cannot be. */
     void resolve(Lane lane) {
         while (lane.mayBeAgreedAhead) {
-            Ballot<Held> agreed = lane.ballots.values().stream()
-                    .filter(panel::isAgreed)
-                    .findFirst()
-                    .orElse(null);
+            Ballot<Held> agreed =
+                    lane.ballots.stream().filter(panel::isAgreed).findFirst().orElse(null);
             if (agreed == null) {
                 lane.mayBeAgreedAhead = false;
             } else if (panel.canSkipTo(lane, agreed) && mayBegin(lane, agreed)) {
@@ -77,20 +77,22 @@ final class Count {
         }
     }
 
-    private void vote(Lane lane, Held vote) {
+    private void vote(Lane lane, Origin origin, Copy copy, Trail.Stretch stretch) {
         if (lane.ballots.isEmpty()) {
             lane.movedAtMillis = panel.nowMillis;
             lanes.list(lane);
         }
-        Ballot<Held> ballot = lane.ballots.computeIfAbsent(vote.copy().message().offset(), Ballot::new);
+        Ballot<Held> ballot = lane.ballots.getOrOpen(copy.message().offset());
+        Copy ifAgreed = ballot.supportOf(copy.digest()) + 1 >= panel.threshold ? copy : null;
+        Held vote = new Held(origin, copy.digest(), copy.publishMillis(), ifAgreed, stretch, panel.nowMillis);
         if (!ballot.add(vote)) {
             // The copy that it repeats is earlier in the trail, and holds the acknowledgement back for both.
-            vote.stretch().settle(outbox.agreedMessages());
+            stretch.settle(outbox.agreedMessages());
             return;
         }
-        vote.origin().hold(vote);
+        origin.hold(vote);
         if (ballot.isDisputed()) {
-            limitVersions(lane, ballot, vote.origin());
+            limitVersions(lane, ballot, origin);
         }
         if (panel.isAgreed(ballot)) {
             if (ballot.offset() == lane.nextOffset && mayBegin(lane, ballot)) {
@@ -118,8 +120,7 @@ final class Count {
 
     private void skipTo(Lane lane, long offset) {
         if (offset > lane.nextOffset) {
-            Set<String> heldBy =
-                    drop(lane, List.copyOf(lane.ballots.headMap(offset).values()));
+            Set<String> heldBy = drop(lane, lane.ballots.below(offset));
             boolean atStart = !hasCheckpoint && !lane.proven;
             outbox.add(new QuorumEvent.Gap<>(lane.slot, lane.nextOffset, offset - 1, heldBy, atStart));
         }
@@ -130,16 +131,18 @@ final class Count {
         Ballot<Held> ballot = first;
         while (ballot != null && panel.isAgreed(ballot)) {
             reportDispute(lane, ballot);
+            Copy agreed = null;
             for (Held vote : ballot.votes()) {
                 if (ballot.supportsLeader(vote)) {
                     supplied(lane, lane.enter(vote.origin()), ballot.offset());
+                    agreed = agreed == null ? vote.copy() : agreed;
                 }
             }
-            Copy agreed = ballot.leader().copy();
+            requireNonNull(agreed, "Fewer votes than the threshold lack their message");
             memo.add(ballot.offset(), agreed.digest(), panel.supporters(ballot));
             outbox.add(lane, agreed);
             close(lane, ballot);
-            lane.nextOffset = ballot.offset() + 1;
+            lane.advanceTo(ballot.offset() + 1);
             ballot = lane.ballots.get(lane.nextOffset);
         }
         lane.movedAtMillis = panel.nowMillis;
@@ -154,7 +157,7 @@ final class Count {
     }
 
     private void close(Lane lane, Ballot<Held> ballot) {
-        lane.ballots.remove(ballot.offset());
+        lane.ballots.remove(ballot);
         ballot.votes().forEach(this::settle);
     }
 

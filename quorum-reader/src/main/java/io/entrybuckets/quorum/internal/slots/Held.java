@@ -1,16 +1,30 @@
 package io.entrybuckets.quorum.internal.slots;
 
 import io.entrybuckets.quorum.internal.merge.Vote;
+import org.jspecify.annotations.Nullable;
 
-/** A copy that waits for a quorum. */
-record Held(Origin origin, Copy copy, Trail.Stretch stretch, long readAtMillis) implements Vote {
+/**
+ * A copy's vote. The message itself is kept only from a vote that makes a quorum, so a cluster that is ahead costs the
+ * same however large its messages are, and a forged one is never held.
+ */
+record Held(
+        Origin origin,
+        Digest equivalence,
+        long publishMillis,
+        @Nullable Copy copy,
+        Trail.Stretch stretch,
+        long readAtMillis)
+        implements Vote {
+
+    /** A vote, with a ballot of its own. */
+    static final int BYTES = 256;
+
     @Override
     public String source() {
         return origin.name();
     }
 
-    @Override
-    public Digest equivalence() {
-        return copy.digest();
+    long bytes() {
+        return BYTES + (copy == null ? 0 : copy.bytes());
     }
 }

@@ -23,10 +23,10 @@ final class Jams {
 
     /** The oldest message waits for no other, and is the same for all origins, so the little that each keeps meets. */
     private static final Comparator<Entry> MOST_USEFUL_FIRST = Comparator.comparing(Entry::hopeless)
-            .thenComparingLong(entry -> entry.vote().copy().publishMillis())
-            .thenComparingLong(entry -> entry.vote().copy().message().offset() - entry.lane().nextOffset);
+            .thenComparingLong(entry -> entry.vote().publishMillis())
+            .thenComparingLong(entry -> entry.ballot().offset() - entry.lane().nextOffset);
 
-    private record Entry(Lane lane, Held vote, boolean hopeless) {}
+    private record Entry(Lane lane, Ballot<Held> ballot, Held vote, boolean hopeless) {}
 
     private final Panel panel;
     private final Lanes lanes;
@@ -83,29 +83,25 @@ final class Jams {
         List<Entry> entries = new ArrayList<>();
         for (Lane lane : lanes.waiting()) {
             long frontOffset = panel.front(lane).map(Ballot::offset).orElse(Long.MAX_VALUE);
-            for (Ballot<Held> ballot : lane.ballots.values()) {
+            for (Ballot<Held> ballot : lane.ballots.stream().toList()) {
                 ballot.votes().stream()
                         .filter(vote -> vote.origin() == origin)
-                        .forEach(vote -> entries.add(new Entry(lane, vote, ballot.offset() < frontOffset)));
+                        .forEach(vote -> entries.add(new Entry(lane, ballot, vote, ballot.offset() < frontOffset)));
             }
         }
         entries.sort(MOST_USEFUL_FIRST);
         long keptBytes = panel.limits.waitingBytes(panel.origins.size()) / 2;
         for (int i = entries.size() - 1; i > 0 && origin.heldBytes > keptBytes; i--) {
-            forget(entries.get(i).lane(), entries.get(i).vote());
+            forget(entries.get(i));
         }
     }
 
     /** The vote's stretch stays undecided, which is what keeps the copy in its cluster. */
-    private static void forget(Lane lane, Held vote) {
-        long offset = vote.copy().message().offset();
-        lane.ballots.computeIfPresent(offset, (any, ballot) -> {
-            ballot.removeIf(vote::equals);
-            return ballot.votes().isEmpty() ? null : ballot;
-        });
-        Origin origin = vote.origin();
-        lane.enter(origin).forget(offset);
-        origin.release(vote);
+    private static void forget(Entry entry) {
+        Origin origin = entry.vote().origin();
+        entry.lane().withdraw(entry.ballot(), entry.vote()::equals);
+        entry.lane().enter(origin).forget(entry.ballot().offset());
+        origin.release(entry.vote());
         origin.forgotAtMillis = origin.askedMillis;
     }
 }

@@ -4,8 +4,6 @@ import io.entrybuckets.quorum.WriterSlot;
 import io.entrybuckets.quorum.internal.merge.Ballot;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class Lane {
     final WriterSlot slot;
 
-    /** By offset, none below {@link #nextOffset} and none empty. */
-    final NavigableMap<Long, Ballot<Held>> ballots = new TreeMap<>();
+    /** None is below {@link #nextOffset}, and none is empty. */
+    final Ballots ballots = new Ballots();
 
     final List<Progress> progress = new ArrayList<>(4);
 
@@ -52,6 +50,11 @@ final class Lane {
         this.slot = slot;
     }
 
+    void advanceTo(long offset) {
+        nextOffset = offset;
+        ballots.startAt(offset);
+    }
+
     @Nullable
     Progress progressOf(Origin origin) {
         for (int i = 0; i < progress.size(); i++) {
@@ -83,9 +86,11 @@ final class Lane {
         return witnessOffset >= nextOffset || progress.stream().anyMatch(any -> any.forgot(nextOffset, Long.MAX_VALUE));
     }
 
-    /** Takes votes out of the ballots. */
-    void withdraw(Predicate<Held> which) {
-        ballots.values().forEach(ballot -> ballot.removeIf(which));
-        ballots.values().removeIf(ballot -> ballot.votes().isEmpty());
+    /** Takes votes out of a ballot. */
+    void withdraw(Ballot<Held> ballot, Predicate<Held> which) {
+        ballot.removeIf(which);
+        if (ballot.votes().isEmpty()) {
+            ballots.remove(ballot);
+        }
     }
 }

@@ -20,6 +20,7 @@ final class Lanes {
     private final Map<Place, NavigableMap<Long, Lane>> places = new HashMap<>();
 
     private final List<Lane> waiting = new ArrayList<>();
+
     private int provenCount;
 
     private record Place(String writer, int index) {

@@ -1,7 +1,7 @@
 package io.entrybuckets.quorum.internal.slots;
 
 /**
- * A reader's limits, and how its memory is shared out: a half for the copies that wait for a quorum, in equal parts so
+ * A reader's limits, and how its memory is shared out: a half for the votes that wait for a quorum, in equal parts so
  * that a cluster can fill only its own; a quarter for what waits for the application; an eighth for the history; and
  * the rest for what is being read.
  */
@@ -20,6 +20,11 @@ public record Limits(long memoryBytes, long stallMillis, long giveUpMillis) {
 
     long waitingBytes(int clusters) {
         return memoryBytes / 2 / clusters;
+    }
+
+    /** The time without a message after which a segment may have ended. */
+    long quietMillis() {
+        return giveUpMillis / 8;
     }
 
     long outboxBytes() {

@@ -1,12 +1,26 @@
 package io.entrybuckets.quorum.internal.slots;
 
+import java.util.HashMap;
+import java.util.Map;
+
 /** One pass over one cluster's subscription. When the cluster is read again, or replaced, that is another origin. */
 public final class Origin {
+    /** How much slower silence counts against a cluster that may be waiting for an acknowledgement. */
+    private static final int HELD_BACK_PATIENCE = 10;
+
     private final String name;
-    final Trail trail = new Trail();
+
+    /**
+     * By segment. After a split, Pulsar holds the children back until the parent is acknowledged. With one trail for all
+     * segments, two clusters could each keep their parent waiting for a copy that is in a child of the other.
+     */
+    final Map<Long, Trail> trails = new HashMap<>();
 
     /** The time for which it has had room, and so was asked for more. A cluster that is held back is not silent. */
     long askedMillis;
+
+    /** The clock of its silence in a slot: see {@link #ask}. */
+    private long owingMillis;
 
     private final long[] heardAtMillis = new long[Limits.SLOTS];
     private final long[] publishMillis = new long[Limits.SLOTS];
@@ -39,9 +53,26 @@ public final class Origin {
         return name;
     }
 
+    /** Notes a batch, and returns the stretch of the trail that holds it. */
+    Trail.Stretch extendTrail(Batch batch) {
+        Trail trail = trails.computeIfAbsent(batch.segment(), any -> new Trail());
+        trail.extendedAtMillis = askedMillis;
+        return trail.extendTo(batch.lastId());
+    }
+
+    /**
+     * Counts a tick in which it had room. A segment that has gone quiet and is not acknowledged to its end may have been split. Then it is the reader that keeps the cluster silent, and giving it up would skip what it has.
+     */
+    void ask(long quietMillis) {
+        askedMillis += Limits.TICK_MILLIS;
+        boolean heldBack =
+                trails.values().stream().anyMatch(trail -> askedMillis - trail.extendedAtMillis >= quietMillis);
+        owingMillis += heldBack ? Limits.TICK_MILLIS / HELD_BACK_PATIENCE : Limits.TICK_MILLIS;
+    }
+
     /** Keeps the last time, not the highest: a forged one is believed only until the next honest message. */
     void heard(int slot, long messagePublishMillis) {
-        heardAtMillis[slot] = askedMillis;
+        heardAtMillis[slot] = owingMillis;
         publishMillis[slot] = messagePublishMillis;
         lastHeardAtMillis = askedMillis;
     }
@@ -51,7 +82,7 @@ public final class Origin {
     }
 
     long silentMillis(int slot) {
-        return askedMillis - heardAtMillis[slot];
+        return owingMillis - heardAtMillis[slot];
     }
 
     /** When the last message that it delivered in a slot was sent, by any writer. */
@@ -60,12 +91,12 @@ public final class Origin {
     }
 
     void hold(Held held) {
-        heldBytes += held.copy().bytes();
+        heldBytes += held.bytes();
         heldCopies++;
     }
 
     void release(Held held) {
-        heldBytes -= held.copy().bytes();
+        heldBytes -= held.bytes();
         heldCopies--;
         jammedMillis = 0;
     }

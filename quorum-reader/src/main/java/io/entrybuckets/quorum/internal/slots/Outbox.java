@@ -10,12 +10,16 @@ import org.jspecify.annotations.Nullable;
 final class Outbox {
     private static final int EVENT_BYTES = 512;
 
+    /** More would not keep the application any busier, only the garbage collector. */
+    private static final int MAX_ITEMS = 8_192;
+
     private record Item(
             QuorumEvent<?> event, long bytes, @Nullable Lane lane) {}
 
     private final Queue<Item> items = new ArrayDeque<>();
     private final long limitBytes;
     private long bytes;
+    private boolean full;
     private long agreedMessages;
     private long receivedMessages;
 
@@ -35,6 +39,7 @@ final class Outbox {
     private void add(Item item) {
         items.add(item);
         bytes += item.bytes();
+        full |= bytes >= limitBytes || items.size() >= MAX_ITEMS;
     }
 
     @Nullable
@@ -44,6 +49,7 @@ final class Outbox {
             return null;
         }
         bytes -= item.bytes();
+        full &= bytes > limitBytes / 2 || items.size() > MAX_ITEMS / 2;
         if (item.lane() != null && item.event() instanceof QuorumMessage<?> message) {
             item.lane().unreceivedOffset = message.offset() + 1;
             receivedMessages++;
@@ -55,8 +61,9 @@ final class Outbox {
         return items.isEmpty();
     }
 
+    /** Once full, it stays so until it is half empty, so that reading resumes in bulk. */
     boolean isFull() {
-        return bytes >= limitBytes;
+        return full;
     }
 
     long bytes() {

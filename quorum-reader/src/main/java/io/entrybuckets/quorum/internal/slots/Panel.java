@@ -70,7 +70,7 @@ final class Panel {
      */
     boolean canSkipTo(Lane lane, Ballot<Held> agreed) {
         long holeFrom = lane.nextOffset;
-        for (Ballot<Held> ballot : lane.ballots.headMap(agreed.offset(), true).values()) {
+        for (Ballot<Held> ballot : lane.ballots.below(agreed.offset() + 1)) {
             long from = holeFrom;
             if (from < ballot.offset()
                     && reach(origin -> mayDeliver(origin, lane, from, ballot.offset() - 1, agreed)
@@ -92,7 +92,7 @@ final class Panel {
 
     /** The first ballot that can get a quorum from the clusters that have not been given up. */
     Optional<Ballot<Held>> front(Lane lane) {
-        return lane.ballots.values().stream()
+        return lane.ballots.stream()
                 .filter(ballot -> mayBeAgreedSoon(lane, ballot, ballot))
                 .findFirst();
     }
@@ -117,7 +117,7 @@ final class Panel {
                     hasSign ? limits.giveUpMillis() : Math.min(limits.stallMillis(), limits.giveUpMillis());
             Predicate<Origin> behind = forgot.or(
                     origin -> lane.progressOf(origin) == null && !isSilent(origin, lane, first, patienceMillis));
-            if (reach(behind) || old.ballots.values().stream().anyMatch(ballot -> mayBeAgreed(ballot, behind))) {
+            if (reach(behind) || old.ballots.stream().anyMatch(ballot -> mayBeAgreed(ballot, behind))) {
                 return true;
             }
         }
@@ -163,7 +163,7 @@ final class Panel {
         // The age covers for a writer whose clock is ahead of the others'.
         return ageMillis(lane, witness) < limits.stallMillis()
                 || origin.publishMillis(lane.slot.index()) - limits.giveUpMillis()
-                        <= latest(witness, vote -> vote.copy().publishMillis());
+                        <= latest(witness, Held::publishMillis);
     }
 
     private boolean isGivenUp(Origin origin, Lane lane, long fromOffset, long toOffset, Ballot<Held> witness) {
@@ -177,6 +177,10 @@ final class Panel {
     }
 
     private static long latest(Ballot<Held> ballot, ToLongFunction<Held> time) {
-        return ballot.votes().stream().mapToLong(time).max().orElseThrow();
+        long latest = Long.MIN_VALUE;
+        for (Held vote : ballot.votes()) {
+            latest = Math.max(latest, time.applyAsLong(vote));
+        }
+        return latest;
     }
 }

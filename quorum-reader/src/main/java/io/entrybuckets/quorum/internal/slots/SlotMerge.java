@@ -48,7 +48,7 @@ public final class SlotMerge<S> {
         sweep = new Sweep(panel, lanes, outbox, count, allowance);
         start.orElse(Map.of()).forEach((slot, offset) -> {
             Lane lane = lanes.get(slot);
-            lane.nextOffset = offset;
+            lane.advanceTo(offset);
             lane.unreceivedOffset = offset;
             lanes.prove(lane);
         });
@@ -60,13 +60,20 @@ public final class SlotMerge<S> {
             if (!added.remove(origin.name(), link(origin).settings())) {
                 // The votes that leave may be one side of a disagreement.
                 lanes.waiting()
-                        .forEach(lane -> lane.ballots.values().stream()
+                        .forEach(lane -> lane.ballots.stream()
                                 .filter(ballot -> ballot.isDisputed() && Panel.hasVoted(origin, ballot))
                                 .forEach(ballot -> count.reportDispute(lane, ballot)));
                 close(origin);
             }
         }
         added.forEach(this::open);
+        if (quorum.threshold() < panel.threshold) {
+            // Votes that made no quorum have dropped their messages, and some of them make one now.
+            panel.origins.stream()
+                    .filter(origin -> origin.heldCopies > 0)
+                    .toList()
+                    .forEach(this::reconnect);
+        }
         panel.threshold = quorum.threshold();
         outbox.add(new QuorumEvent.Configured<>(Names.sorted(quorum.sources().keySet().stream()), quorum.threshold()));
         lanes.waiting().forEach(lane -> lane.mayBeAgreedAhead = true);
@@ -82,7 +89,7 @@ public final class SlotMerge<S> {
     /** Takes a batch, unless its origin has been closed. */
     public void accept(Origin origin, Batch batch) {
         if (links.containsKey(origin)) {
-            Trail.Stretch stretch = origin.trail.extendTo(batch.lastId());
+            Trail.Stretch stretch = origin.extendTrail(batch);
             if (batch.keep()) {
                 stretch.hold();
             }
@@ -108,12 +115,16 @@ public final class SlotMerge<S> {
     /** Marks the passing of {@link Limits#TICK_MILLIS}. While the application is behind, no cluster is to blame. */
     public void tick() {
         if (outbox.isFull()) {
+            lanes.waiting().forEach(count::resolve);
             return;
         }
         panel.nowMillis += Limits.TICK_MILLIS;
         for (Origin origin : panel.origins) {
+
             boolean asked = panel.hasRoom(origin);
-            origin.askedMillis += asked ? Limits.TICK_MILLIS : 0;
+            if (asked) {
+                origin.ask(panel.limits.quietMillis());
+            }
             origin.jammedMillis = asked ? 0 : origin.jammedMillis + Limits.TICK_MILLIS;
         }
         lanes.waiting().forEach(count::resolve);
@@ -137,9 +148,9 @@ public final class SlotMerge<S> {
         return outbox.take();
     }
 
-    /** Whether the application has caught up far enough that it is worth reading again. */
-    public boolean isHalfEmpty() {
-        return outbox.bytes() <= panel.limits.outboxBytes() / 2;
+    /** Whether the application is so far behind that no origin has room. */
+    public boolean isBackedUp() {
+        return outbox.isFull();
     }
 
     public long receivedMessages() {
@@ -169,7 +180,10 @@ public final class SlotMerge<S> {
         Link<S> link = link(origin);
         links.remove(origin);
         panel.remove(origin);
-        lanes.waiting().forEach(lane -> lane.withdraw(vote -> vote.origin() == origin));
+        lanes.waiting()
+                .forEach(lane -> lane.ballots.stream()
+                        .toList()
+                        .forEach(ballot -> lane.withdraw(ballot, vote -> vote.origin() == origin)));
         lanes.all().forEach(lane -> lane.progress.removeIf(progress -> progress.origin == origin));
         link.connection().close();
         return link.settings();
@@ -188,11 +202,14 @@ public final class SlotMerge<S> {
 
     private void acknowledgeClusters() {
         for (Origin origin : panel.origins) {
-            Object id = origin.trail.advance(acknowledgedMessages);
-            if (id != null) {
-                origin.wasAcknowledged = true;
-                link(origin).connection().acknowledge(id);
+            for (Trail trail : origin.trails.values()) {
+                Object id = trail.advance(acknowledgedMessages);
+                if (id != null) {
+                    origin.wasAcknowledged = true;
+                    link(origin).connection().acknowledge(id);
+                }
             }
+            origin.trails.values().removeIf(Trail::isEmpty);
         }
     }
 }

@@ -1,7 +1,5 @@
 package io.entrybuckets.quorum.internal.slots;
 
-import static java.util.Objects.requireNonNull;
-
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.internal.merge.Ballot;
 import io.entrybuckets.quorum.internal.merge.Names;
@@ -55,7 +53,7 @@ final class Sweep {
      * does not move: only a quorum can say that these offsets were ever written.
      */
     private void dropHopeless(Lane lane) {
-        List<Ballot<Held>> hopeless = lane.ballots.values().stream()
+        List<Ballot<Held>> hopeless = lane.ballots.stream()
                 .filter(ballot -> panel.ageMillis(lane, ballot) >= panel.limits.stallMillis())
                 .filter(ballot -> !panel.mayEverBeAgreed(lane, ballot))
                 .toList();
@@ -88,7 +86,7 @@ final class Sweep {
     }
 
     private static Ballot<Held> first(Lane lane) {
-        return requireNonNull(lane.ballots.firstEntry()).getValue();
+        return lane.ballots.stream().findFirst().orElseThrow();
     }
 
     private static void clearMemo(Lane lane) {

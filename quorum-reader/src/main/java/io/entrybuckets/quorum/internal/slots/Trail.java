@@ -5,7 +5,7 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one cluster has delivered and has not been acknowledged. An acknowledgement is cumulative, so it stops at the
+ * What one segment of a cluster has delivered and has not been acknowledged. An acknowledgement is cumulative, so it stops at the
  * first stretch with a copy that is undecided, or is of a message that the application has not acknowledged.
  */
 final class Trail {
@@ -13,6 +13,9 @@ final class Trail {
     private static final int MAX_STRETCHES = 1_024;
 
     private final Deque<Stretch> stretches = new ArrayDeque<>();
+
+    /** In its origin's {@link Origin#askedMillis}. */
+    long extendedAtMillis;
 
     Stretch extendTo(Object lastId) {
         if (stretches.size() < MAX_STRETCHES) {
@@ -33,6 +36,10 @@ final class Trail {
             id = stretches.removeFirst().lastId;
         }
         return id;
+    }
+
+    boolean isEmpty() {
+        return stretches.isEmpty();
     }
 
     static final class Stretch {

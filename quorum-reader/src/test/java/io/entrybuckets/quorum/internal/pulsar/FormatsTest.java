@@ -8,8 +8,10 @@ import io.entrybuckets.quorum.QuorumCheckpoint;
 import io.entrybuckets.quorum.WriterSlot;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HexFormat;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -20,8 +22,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is stored, in clusters and by applications, and so must mean the same in every release. */
+/** What is stored, in clusters and by applications, and so must mean the same in every release. The files in {@code golden/} never change: a new version gets another. */
 class FormatsTest {
+    private static final Path GOLDEN = Path.of("src/test/resources/golden");
     private static final WriterSlot SLOT = new WriterSlot("eu:orders-1", 0xabcL, 63);
     private static final Map<WriterSlot, Long> OFFSETS =
             Map.of(new WriterSlot("w", 2, 0), 3L, new WriterSlot("w", 2, 63), 4L);
@@ -29,8 +32,9 @@ class FormatsTest {
     private final Stamp.Parser parser = new Stamp.Parser();
 
     @Test
-    void stampKeepsItsForm() {
-        assertThat(new Stamp(SLOT, 17).format()).isEqualTo("1:17:63:abc:eu:orders-1");
+    void stampKeepsItsForm() throws IOException {
+        assertThat(Files.readAllLines(GOLDEN.resolve("message-properties.1.txt")))
+                .containsExactly(Stamp.KEY_PROPERTY + "=käse", Stamp.PROPERTY + "=" + new Stamp(SLOT, 17).format());
         assertThat(parser.parse("1:17:63:abc:eu:orders-1")).isEqualTo(new Stamp(SLOT, 17));
         assertThat(parser.parse("1:18:63:abd:eu:orders-1").slot().epoch()).isEqualTo(0xabd);
     }
@@ -61,10 +65,10 @@ class FormatsTest {
 
     @Test
     void checkpointKeepsItsForm() throws IOException {
-        byte[] bytes = CheckpointFormat.write(OFFSETS);
-        assertThat(HexFormat.of().formatHex(bytes))
-                .isEqualTo("4542514301" + "0177" + "0000000000000002" + "8000000000000001" + "0000000000000003"
-                        + "0000000000000004" + "0691c036");
+        byte[] bytes = Base64.getDecoder()
+                .decode(Files.readString(GOLDEN.resolve("checkpoint.1.base64")).strip());
+
+        assertThat(CheckpointFormat.write(OFFSETS)).isEqualTo(bytes);
         assertThat(CheckpointFormat.read(bytes).offsets).isEqualTo(OFFSETS);
         assertThat(CheckpointFormat.read(CheckpointFormat.write(Map.of())).offsets)
                 .isEmpty();
@@ -84,6 +88,19 @@ class FormatsTest {
         assertThatIOException()
                 .isThrownBy(() -> QuorumCheckpoint.fromByteArray(bytes))
                 .withMessageContaining("newer");
+    }
+
+    /** A writer that restarts on a new release keeps a key's order only if the key travels as it did. */
+    @Test
+    void keysKeepTheirSlotsAndSlotsTheirRoutingKeys() throws IOException {
+        List<String> lines = Files.readAllLines(GOLDEN.resolve("slots.1.txt"));
+
+        assertThat(lines).hasSize(Limits.SLOTS).allSatisfy(line -> {
+            String key = line.split(" ", -1)[0];
+            assertThat(key + " " + Slots.of(key) + " " + Slots.routingKey(Slots.of(key)))
+                    .isEqualTo(line);
+        });
+        assertThat(Slots.of(null)).isZero();
     }
 
     @Test

@@ -1,21 +1,32 @@
 package io.entrybuckets.quorum.internal.slots;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A topic with one subscription. As in Pulsar, its segments are read apart, and an id acknowledges them all. */
+/** A topic with one subscription. As in Pulsar, its segments are read and acknowledged apart. */
 final class FakeCluster {
     final List<List<Note>> segments = new ArrayList<>();
     private final int[] acknowledged;
+
+    /** For each segment, the number of notes that must be acknowledged before the rest is delivered. */
+    private final int[] splitAt;
+
     private int[] cursors;
     private Origin origin;
     int passes;
 
+    private record Id(int segment, int notes) {}
+
     FakeCluster(int segmentCount) {
         IntStream.range(0, segmentCount).forEach(any -> segments.add(new ArrayList<>()));
         acknowledged = new int[segmentCount];
+        splitAt = new int[segmentCount];
+    }
+
+    /** What is stored from now on is in a child of the segment. */
+    void split(int segment) {
+        splitAt[segment] = segments.get(segment).size();
     }
 
     void store(Note note) {
@@ -29,7 +40,8 @@ final class FakeCluster {
         return new Connection() {
             @Override
             public void acknowledge(Object id) {
-                Arrays.setAll(acknowledged, segment -> Math.max(acknowledged[segment], ((int[]) id)[segment]));
+                Id upTo = (Id) id;
+                acknowledged[upTo.segment()] = Math.max(acknowledged[upTo.segment()], upTo.notes());
             }
 
             @Override
@@ -48,13 +60,17 @@ final class FakeCluster {
     boolean deliver(SlotMerge<FakeCluster> merge, int preferredSegment) {
         for (int i = 0; i < segments.size() && origin != null && merge.hasRoom(origin); i++) {
             int segment = (preferredSegment + i) % segments.size();
-            if (cursors[segment] < segments.get(segment).size()) {
+            int end = acknowledged[segment] < splitAt[segment]
+                    ? splitAt[segment]
+                    : segments.get(segment).size();
+            if (cursors[segment] < end) {
                 Note note = segments.get(segment).get(cursors[segment]++);
                 merge.accept(
                         origin,
                         new Batch(
+                                segment,
                                 List.of(note.copy()),
-                                cursors.clone(),
+                                new Id(segment, cursors[segment]),
                                 note.text().equals("keep")));
                 return true;
             }

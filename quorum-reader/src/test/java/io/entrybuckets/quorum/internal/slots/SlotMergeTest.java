@@ -191,6 +191,7 @@ class SlotMergeTest {
                         .mapToObj(number -> note(0).withText("forged" + number))
                         .toList());
         write("ab", note(0));
+
         assertThat(messages()).containsExactly(note(0));
         assertThat(mostHeldBytes).isLessThan(10 * NOTE_BYTES);
     }
@@ -296,6 +297,64 @@ class SlotMergeTest {
         write("b", notes(2));
         assertThat(messages()).containsAll(notes(2));
         assertThat(eventsBut(Note.class, Missed.class)).isEmpty();
+    }
+
+    @Test
+    void noClusterIsAskedOrBlamedUntilAFullOutboxIsHalfEmpty() {
+        write("a", notes(2));
+        write("c", note(1));
+        WriterSlot busy = new WriterSlot("writer", 1, 1);
+        for (int offset = 0; !merge.isBackedUp(); offset++) {
+            for (String name : List.of("a", "c")) {
+                cluster(name).store(note(busy, offset));
+                cluster(name).deliver(merge, 0);
+            }
+        }
+        notes(2).forEach(cluster("b")::store);
+
+        merge.takeEvent();
+        assertThat(cluster("b").deliver(merge, 0)).isFalse();
+        LongStream.range(0, 2 * GIVE_UP_MILLIS / Limits.TICK_MILLIS).forEach(any -> merge.tick());
+        read();
+
+        assertThat(messages()).containsAll(notes(2));
+        assertThat(eventsBut(Note.class, Missed.class)).isEmpty();
+    }
+
+    @Test
+    void clustersThatSplitDifferentSegmentsDoNotWaitForEachOther() {
+        WriterSlot other = new WriterSlot("writer", 1, 1);
+        for (String name : List.of("a", "b")) {
+            cluster(name).store(note(0));
+            cluster(name).store(note(other, 0));
+        }
+        // Each serves the whole of its other segment first, and half of that is in a child in the other cluster.
+        cluster("a").split(0);
+        cluster("b").split(1);
+        for (String name : List.of("a", "b")) {
+            cluster(name).store(note(1));
+            cluster(name).store(note(other, 1));
+        }
+
+        read();
+        assertThat(messages()).hasSize(2);
+        acknowledge();
+        read();
+
+        assertThat(messages()).hasSize(4);
+    }
+
+    @Test
+    void clusterThatWaitsForItsParentToBeAcknowledgedIsNotGivenUp() {
+        write("abc", note(0));
+        cluster("b").split(0);
+        write("ab", note(1), note(2));
+        write("c", note(2));
+        pass(2 * GIVE_UP_MILLIS);
+        acknowledge();
+        read();
+
+        assertThat(messages()).isEqualTo(notes(3));
     }
 
     @Test

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One run of a reader over clusters with different segments. Some lie or crash, connections drop, clusters are
+ * One run of a reader over clusters that split their segments differently. Some lie or crash, connections drop, clusters are
  * replaced, and the reader restarts from its last checkpoint. Memory and acknowledgements are checked on the way.
  */
 final class SlotSchedule {
@@ -58,7 +58,7 @@ final class SlotSchedule {
     SlotSchedule(SplittableRandom random, boolean withMisses) {
         this.random = random;
         this.withMisses = withMisses;
-        limits = new Limits(random.nextInt(10_000, 100_000), STALL_MILLIS, GIVE_UP_MILLIS);
+        limits = new Limits(random.nextInt(5_000, 60_000), STALL_MILLIS, GIVE_UP_MILLIS);
         int faulty = random.nextInt(5) / 2;
         threshold = faulty + 1;
         roles.addAll(Collections.nCopies(faulty, withMisses && random.nextInt(4) > 0 ? Role.HONEST : Role.LIES));
@@ -146,7 +146,7 @@ final class SlotSchedule {
         if (!down.contains(cluster)) {
             clusters.get(cluster).deliver(merge, random.nextInt(5) == 0 ? random.nextInt(SLOTS) : cluster);
         }
-        long oversized = 3L * clusters.size() * LARGEST_BYTES;
+        long oversized = 3L * clusters.size() * (LARGEST_BYTES + Held.BYTES);
         if (merge.heldBytes() > limits.memoryBytes() + oversized) {
             throw new AssertionError("The reader holds " + merge.heldBytes() + " bytes, with " + limits);
         }
@@ -203,7 +203,13 @@ final class SlotSchedule {
 
     private FakeCluster clusterWith(List<Note> log) {
         FakeCluster cluster = new FakeCluster(1 + random.nextInt(SLOTS));
-        log.forEach(cluster::store);
+        for (Note note : log) {
+            cluster.store(note);
+            // A last copy that too few clusters have keeps a parent from being acknowledged, so misses get no splits.
+            if (!withMisses && random.nextInt(30) == 0) {
+                cluster.split(random.nextInt(cluster.segments.size()));
+            }
+        }
         return cluster;
     }
 
