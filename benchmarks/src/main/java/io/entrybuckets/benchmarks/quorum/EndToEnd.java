@@ -33,9 +33,14 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 final class EndToEnd {
     private static final double SHARE = 0.8;
 
+    /** Without it, a broker sends up to 100 batches at once, however few messages the consumer has asked for. */
+    private static final String PRECISE_FLOW = "preciseDispatcherFlowControl";
+
+    private record Cost(double messagesPerSecond, double cpuNanosPerMessage) {}
+
     private final Quorum<ClusterTopic> quorum;
     private final Checker written = new Checker(KEYS);
-    private int rounds;
+    private int subscriptions;
     private double faults;
 
     private EndToEnd(Map<String, ClusterTopic> topics) {
@@ -45,22 +50,37 @@ final class EndToEnd {
 
     static void measure(Run run, ThreeClusters clusters) throws Exception {
         EndToEnd backlog = new EndToEnd(clusters.createTopics());
-        int messages = run.scaled(500_000, 50_000);
-        backlog.write(messages);
-        int warmUps = run.scaled(3, 0);
-        List<Pair<Double>> rounds = run.alternating(warmUps + run.scaled(7, 1), flavor -> {
-            String subscription = "round-" + ++backlog.rounds;
-            long nanos = flavor == Flavor.OURS ? backlog.merged(subscription) : backlog.unmerged(subscription);
-            return messages * 1e9 / nanos;
+        backlog.write(run.scaled(400_000, 50_000));
+        backlog.compare(run, "Three clusters, beside reading them unmerged", run.scaled(3, 0));
+        clusters.configure(PRECISE_FLOW, "true");
+        backlog.compare(run, "The same with " + PRECISE_FLOW, 0);
+        clusters.configure(PRECISE_FLOW, "false");
+    }
+
+    private void compare(Run run, String title, int warmUps) throws Exception {
+        long messages = written.published();
+        faults = 0;
+        List<Pair<Cost>> rounds = run.alternating(warmUps + run.scaled(5, 1), flavor -> {
+            String subscription = "round-" + ++subscriptions;
+            long cpuBefore = cpuNanos();
+            long nanos = flavor == Flavor.OURS ? merged(subscription) : unmerged(subscription);
+            return new Cost(messages * 1e9 / nanos, (double) (cpuNanos() - cpuBefore) / messages);
         });
-        List<Pair<Double>> measured = rounds.subList(warmUps, rounds.size());
-        Pair<Double> rate = Pair.median(measured, Double::doubleValue);
+        List<Pair<Cost>> measured = rounds.subList(warmUps, rounds.size());
+        Pair<List<Double>> rates = Pair.sides(measured)
+                .map(side -> side.stream().map(Cost::messagesPerSecond).toList());
+        Pair<Double> rate = Pair.median(measured, Cost::messagesPerSecond);
         Scorecard card = run.scorecard();
-        card.section("Three clusters, beside reading them unmerged");
+        card.section(title);
         card.figure("messages per second from each", rate, Target.atLeastTimesStock(SHARE, rate));
-        card.figure("  slowest round", Pair.sides(measured).map(Collections::min));
-        card.figure("  fastest round", Pair.sides(measured).map(Collections::max));
-        card.ourFigure("messages lost, repeated or out of order", backlog.faults, Target.zero());
+        card.figure("  slowest round", rates.map(Collections::min));
+        card.figure("  fastest round", rates.map(Collections::max));
+        card.figure("client CPU, ns per message", Pair.median(measured, Cost::cpuNanosPerMessage));
+        card.ourFigure("messages lost, repeated or out of order", faults, Target.zero());
+    }
+
+    private static long cpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     private void write(int messages) {

@@ -34,7 +34,7 @@ final class MergeAlone {
     private MergeAlone() {}
 
     static void measure(Run run) throws Exception {
-        int count = run.scaled(2_000_000, 100_000);
+        int count = run.scaled(1_000_000, 100_000);
         Map<String, List<Row>> inputs = Map.of("a", rows(count), "b", rows(count), "c", rows(count));
         long expectedSum = rows(count).stream().mapToLong(Row::content).sum();
         int warmUps = run.scaled(3, 0);
