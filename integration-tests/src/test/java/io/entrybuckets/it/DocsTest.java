@@ -22,6 +22,7 @@ class DocsTest {
     /** What an example may take for granted. One that declares such a name itself hides the field. */
     private static final String FRAME = """
             import io.entrybuckets.client.*;
+            import io.entrybuckets.quorum.*;
             import java.time.*;
             import java.util.*;
             import org.apache.pulsar.client.api.v5.*;
@@ -29,7 +30,7 @@ class DocsTest {
             import org.apache.pulsar.client.api.v5.schema.Schema;
 
             abstract class Example {
-                PulsarClient client;
+                PulsarClient client, east, west, south;
                 org.apache.pulsar.client.api.PulsarClient classicClient;
                 StreamConsumerBuilder<String> orders;
                 KeyedConsumer<String> consumer;
@@ -47,7 +48,7 @@ class DocsTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/consuming.md", "docs/migrating.md"})
+    @ValueSource(strings = {"README.md", "docs/consuming.md", "docs/migrating.md", "docs/quorum.md"})
     void examplesCompile(String page, @TempDir Path directory) throws Exception {
         List<MatchResult> examples =
                 EXAMPLE.matcher(Files.readString(Path.of("..", page))).results().toList();
