@@ -81,7 +81,8 @@ class TransactionsIT {
             group.own(
                     Worker.start(Worker.consumer(group.client, output, "reader").subscribe(), group.tally("reader")));
             Copying steady = group.own(new Copying(pulsar.serviceUrl(), group.topic, output));
-            group.publisher().start(300);
+            // Low, since each abort fetches the whole backlog again, which is slow while every buffer is tracked.
+            group.publisher().start(60);
 
             for (int round = 0; round < 2; round++) {
                 try (Copying passing = new Copying(pulsar.serviceUrl(), group.topic, output)) {

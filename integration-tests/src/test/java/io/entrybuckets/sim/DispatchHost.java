@@ -61,10 +61,17 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         lanes.onTick(now());
     }
 
+    /** As an operator's skip does, this goes by the watermark, whatever an application has acknowledged unheard. */
     void skipFirstOf(int hash) {
+        Offset watermark = lanes.lanes(now()).stream()
+                .filter(lane -> lane.range().contains(hash))
+                .findAny()
+                .orElseThrow()
+                .value()
+                .watermark();
         for (Entry entry : loaded.segment.entries) {
             for (Message message : entry.messages()) {
-                if (message.key.routedHash() == hash && !message.acknowledged) {
+                if (message.key.routedHash() == hash && !message.offset.isBefore(watermark)) {
                     world.trace(() -> "SKIP of " + message);
                     message.skip();
                     int next = message.offset.index() + 1;

@@ -22,7 +22,7 @@ public record Certificate(Path file, Path keyFile) {
                         "-dname",
                         "CN=broker",
                         "-ext",
-                        "san=ip:" + Loopback.HOST,
+                        "san=dns:localhost,ip:" + Loopback.HOST,
                         "-storepass",
                         PASSWORD,
                         "-keystore",

@@ -124,7 +124,8 @@ class WatchingIT {
     void prometheusScrapesBothBrokersAndNoticesAStuckMember(@TempDir Path directory) throws Exception {
         Prometheus prometheus = own(new Prometheus(pulsar, directory));
         String topic = pulsar.createEnabledTopic(1, 4);
-        String subscription = MARKUP + "\\";
+        // No backslash: Pulsar leaves it unescaped in its own lines, and Prometheus then refuses the whole scrape.
+        String subscription = MARKUP;
         PulsarClient client = client();
         join(client, topic, subscription, "stuck").pause();
         own(Publisher.to(client, topic, checker)).publish(500);

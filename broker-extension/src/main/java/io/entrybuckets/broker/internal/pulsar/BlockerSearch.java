@@ -6,6 +6,7 @@ import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -30,7 +31,9 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
 
     private BlockerSearch(SegmentTopic topic, SegmentSubscription subscription, List<Snapshot.Lane> lanes) {
         this.lanes = lanes;
-        end = Offsets.after(topic.getMaxReadPosition());
+        // Without transactions, the first of these is infinitely far.
+        end = Offsets.after(Collections.min(
+                List.of(topic.getMaxReadPosition(), topic.getManagedLedger().getLastConfirmedEntry())));
         loop = new EventLoop(subscription.thread(), topic.getBrokerService().executor(), this);
         log = new LogReader(Reader.CATCH_UP, topic, subscription, loop, this);
     }
