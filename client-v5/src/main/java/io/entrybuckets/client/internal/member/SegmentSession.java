@@ -50,6 +50,7 @@ final class SegmentSession<M> {
 
     private final Chunks<M> chunks = new Chunks<>();
     private final RetryRequests retries = new RetryRequests();
+    private final PrefetchWindow window = new PrefetchWindow();
     private boolean hasSeenChunks;
 
     private Epoch epoch = Epoch.NONE;
@@ -79,7 +80,6 @@ final class SegmentSession<M> {
     private long reportAtMillis = Time.NEVER;
     private boolean awaitedByOthers;
 
-    private long windowBytes;
     private long receivedBytes;
     private long consumedBytes;
     private long reportedCreditBytes;
@@ -190,7 +190,7 @@ final class SegmentSession<M> {
 
     /** Whether so much is prefetched that the credit may be holding more back. It is renewed at half the window. */
     boolean mayHaveBacklog() {
-        return receivedBytes - consumedBytes >= windowBytes / 4;
+        return receivedBytes - consumedBytes >= window.bytes() / 4;
     }
 
     /**
@@ -198,8 +198,8 @@ final class SegmentSession<M> {
      *
      * @param open the part of {@code assigned} that the gate lets through
      */
-    void want(Epoch newEpoch, Ranges assigned, Ranges open, long newWindowBytes, long nowMillis) {
-        windowBytes = newWindowBytes;
+    void want(Epoch newEpoch, Ranges assigned, Ranges open, long windowBytes, long nowMillis) {
+        window.setFull(windowBytes);
         if (!assigned.isEmpty() && assigned.isAll() != exclusive) {
             exclusive = assigned.isAll();
             channel.change(segmentId, assigned);
@@ -280,6 +280,9 @@ final class SegmentSession<M> {
         Ranges gone = follow(next.holdings(), nowMillis);
         notice = next;
         if (nowMillis < next.leaseUntilMillis()) {
+            if (hasLease(nowMillis) && leaseUntilMillis < next.leaseUntilMillis()) {
+                window.onRenewed(nowMillis - askedAtMillis(next), next.leaseMillis());
+            }
             leaseUntilMillis = next.leaseUntilMillis();
         }
         follow(next, nowMillis);
@@ -454,6 +457,7 @@ final class SegmentSession<M> {
             return true;
         }
         inbox.leaseLosses++;
+        window.onLeaseLapsed();
         transport.warn(
                 segmentId,
                 "the lease has run out, as this process or the broker has stalled. Nothing more is handed over until"
@@ -480,7 +484,7 @@ final class SegmentSession<M> {
     }
 
     void onConsumed(long nowMillis) {
-        if (consumedBytes + windowBytes / 2 >= reportedCreditBytes) {
+        if (consumedBytes + window.bytes() / 2 >= reportedCreditBytes) {
             report(false, nowMillis);
         }
     }
@@ -544,7 +548,7 @@ final class SegmentSession<M> {
             transport.wakeAt(renewAtMillis);
         }
 
-        reportedCreditBytes = consumedBytes + windowBytes;
+        reportedCreditBytes = consumedBytes + window.bytes();
         // Progress does not show a message that came between the chunks of another.
         boolean holdsUnreported = hasSeenChunks && inbox.heldIn(this).anyMatch(delivery -> delivery.cap != null);
         Requests requests = new Requests(

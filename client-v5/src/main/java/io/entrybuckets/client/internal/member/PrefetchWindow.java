@@ -1,0 +1,37 @@
+package io.entrybuckets.client.internal.member;
+
+/**
+ * How many bytes a member asks one dispatcher for, ahead of its application.
+ *
+ * <p>A lease renewal travels behind the entries. Over a slow link, or to a starved process, a full window takes longer than a
+ * lease, and the member would drop it and fetch it again without end. So a lapsed lease shrinks the window, and prompt
+ * renewals restore it.
+ */
+final class PrefetchWindow {
+    private static final int MAX_HALVINGS = 6;
+    private static final int HALVINGS_PER_LAPSE = 3;
+
+    /** A renewal is prompt if it takes less than this part of a lease, so that twice the window is still safe. */
+    private static final int PROMPT_DIVISOR = 10;
+
+    private long fullBytes;
+    private int halvings;
+
+    long bytes() {
+        return Math.max(1, fullBytes >> halvings);
+    }
+
+    void setFull(long bytes) {
+        fullBytes = bytes;
+    }
+
+    void onLeaseLapsed() {
+        halvings = Math.min(MAX_HALVINGS, halvings + HALVINGS_PER_LAPSE);
+    }
+
+    void onRenewed(long tookMillis, int leaseMillis) {
+        if (halvings > 0 && tookMillis < leaseMillis / PROMPT_DIVISOR) {
+            halvings--;
+        }
+    }
+}

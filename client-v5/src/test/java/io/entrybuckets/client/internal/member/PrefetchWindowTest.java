@@ -1,0 +1,34 @@
+package io.entrybuckets.client.internal.member;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PrefetchWindowTest {
+    private static final int LEASE_MILLIS = 5_000;
+    private static final long FULL_BYTES = 4 << 20;
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 100, 500})
+    void aSlowLinkSettlesOnAWindowThatKeepsItsLeaseAndAFastOneGetsAllBack(int bytesPerMilli) {
+        PrefetchWindow window = new PrefetchWindow();
+        window.setFull(FULL_BYTES);
+        int lapses = 0;
+        for (int renewal = 0; renewal < 100; renewal++) {
+            long tookMillis = window.bytes() / bytesPerMilli;
+            if (tookMillis < LEASE_MILLIS * 4 / 5) {
+                window.onRenewed(tookMillis, LEASE_MILLIS);
+            } else {
+                window.onLeaseLapsed();
+                lapses++;
+            }
+        }
+        assertThat(lapses).isBetween(1, 2);
+
+        for (int renewal = 0; renewal < 10; renewal++) {
+            window.onRenewed(1, LEASE_MILLIS);
+        }
+        assertThat(window.bytes()).isEqualTo(FULL_BYTES);
+    }
+}
