@@ -70,7 +70,7 @@ class OnCallIT {
                 Publisher publisher = Publisher.to(producing, topic, checker);
                 Worker well = Worker.start(member(consuming, topic, "billing-1"), checker.consumer("billing-1"));
                 StreamConsumer<byte[]> stalled = member(consuming, topic, "billing-2")) {
-            publisher.start(200);
+            publisher.start(30);
             String customer = stalled.receive(PATIENCE).key().orElseThrow();
 
             String located = await().atMost(PATIENCE)

@@ -2,12 +2,12 @@ package io.entrybuckets.broker.internal.rest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hashing;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import io.entrybuckets.proto.internal.Layout;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.pulsar.common.util.Murmur3_32Hash;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the segments that may hold a key's messages. */
@@ -26,7 +26,8 @@ final class KeyPlaces {
     }
 
     static List<Place> of(Layout layout, String key) {
-        int hash = Murmur3_32Hash.makeRawHash(key.getBytes(UTF_8));
+        // Pulsar 4 has no call for all 32 bits.
+        int hash = Hashing.murmur3_32_fixed().hashString(key, UTF_8).asInt();
         // Which partition a key goes to is up to its producer. These are the two schemes that all Pulsar's clients
         // have.
         Map<Long, String> schemes = new HashMap<>();
