@@ -138,7 +138,7 @@
             -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1
             --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.net=ALL-UNNAMED
             --add-opens=java.base/java.util.zip=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
-            -Dio.netty.leakDetection.level=paranoid
+            -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true
             -Dtestkit.log=target/logs/tests.log
           </argLine>
         </configuration>

@@ -84,6 +84,16 @@ prepare_tool() {
   if (($(jdk_version "$JAVA_HOME") >= 23)); then TOOL+=(--sun-misc-unsafe-memory-access=allow); fi
 }
 
+compile_tests() {
+  maven --quiet -Dquick --projects integration-tests --also-make test-compile >&2
+}
+
+# Prints the class path of the simulation and the fuzzer: our classes, and a stock broker's libraries.
+test_class_path() {
+  printf '%s:' "$ROOT"/integration-tests/target/test-classes "$ROOT"/*/target/classes
+  cat "$ROOT/testkit/stock-broker/target/classes/io/entrybuckets/testkit/broker-class-path.txt"
+}
+
 # Writes the class path of the Maven project in the directory $1 to the file $2. Further arguments go to Maven.
 write_class_path() {
   maven --quiet --file "$1/pom.xml" "-Dmdep.outputFile=$2" "${@:3}" \

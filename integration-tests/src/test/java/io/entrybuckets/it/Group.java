@@ -27,11 +27,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
+import org.apache.pulsar.client.api.v5.config.BatchingPolicy;
 import org.apache.pulsar.common.naming.TopicName;
 
 /** One topic and subscription under test: its client, its workers, its publisher and the checker that judges them. */
@@ -39,6 +41,9 @@ final class Group implements AutoCloseable {
     static final String SUBSCRIPTION = "ours";
     static final Duration PATIENCE = Duration.ofSeconds(90);
     static final int KEYS = 400;
+
+    /** With Pulsar's default, nearly every message of the tests' steady rates would be an entry of its own. */
+    private static final int BATCHING_MILLIS = 20;
 
     final Deployment pulsar;
     final String topic;
@@ -86,9 +91,16 @@ final class Group implements AutoCloseable {
                         ? new Publisher(
                                 classicProducer()
                                         .batcherBuilder(BucketBatcher.create())
+                                        .batchingMaxPublishDelay(BATCHING_MILLIS, TimeUnit.MILLISECONDS)
                                         .create(),
                                 expecting)
-                        : Publisher.to(client, topic, expecting));
+                        : new Publisher(
+                                Publisher.producer(client, topic)
+                                        .batchingPolicy(BatchingPolicy.builder()
+                                                .maxPublishDelay(Duration.ofMillis(BATCHING_MILLIS))
+                                                .build())
+                                        .create(),
+                                expecting));
     }
 
     org.apache.pulsar.client.api.PulsarClient classicClient() throws Exception {

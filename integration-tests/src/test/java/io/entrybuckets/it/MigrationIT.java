@@ -4,8 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.EntryBuckets;
+import io.entrybuckets.client.Processor;
+import io.entrybuckets.it.admin.Tool;
 import io.entrybuckets.testkit.Await;
+import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.KeySharedWorker;
+import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
@@ -34,14 +39,14 @@ class MigrationIT {
             try (KeySharedWorker old = KeySharedWorker.start(keyShared.subscribe(), group.tally("old"))) {
                 unbatched.start(100);
                 group.awaitWork("old");
-                pulsar.enable(group.topic);
+                Tool.PULSAR_ADMIN.run(pulsar.webUrl(), "enable", group.topic).succeeded();
                 assertThatThrownBy(() -> group.subscribe("early"))
                         .hasMessageContaining("in use by stock consumers. Close them first");
                 group.awaitWork("old");
             }
 
-            try (Worker a = group.join("a");
-                    Worker b = group.join("b")) {
+            try (Processor a = process(group, "a");
+                    Processor b = process(group, "b")) {
                 group.awaitWork("a", "b");
                 unbatched.stop();
                 group.publisher().start(100);
@@ -51,10 +56,15 @@ class MigrationIT {
                 group.publisher().stop();
                 group.checker.awaitComplete().assertExactlyOnce();
                 group.awaitNoBacklog();
+                assertThat(Tool.PULSAR_ADMIN
+                                .run(pulsar.webUrl(), "status", group.topic)
+                                .succeeded())
+                        .containsPattern("ours +0 +0 +entry-buckets")
+                        .containsPattern("ours +1 +0 +entry-buckets");
             }
             unbatched.start(100);
             group.own(KeySharedWorker.start(keyShared.subscribe(), group.tally("again")));
-            pulsar.disable(group.topic);
+            Tool.PULSAR_ADMIN.run(pulsar.webUrl(), "disable", group.topic).succeeded();
             group.awaitWork("again");
             unbatched.stop();
 
@@ -130,5 +140,12 @@ class MigrationIT {
             assertThat(pulsar.topics().getMetadata(scalable).getProperties())
                     .containsEntry("entry-buckets.enabled", "true");
         }
+    }
+
+    private static Processor process(Group group, String name) throws Exception {
+        Checker.Tally tally = group.tally(name);
+        return EntryBuckets.keyed(group.consumer())
+                .deadLetter(group.topic + "-DLQ", 4)
+                .process(16, message -> tally.handle(Payload.decode(message.value())));
     }
 }

@@ -1,5 +1,7 @@
 package io.entrybuckets.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -34,6 +36,7 @@ public final class Broker extends Child {
     private final int tlsWebPort = Loopback.freePort();
     private final Map<String, String> settings = new HashMap<>();
     private final Setup<?> setup;
+    private final @Nullable Relay relay;
     private boolean withNar;
     private @Nullable Path otherNar;
     private @Nullable PulsarAdmin admin;
@@ -71,6 +74,11 @@ public final class Broker extends Child {
                         "true",
                         "brokerClientTrustCertsFilePath",
                         certificate.file().toString())));
+        relay = setup.isRelayed() ? new Relay(servicePort) : null;
+        if (relay != null) {
+            settings.put("advertisedListeners", "relay:pulsar://" + Loopback.HOST + ":" + relay.port());
+            settings.put("internalListenerName", "relay");
+        }
         settings.putAll(defaults);
         settings.putAll(setup.settings());
     }
@@ -85,7 +93,12 @@ public final class Broker extends Child {
     }
 
     public String serviceUrl() {
-        return "pulsar://" + Loopback.HOST + ":" + servicePort;
+        return "pulsar://" + Loopback.HOST + ":" + (relay == null ? servicePort : relay.port());
+    }
+
+    /** What all clients connect through, after {@link Setup#relayed}. */
+    public Relay relay() {
+        return requireNonNull(relay, "The broker has no relay");
     }
 
     public String webUrl() {
@@ -171,7 +184,10 @@ public final class Broker extends Child {
         });
     }
 
-    synchronized void closeAdmin() {
+    synchronized void closeHelpers() throws IOException {
+        if (relay != null) {
+            relay.close();
+        }
         if (admin != null) {
             admin.close();
             admin = null;

@@ -213,7 +213,9 @@ public abstract class Deployment implements AutoCloseable {
     @Override
     public void close() throws Exception {
         killAndDeleteData();
-        brokers().forEach(Broker::closeAdmin);
+        for (Broker broker : brokers()) {
+            broker.closeHelpers();
+        }
     }
 
     /** Also runs when this JVM shuts down, perhaps while another thread closes the deployment. */

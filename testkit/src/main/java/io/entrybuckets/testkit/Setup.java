@@ -23,6 +23,7 @@ public final class Setup<D extends Deployment> {
     private Tuning tuning = Tuning.QUICK_START;
     private PulsarVersion version = PulsarVersion.UNDER_TEST;
     private boolean withNar = true;
+    private boolean relayed;
     private @Nullable String adminToken;
     private @Nullable Certificate certificate;
 
@@ -60,7 +61,10 @@ public final class Setup<D extends Deployment> {
     /** Has brokers track every Netty buffer, and log {@code LEAK:} for one that is collected without a release. */
     public Setup<D> detectLeaks() {
         // BookKeeper sets Netty's level again from its own setting, and a standalone shares a JVM with its bookie.
-        return jvmOptions("-Dio.netty.leakDetection.level=paranoid")
+        // A stack trace for every read of a buffer would find no more leaks, and is too slow for the tests' traffic.
+        return jvmOptions(
+                        "-Dio.netty.leakDetection.level=paranoid",
+                        "-Dio.netty.leakDetection.acquireAndReleaseOnly=true")
                 .setting("allocatorLeakDetectionPolicy", "Paranoid");
     }
 
@@ -73,6 +77,12 @@ public final class Setup<D extends Deployment> {
     /** Opens TLS ports beside the plain ones, and has the brokers use those among themselves. */
     public Setup<D> tls(Certificate value) {
         certificate = value;
+        return this;
+    }
+
+    /** Has each broker advertise a {@link Relay} in place of its own service port. */
+    public Setup<D> relayed() {
+        relayed = true;
         return this;
     }
 
@@ -137,5 +147,9 @@ public final class Setup<D extends Deployment> {
 
     Optional<Certificate> certificate() {
         return Optional.ofNullable(certificate);
+    }
+
+    boolean isRelayed() {
+        return relayed;
     }
 }

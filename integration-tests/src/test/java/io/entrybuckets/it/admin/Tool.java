@@ -12,7 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** The two ways to run the commands, each as a process of its own that reads a client.conf. */
-enum Tool {
+public enum Tool {
     ALONE,
     PULSAR_ADMIN;
 
@@ -20,8 +20,8 @@ enum Tool {
 
     private static final Path BUILT = ROOT.resolve("admin-cli/target/cli");
 
-    record Output(Tool tool, int exitCode, String out, String err) {
-        String succeeded() {
+    public record Output(Tool tool, int exitCode, String out, String err) {
+        public String succeeded() {
             assertThat(exitCode).as(err).isZero();
             if (tool == ALONE) {
                 assertThat(err).isEmpty();
@@ -90,7 +90,7 @@ enum Tool {
         }
     }
 
-    Output run(String webUrl, String... arguments) throws Exception {
+    public Output run(String webUrl, String... arguments) throws Exception {
         return run(webUrl, List.of(), arguments);
     }
 

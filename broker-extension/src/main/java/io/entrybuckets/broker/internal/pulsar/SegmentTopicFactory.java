@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.rest.Routes;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -33,7 +34,7 @@ final class SegmentTopicFactory implements TopicFactory {
     /** Installs nothing on a broker that lacks something that we use, and throws what that is. */
     static void install(PulsarService pulsar) {
         SortedSet<String> missing = Linkage.missingFor(
-                List.of(SegmentTopicFactory.class, BrokerVersion.RUNNING.getClass()),
+                List.of(SegmentTopicFactory.class, Routes.class, BrokerVersion.RUNNING.getClass()),
                 List.of(Pulsar4.class, Pulsar5.class, EntryBucketsHandler.class));
         if (!missing.isEmpty()) {
             throw unsupported(StringUtils.abbreviate(String.join(", ", missing), MAX_MISSING_CHARS), null);

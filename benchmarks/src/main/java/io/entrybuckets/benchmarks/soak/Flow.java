@@ -1,0 +1,166 @@
+package io.entrybuckets.benchmarks.soak;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.entrybuckets.benchmarks.frame.Closer;
+import io.entrybuckets.testkit.AckPolicy;
+import io.entrybuckets.testkit.Await;
+import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Child;
+import io.entrybuckets.testkit.ChildConsumer;
+import io.entrybuckets.testkit.Cluster;
+import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Publisher;
+import io.entrybuckets.testkit.Verdict;
+import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
+
+/** One topic under steady traffic, with a group of members in this JVM and one in a child that can be killed. */
+final class Flow implements AutoCloseable {
+    private static final String SUBSCRIPTION = "soak";
+    private static final int KEYS = 1_000;
+    private static final int MESSAGES_PER_SECOND = 500;
+    private static final int MAX_WORKERS = 6;
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
+
+    /** Longer than a failover, so that a member that joins in the middle of one waits for its end. */
+    private static final Duration OPERATION_LIMIT = Duration.ofMinutes(3);
+
+    private interface Producing {
+        Publisher start(Flow flow) throws Exception;
+    }
+
+    private final Cluster cluster;
+    private final String topic;
+    private final Checker checker = new Checker(KEYS);
+    private final Closer closer = new Closer();
+    private final PulsarClient client;
+    private final Publisher publisher;
+    private final List<Worker> workers = new ArrayList<>();
+    private final ChildConsumer child;
+    private int joined;
+
+    private Flow(Cluster cluster, String topic, Producing producing) throws Exception {
+        this.cluster = cluster;
+        this.topic = topic;
+        cluster.enable(topic);
+        client = connect(Flavor.OURS);
+        child = ChildConsumer.start(
+                cluster, new ChildConsumer.Spec(Flavor.OURS, topic, SUBSCRIPTION, "child"), checker.consumer("child"));
+        join();
+        join();
+        publisher = closer.add(producing.start(this)).start(MESSAGES_PER_SECOND);
+    }
+
+    /** Stamped batches, on a topic that is split, merged and rebucketed. */
+    static Flow scalable(Cluster cluster) throws Exception {
+        return new Flow(
+                cluster,
+                cluster.createTopic(2, 2),
+                flow -> Publisher.to(flow.connect(Flavor.STOCK), flow.topic, flow.checker));
+    }
+
+    /** Unstamped, compressed batches of mixed keys, on two partitions. */
+    static Flow classic(Cluster cluster) throws Exception {
+        return new Flow(cluster, cluster.createClassicTopic(2), flow -> {
+            var client = flow.closer.add(org.apache.pulsar.client.api.PulsarClient.builder()
+                    .serviceUrl(cluster.serviceUrl())
+                    .keepAliveInterval((int) KEEP_ALIVE.toSeconds(), TimeUnit.SECONDS)
+                    .build());
+            return new Publisher(
+                    Publisher.classicProducer(client, flow.topic)
+                            .compressionType(org.apache.pulsar.client.api.CompressionType.LZ4)
+                            .batchingMaxPublishDelay(20, TimeUnit.MILLISECONDS)
+                            .create(),
+                    flow.checker);
+        });
+    }
+
+    String topic() {
+        return topic;
+    }
+
+    Child child() {
+        return child;
+    }
+
+    Worker anyWorker(Random random) {
+        return workers.get(random.nextInt(workers.size()));
+    }
+
+    /** A member joins or leaves. One that leaves may not bother to acknowledge first. */
+    void changeGroup(Random random) throws Exception {
+        if (workers.size() < 2 || (workers.size() < MAX_WORKERS && random.nextBoolean())) {
+            join();
+        } else if (random.nextBoolean()) {
+            workers.remove(random.nextInt(workers.size())).close();
+        } else {
+            workers.remove(random.nextInt(workers.size())).abandon();
+        }
+    }
+
+    /** Fails at once if a member has failed, or a key was out of order. */
+    void awaitCaughtUp(Duration limit) throws Exception {
+        try {
+            checker.awaitCaughtUp(limit);
+        } catch (AssertionError late) {
+            throw new AssertionError(late.getMessage() + ". Status: " + cluster.status(topic), late);
+        }
+        for (Worker worker : workers) {
+            worker.failure().ifPresent(failure -> {
+                throw new AssertionError("A member of " + topic + " has failed", failure);
+            });
+        }
+        if (checker.verdict().reorderings() > 0 || !child.isAlive()) {
+            throw new AssertionError(
+                    topic + (child.isAlive() ? "" : " has lost its child consumer") + ": " + checker.verdict());
+        }
+    }
+
+    int lanes() throws Exception {
+        return new ObjectMapper()
+                .readTree(cluster.status(topic))
+                .findValues("watermark")
+                .size();
+    }
+
+    Verdict finish(Duration limit) throws Exception {
+        publisher.stop();
+        awaitCaughtUp(limit);
+        Await.until(topic + " has no backlog", limit, () -> cluster.backlog(topic, SUBSCRIPTION) == 0);
+        return checker.verdict().assertCompleteAndOrdered();
+    }
+
+    @Override
+    public void close() throws Exception {
+        workers.forEach(closer::add);
+        try (closer) {
+            child.close();
+        }
+    }
+
+    private void join() throws Exception {
+        String name = "member-" + joined++;
+        workers.add(Worker.paused(
+                        Worker.consumer(client, topic, SUBSCRIPTION)
+                                .consumerName(name)
+                                .subscribe(),
+                        checker.consumer(name))
+                .ackPolicy(joined % 2 == 0 ? AckPolicy.EACH : AckPolicy.everyMessages(100))
+                .resume());
+    }
+
+    private PulsarClient connect(Flavor flavor) throws Exception {
+        return closer.add(flavor.get()
+                .serviceUrl(cluster.serviceUrl())
+                .operationTimeout(OPERATION_LIMIT)
+                .connectionPolicy(
+                        ConnectionPolicy.builder().keepAliveInterval(KEEP_ALIVE).build())
+                .build());
+    }
+}

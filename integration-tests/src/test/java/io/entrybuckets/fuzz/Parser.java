@@ -1,0 +1,167 @@
+package io.entrybuckets.fuzz;
+
+import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.NoticeCodec;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.ReportCodec;
+import io.entrybuckets.proto.internal.wire.Stamps;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.protocol.Commands;
+
+/**
+ * Each parser of ours that reads what a peer or a store gives it, and what must hold for any input: it is refused with a
+ * {@link MalformedException}, or it gives a value that survives being written and read again.
+ */
+enum Parser {
+    REPORTS {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldens("*-report");
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            Report report = ReportCodec.decode(base64(input));
+            requireSame(report, () -> ReportCodec.decode(ReportCodec.encode(report)));
+        }
+    },
+
+    NOTICES {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldens("{segment-notice,assignment,refusal}");
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            Notice notice = NoticeCodec.decode(input);
+            requireSame(notice, () -> NoticeCodec.decode(NoticeCodec.encode(notice)));
+        }
+    },
+
+    WATERMARKS {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldens("watermarks");
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            Watermarks watermarks = Watermarks.decode(base64(input));
+            requireSame(watermarks, () -> Watermarks.decode(watermarks.encode()));
+            requireSame(
+                    HashRange.ALL.width(),
+                    () -> watermarks.lanes().stream()
+                            .mapToInt(lane -> lane.range().width())
+                            .sum());
+        }
+    },
+
+    OWNERS {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldens("owners");
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            Owners owners = Owners.decode(base64(input));
+            requireSame(owners, () -> Owners.decode(owners.encode()));
+        }
+    },
+
+    /** The input is an entry's metadata. The dispatcher must read from it the stamp that a client does. */
+    STAMPS {
+        @Override
+        List<byte[]> samples() {
+            MessageMetadata single = new MessageMetadata()
+                    .setProducerName("p")
+                    .setSequenceId(1)
+                    .setPublishTime(2)
+                    .setPartitionKey("key");
+            byte[] unstamped = single.toByteArray();
+            return List.of(
+                    unstamped,
+                    single.setNumMessagesInBatch(3)
+                            .setEntryHashMin(0x4000)
+                            .setEntryHashMax(0x7fff)
+                            .toByteArray());
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            MessageMetadata metadata = new MessageMetadata();
+            ByteBuf entry = Unpooled.buffer().writeInt(input.length).writeBytes(input);
+            HashRange asClient;
+            try {
+                Commands.parseMessageMetadata(entry.duplicate(), metadata);
+                asClient = Stamps.of(
+                        metadata,
+                        metadata.hasEntryHashMin() ? metadata.getEntryHashMin() : -1,
+                        metadata.hasEntryHashMax() ? metadata.getEntryHashMax() : -1);
+            } catch (RuntimeException e) {
+                throw new MalformedException("entry, even to Pulsar", e);
+            }
+            requireSame(asClient, () -> Stamps.read(metadata, entry));
+        }
+    };
+
+    private interface Reading {
+        Object get() throws MalformedException;
+    }
+
+    /** Well-formed inputs to start from. */
+    abstract List<byte[]> samples() throws IOException;
+
+    abstract void check(byte[] input) throws MalformedException;
+
+    /** Returns whether the input was read, and throws if the parser is at fault. */
+    boolean accepts(byte[] input) {
+        try {
+            check(input);
+            return true;
+        } catch (MalformedException refused) {
+            return false;
+        }
+    }
+
+    private static void requireSame(Object expected, Reading reading) {
+        Object actual;
+        try {
+            actual = reading.get();
+        } catch (MalformedException e) {
+            throw new AssertionError(expected + " cannot be read again", e);
+        }
+        if (!expected.equals(actual)) {
+            throw new AssertionError("Expected " + expected + ", but read " + actual);
+        }
+    }
+
+    private static String base64(byte[] bytes) {
+        return Base64.getEncoder().encodeToString(bytes);
+    }
+
+    private static List<byte[]> goldens(String glob) throws IOException {
+        List<byte[]> samples = new ArrayList<>();
+        try (var files = Files.newDirectoryStream(Path.of("src/test/resources/golden"), glob + ".*.base64")) {
+            for (Path file : files) {
+                samples.add(Base64.getDecoder().decode(Files.readString(file).strip()));
+            }
+        }
+        samples.sort(Arrays::compare);
+        return samples;
+    }
+}

@@ -1,0 +1,137 @@
+package io.entrybuckets.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Passes TCP connections on to a broker on loopback, and breaks them when it is told to. Its monitor guards it. */
+public final class Relay implements AutoCloseable {
+    /** One connection through it. */
+    private static final class Pipe {
+        final Socket client;
+        final Socket broker;
+        volatile boolean abandoned;
+
+        Pipe(Socket client, Socket broker) {
+            this.client = client;
+            this.broker = broker;
+        }
+    }
+
+    private final ServerSocket listener;
+    private final int brokerPort;
+    private final Set<Pipe> pipes = new HashSet<>();
+
+    Relay(int brokerPort) throws IOException {
+        this.brokerPort = brokerPort;
+        listener = new ServerSocket(Loopback.freePort(), 0, InetAddress.getLoopbackAddress());
+        inBackground(this::accept);
+    }
+
+    int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Closes both sides of every connection. */
+    public synchronized void cut() {
+        List.copyOf(pipes).forEach(this::end);
+    }
+
+    /** Closes the client's side of every connection. The broker hears nothing, and must find out by its keep-alive. */
+    public synchronized void cutClientsOnly() {
+        abandon(pipe -> pipe.client);
+    }
+
+    /** Closes the broker's side of every connection. The client hears nothing, and goes on writing. */
+    public synchronized void cutBrokerOnly() {
+        abandon(pipe -> pipe.broker);
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        cut();
+    }
+
+    private void abandon(Function<Pipe, Socket> side) {
+        for (Pipe pipe : pipes) {
+            if (!pipe.abandoned) {
+                pipe.abandoned = true;
+                closeSocket(side.apply(pipe));
+            }
+        }
+    }
+
+    private void accept() {
+        while (!listener.isClosed()) {
+            try {
+                connect(new Pipe(listener.accept(), new Socket()));
+            } catch (IOException closed) {
+                return;
+            }
+        }
+    }
+
+    private synchronized void connect(Pipe pipe) {
+        pipes.add(pipe);
+        try {
+            pipe.broker.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), brokerPort), 1_000);
+            pipe.broker.setTcpNoDelay(true);
+            pipe.client.setTcpNoDelay(true);
+            inBackground(() -> copy(pipe, pipe.client, pipe.broker));
+            inBackground(() -> copy(pipe, pipe.broker, pipe.client));
+        } catch (IOException brokerIsDown) {
+            end(pipe);
+        }
+    }
+
+    /** The side that was left open in an abandoned pipe is read and ignored, until its own end closes it. */
+    private void copy(Pipe pipe, Socket from, Socket to) {
+        byte[] buffer = new byte[64 << 10];
+        try {
+            for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
+                try {
+                    if (!pipe.abandoned) {
+                        to.getOutputStream().write(buffer, 0, length);
+                    }
+                } catch (IOException e) {
+                    if (!pipe.abandoned) {
+                        throw e;
+                    }
+                }
+            }
+        } catch (IOException e) {
+            if (pipe.abandoned && from.isClosed()) {
+                return;
+            }
+        }
+        end(pipe);
+    }
+
+    private synchronized void end(Pipe pipe) {
+        pipes.remove(pipe);
+        closeSocket(pipe.client);
+        closeSocket(pipe.broker);
+    }
+
+    private static void closeSocket(Socket socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void inBackground(Runnable task) {
+        Thread thread = new Thread(task, "relay");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}
