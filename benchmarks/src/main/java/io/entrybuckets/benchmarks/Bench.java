@@ -8,6 +8,7 @@ import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.benchmarks.frame.Scorecard;
+import io.entrybuckets.benchmarks.get.Gets;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
 import io.entrybuckets.benchmarks.processor.Processing;
@@ -42,6 +43,8 @@ public final class Bench implements Callable<Integer> {
             new Processing(),
             "classic",
             new Classic(),
+            "get",
+            new Gets(),
             "admin",
             new StatusTime(),
             "quorum",

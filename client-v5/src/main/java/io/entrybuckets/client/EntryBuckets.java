@@ -2,8 +2,11 @@ package io.entrybuckets.client;
 
 import io.entrybuckets.client.internal.pulsar.ClientBuilder;
 import io.entrybuckets.client.internal.pulsar.KeyedBuilder;
+import io.entrybuckets.client.internal.pulsar.ReaderBuilder;
+import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
 import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
+import org.apache.pulsar.client.api.v5.schema.Schema;
 
 /**
  * Builds Pulsar clients whose stream consumers use entry-bucket dispatch.
@@ -29,5 +32,14 @@ public final class EntryBuckets {
      */
     public static <T> KeyedConsumer.Builder<T> keyed(StreamConsumerBuilder<T> builder) {
         return new KeyedBuilder<>(builder);
+    }
+
+    /**
+     * Starts a reader of single messages: the last for a key, one by its id, or the last of each segment.
+     *
+     * @param client one that {@link #builder()} made, whose connections the reader shares
+     */
+    public static <T> TopicReader.Builder<T> reader(PulsarClient client, Schema<T> schema) {
+        return new ReaderBuilder<>(client, schema);
     }
 }

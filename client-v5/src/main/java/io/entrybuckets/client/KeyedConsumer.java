@@ -122,6 +122,12 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
         Builder<T> stableId(String id, Duration grace);
 
         /**
+         * Holds the first delivery until the topic, which may be a mirror, has every write up to a token. Subscribing does
+         * not wait for that, and fails if the token is of another topic. Not for a consumer of a namespace.
+         */
+        Builder<T> notBefore(ReadToken token);
+
+        /**
          * Publishes a message to another topic once it has failed this many times. Without this, it is retried for ever.
          * The dead letter has its key, bytes and properties, and the properties {@code REAL_TOPIC}, {@code
          * REAL_SUBSCRIPTION}, {@code ORIGIN_MESSAGE_ID}, {@code ATTEMPTS} and {@code ERROR}.

@@ -9,6 +9,8 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -17,6 +19,7 @@ class ArchitectureTest {
     private static final String[] PURE = {
         "io.entrybuckets.controller..",
         "io.entrybuckets.broker.internal.lanes..",
+        "io.entrybuckets.broker.internal.reads",
         "io.entrybuckets.client.internal.member..",
         "io.entrybuckets.quorum.internal.merge",
         "io.entrybuckets.quorum.internal.slots"
@@ -46,6 +49,7 @@ class ArchitectureTest {
                                         "java.lang..",
                                         "java.nio",
                                         "java.util",
+                                        "java.util.concurrent",
                                         "java.util.function",
                                         "java.util.stream",
                                         "org.jspecify..",
@@ -61,7 +65,7 @@ class ArchitectureTest {
                 .resideInAnyPackage(PURE)
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(Thread.class, Random.class, UUID.class)
+                .belongToAnyOf(Thread.class, Executor.class, Executors.class, Random.class, UUID.class)
                 .orShould()
                 .callMethod(System.class, "nanoTime")
                 .orShould()
@@ -120,6 +124,10 @@ class ArchitectureTest {
                         "EntryBuckets",
                         "BucketBatcher",
                         "KeyedConsumer",
+                        "TopicReader",
+                        "Consistency",
+                        "ReadToken",
+                        "ReadException",
                         "Processor",
                         "HashRange",
                         "EntryBucketSplits",

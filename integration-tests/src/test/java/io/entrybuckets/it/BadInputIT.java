@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Refusal;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -144,6 +146,13 @@ class BadInputIT {
             }
 
             pulsar.broker().withNar(false).restart();
+
+            assertThatThrownBy(() -> EntryBuckets.reader(group.client, Schema.bytes())
+                            .topic(group.topic)
+                            .timeout(Group.PATIENCE)
+                            .create()
+                            .get("k"))
+                    .hasMessageContaining("does not answer as entry-buckets");
 
             for (String subscription : List.of(Group.SUBSCRIPTION, "new")) {
                 assertThatThrownBy(() ->

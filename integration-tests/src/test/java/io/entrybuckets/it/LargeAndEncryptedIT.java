@@ -8,11 +8,8 @@ import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.io.IOException;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -28,21 +25,12 @@ import org.apache.pulsar.client.api.v5.config.CompressionPolicy;
 import org.apache.pulsar.client.api.v5.config.CompressionType;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.api.v5.config.ProducerEncryptionPolicy;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Messages that take more than one entry, and entries that the broker cannot read. */
 @ExtendWith(SharedBroker.class)
 class LargeAndEncryptedIT {
-    private static KeyPair keys;
-
-    @BeforeAll
-    static void makeKeys() throws Exception {
-        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
-        generator.initialize(2048);
-        keys = generator.generateKeyPair();
-    }
 
     private static ProducerBuilder<byte[]> chunking(Group group, int chunkBytes) {
         return Publisher.producer(group.client, group.topic)
@@ -54,27 +42,11 @@ class LargeAndEncryptedIT {
     }
 
     private static ProducerBuilder<byte[]> encrypting(ProducerBuilder<byte[]> producer) {
-        EncryptionKey key = pem("PUBLIC KEY", keys.getPublic().getEncoded());
+        EncryptionKey key = Keys.publicKey();
         return producer.encryptionPolicy(ProducerEncryptionPolicy.builder()
                 .publicKeyProvider(name -> CompletableFuture.completedFuture(key))
                 .keyName("test")
                 .build());
-    }
-
-    private static ConsumerEncryptionPolicy decrypting() throws IOException {
-        // Pulsar reads the inner, PKCS #1 form, which follows a header of 26 bytes in a 2048-bit PKCS #8 key.
-        byte[] wrapped = keys.getPrivate().getEncoded();
-        EncryptionKey key = pem("RSA PRIVATE KEY", Arrays.copyOfRange(wrapped, 26, wrapped.length));
-        return ConsumerEncryptionPolicy.builder()
-                .privateKeyProvider((name, metadata) -> CompletableFuture.completedFuture(key))
-                .build();
-    }
-
-    private static EncryptionKey pem(String kind, byte[] der) {
-        String body = Base64.getMimeEncoder().encodeToString(der);
-        return EncryptionKey.of("-----BEGIN %s-----\n%s\n-----END %s-----\n"
-                .formatted(kind, body, kind)
-                .getBytes(UTF_8));
     }
 
     @Test
@@ -82,8 +54,8 @@ class LargeAndEncryptedIT {
         try (Group group = new Group(pulsar, 1, 4)) {
             byte[] value = new byte[12 << 20];
             new Random(1).nextBytes(value);
-            StreamConsumer<byte[]> consumer =
-                    group.own(group.consumer().encryptionPolicy(decrypting()).subscribe());
+            StreamConsumer<byte[]> consumer = group.own(
+                    group.consumer().encryptionPolicy(Keys.decrypting()).subscribe());
             Producer<byte[]> producer = group.own(encrypting(chunking(group, 1 << 20))
                     .compressionPolicy(CompressionPolicy.of(CompressionType.LZ4))
                     .create());
@@ -134,7 +106,7 @@ class LargeAndEncryptedIT {
             for (String name : List.of("a", "b")) {
                 var consumer = group.consumer()
                         .consumerName(name)
-                        .encryptionPolicy(decrypting())
+                        .encryptionPolicy(Keys.decrypting())
                         .subscribe();
                 group.own(Worker.start(consumer, group.tally(name)));
             }

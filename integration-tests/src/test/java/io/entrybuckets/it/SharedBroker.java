@@ -13,6 +13,8 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * <p>Tests take topics of their own. One that restarts the broker leaves it running, with the settings it had.
  */
 public final class SharedBroker implements ParameterResolver {
+    public static final int READ_SCAN_ENTRIES = 1_000;
+
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
         return parameter.getParameter().getType() == Standalone.class;
@@ -34,6 +36,8 @@ public final class SharedBroker implements ParameterResolver {
                     // So that a send retried across a restart is not mistaken for a redelivery.
                     .setting("brokerDeduplicationEnabled", true)
                     .setting("entryBucketsStuckMemberMillis", 20_000)
+                    .setting("entryBucketsReadScanEntries", READ_SCAN_ENTRIES)
+                    .setting("enableShadowTopics", true)
                     .setting("entryBucketsSubscriptionWindowMegabytes", 2)
                     .setting("backlogQuotaCheckIntervalInSeconds", 1)
                     .setting("messageExpiryCheckIntervalInMinutes", 1)

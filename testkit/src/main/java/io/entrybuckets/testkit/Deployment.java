@@ -138,6 +138,10 @@ public abstract class Deployment implements AutoCloseable {
         entryBuckets("PUT", topic);
     }
 
+    public void enableWithKeyIndex(String topic) throws Exception {
+        request("PUT", "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath() + "?keyIndex=true");
+    }
+
     public void disable(String topic) throws Exception {
         entryBuckets("DELETE", topic);
     }

@@ -15,6 +15,7 @@ public final class Commands implements CustomCommandFactory, CustomCommandGroup 
             OptInCommand.enable(),
             OptInCommand.disable(),
             new StatusCommand(),
+            new GetCommand(),
             new LocateCommand(),
             new PeekCommand(),
             new SkipCommand(),

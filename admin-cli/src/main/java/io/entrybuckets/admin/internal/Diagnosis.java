@@ -63,6 +63,7 @@ final class Diagnosis {
             case HttpURLConnection.HTTP_BAD_REQUEST -> Kind.USAGE;
             case HttpURLConnection.HTTP_FORBIDDEN -> Kind.DENIED;
             case HttpURLConnection.HTTP_NOT_FOUND -> Kind.NOT_FOUND;
+            case HttpURLConnection.HTTP_UNAVAILABLE -> Kind.TRY_AGAIN;
             default -> Kind.FAILED;
         };
     }

@@ -22,7 +22,9 @@ final class Failure extends PulsarAdminException {
         NOT_INSTALLED(6, "The broker does not run entry-buckets"),
         INCOMPLETE(7, "Some segment's owner did not answer"),
         FINDINGS(8, "The doctor has found something"),
-        UNCONFIRMED(9, "The effect was printed, and nothing was changed");
+        UNCONFIRMED(9, "The effect was printed, and nothing was changed"),
+        NO_MESSAGE(10, "No such message"),
+        TRY_AGAIN(11, "The broker cannot answer just now");
 
         final int exitCode;
         final String meaning;

@@ -39,14 +39,17 @@ record Peeked(long segment, @Nullable Message message) {
         return call.keyRoute("/peek").with("subscription", subscription);
     }
 
+    /** Returns the start of a value as text. */
+    static String shown(byte[] value) {
+        return StringUtils.abbreviate(new String(value, UTF_8), MAX_SHOWN_CHARS);
+    }
+
     String describe() {
         if (message == null) {
             return "No message holds that key up.";
         }
-        String value = message.encrypted()
-                ? "(encrypted)"
-                : StringUtils.abbreviate(
-                        new String(Base64.getDecoder().decode(message.value()), UTF_8), MAX_SHOWN_CHARS);
+        String value =
+                message.encrypted() ? "(encrypted)" : shown(Base64.getDecoder().decode(message.value()));
         Table table = new Table("Segment", String.valueOf(segment));
         table.add("Position", message.position());
         table.add("Key", message.key());

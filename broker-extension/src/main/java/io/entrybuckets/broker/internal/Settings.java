@@ -32,6 +32,8 @@ public final class Settings {
         MAX_OWNERS_PER_BUCKET("MaxOwnersPerBucket", 8, 1, 64),
         REBUCKET_AFTER_MILLIS("RebucketAfterMillis", 60_000, 0, Integer.MAX_VALUE),
         STUCK_MEMBER_MILLIS("StuckMemberMillis", 60_000, 0, Integer.MAX_VALUE),
+        READ_SCAN_ENTRIES("ReadScanEntries", 10_000, 1, 10_000_000),
+        KEY_INDEX_MEGABYTES("KeyIndexMegabytes", 128, 1, 65_536),
         LOAD_BALANCING("LoadBalancing", true);
 
         public final String setting;

@@ -3,9 +3,11 @@ package io.entrybuckets.it.admin;
 import static io.entrybuckets.it.admin.Reply.path;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Publisher;
@@ -16,6 +18,8 @@ import java.util.List;
 import java.util.Set;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.AuthAction;
 import org.apache.pulsar.common.policies.data.TenantInfo;
 import org.junit.jupiter.api.AutoClose;
@@ -56,7 +60,15 @@ class SecuredBrokerIT {
     }
 
     @ParameterizedTest
-    @CsvSource({"GET, ''", "GET, /segments/0", "PUT, ''", "DELETE, ''"})
+    @CsvSource({
+        "GET, ''",
+        "GET, /segments/0",
+        "GET, /get?key=k",
+        "GET, /tail",
+        "GET, /segments/0/read",
+        "PUT, ''",
+        "DELETE, ''"
+    })
     void noRouteServesAStrangerOrSaysWhetherATopicExists(String method, String suffix) throws Exception {
         String existing = topicThatTheConsumerMayRead();
         boolean enabled = !method.equals("PUT");
@@ -164,6 +176,33 @@ class SecuredBrokerIT {
         }
 
         assertThat(isEnabled(topic)).isTrue();
+    }
+
+    @Test
+    void readsNeedConsumeAndEndWhenThatIsRevoked() throws Exception {
+        String topic = pulsar.createClassicTopic(0);
+        pulsar.enable(topic);
+        pulsar.admin().topics().grantPermission(topic, CONSUMER, Set.of(AuthAction.consume));
+        pulsar.admin().topics().grantPermission(topic, "writer", Set.of(AuthAction.produce));
+        as("writer", "GET", path(topic) + "/get?key=k").assertError(403, "may not consume");
+        assertThat(as(CONSUMER, "GET", path(topic) + "/get?key=k&consistency=linearizable")
+                        .status())
+                .isEqualTo(200);
+        try (PulsarClient writing = client(EntryBuckets.builder(), "writer");
+                PulsarClient consuming = client(EntryBuckets.builder(), CONSUMER)) {
+            assertThatThrownBy(() -> EntryBuckets.reader(writing, Schema.bytes())
+                            .topic(topic)
+                            .create()
+                            .get("k"))
+                    .isInstanceOf(PulsarClientException.AuthorizationException.class);
+            var reader =
+                    EntryBuckets.reader(consuming, Schema.bytes()).topic(topic).create();
+            assertThat(reader.get("k", Consistency.linearizable()).message()).isEmpty();
+            pulsar.admin().topics().revokePermissions(topic, CONSUMER);
+            await().atMost(Duration.ofMinutes(1))
+                    .untilAsserted(() -> assertThatThrownBy(() -> reader.get("k"))
+                            .isInstanceOf(PulsarClientException.AuthorizationException.class));
+        }
     }
 
     private static String topicThatTheConsumerMayRead() throws Exception {

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.reads.Log;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -7,6 +8,7 @@ import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.BrokerService;
+import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
 
@@ -24,6 +26,12 @@ interface BrokerVersion {
 
     /** Listens for as long as the broker runs. */
     void listen(MetadataStore store, Consumer<Notification> listener);
+
+    /** Returns what has become of a transaction whose entry lies beyond the topic's maximum read position. */
+    CompletableFuture<Log.Fate> unsettledFate(SegmentTopic topic, TxnID transaction);
+
+    /** Call it after a marker of ours is written, so that no subscription is left with that as its backlog. */
+    void letConsumersPassMarkers(SegmentTopic topic);
 
     /** Moves the mark-delete position, and completes once that is really stored, with its properties. */
     CompletableFuture<Void> markDelete(

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where Pulsar keeps one kind of topic: classic or scalable. */
 interface Catalog {
+    /** The topic property that asks for a key index. */
+    String KEY_INDEX_PROPERTY = Identity.PREFIX + "key-index";
+
     /**
      * A topic as it is stored.
      *
@@ -21,7 +24,17 @@ interface Catalog {
             TopicName name,
             Layout layout,
             Map<Long, String> logs,
-            @Nullable Boolean flag) {
+            @Nullable Boolean flag,
+            boolean keyIndex) {
+        Found(TopicName name, Layout layout, Map<Long, String> logs, @Nullable Map<String, String> properties) {
+            this(
+                    name,
+                    layout,
+                    logs,
+                    flagIn(properties),
+                    properties != null && Boolean.parseBoolean(properties.get(KEY_INDEX_PROPERTY)));
+        }
+
         static @Nullable Boolean flagIn(@Nullable Map<String, String> properties) {
             String value = properties == null ? null : properties.get(Identity.ENABLED_PROPERTY);
             return value == null ? null : Boolean.valueOf(value);
@@ -31,8 +44,8 @@ interface Catalog {
     /** With {@code fresh}, it reads past the broker's caches, and so sees a change that another broker has just made. */
     CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh);
 
-    /** Stores a topic's flag, or removes it. */
-    CompletableFuture<Void> setFlag(TopicName topic, @Nullable Boolean flag);
+    /** Stores one of a topic's flags, or removes it. */
+    CompletableFuture<Void> setFlag(TopicName topic, String property, @Nullable Boolean flag);
 
     CompletableFuture<List<TopicName>> list(NamespaceName namespace);
 

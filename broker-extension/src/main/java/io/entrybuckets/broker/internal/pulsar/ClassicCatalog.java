@@ -2,7 +2,6 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Partitions;
-import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,19 +59,16 @@ final class ClassicCatalog implements Catalog {
     }
 
     private static Found found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
-        return new Found(
-                topic, Layout.classic(partitions), Partitions.logs(topic, partitions), Found.flagIn(properties));
+        return new Found(topic, Layout.classic(partitions), Partitions.logs(topic, partitions), properties);
     }
 
     @Override
-    public CompletableFuture<Void> setFlag(TopicName topic, @Nullable Boolean flag) {
+    public CompletableFuture<Void> setFlag(TopicName topic, String property, @Nullable Boolean flag) {
         return Admin.call(
                 pulsar,
                 admin -> flag == null
-                        ? admin.topics().removePropertiesAsync(topic.toString(), Identity.ENABLED_PROPERTY)
-                        : admin.topics()
-                                .updatePropertiesAsync(
-                                        topic.toString(), Map.of(Identity.ENABLED_PROPERTY, flag.toString())));
+                        ? admin.topics().removePropertiesAsync(topic.toString(), property)
+                        : admin.topics().updatePropertiesAsync(topic.toString(), Map.of(property, flag.toString())));
     }
 
     @Override

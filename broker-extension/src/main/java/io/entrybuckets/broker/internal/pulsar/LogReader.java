@@ -242,7 +242,7 @@ final class LogReader {
     }
 
     /** Deleting a non-durable cursor only takes it off a list, and fails only if the ledger has done so already. */
-    private static final class IgnoreOutcome implements AsyncCallbacks.DeleteCursorCallback {
+    static final class IgnoreOutcome implements AsyncCallbacks.DeleteCursorCallback {
         @Override
         public void deleteCursorComplete(Object context) {}
 

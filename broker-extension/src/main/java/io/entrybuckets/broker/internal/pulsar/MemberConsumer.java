@@ -13,8 +13,6 @@ import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.Stuck;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.util.concurrent.Future;
 import java.util.HashMap;
 import java.util.List;
@@ -22,17 +20,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import org.apache.bookkeeper.mledger.Entry;
-import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.service.Consumer;
-import org.apache.pulsar.broker.service.EntryBatchSizes;
-import org.apache.pulsar.broker.service.RedeliveryTrackerDisabled;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 import org.apache.pulsar.common.api.proto.MessageIdData;
-import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.policies.data.stats.ConsumerStatsImpl;
-import org.apache.pulsar.common.protocol.Commands;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -170,47 +162,19 @@ final class MemberConsumer extends Consumer {
         if (notice instanceof SegmentNotice segment) {
             held = segment.held();
         }
-        MessageMetadata metadata = new MessageMetadata()
-                .setProducerName(EntryBucketsHandler.NAME)
-                .setSequenceId(0)
-                .setPublishTime(0);
-        metadata.addProperty().setKey(Release.PROPERTY).setValue(Release.CURRENT);
-        byte[] bytes = NoticeCodec.encode(notice);
-        ByteBuf payload = Unpooled.wrappedBuffer(bytes);
-        ByteBuf frame = Commands.serializeMetadataAndPayload(
-                Commands.ChecksumType.Crc32c, metadata.setUncompressedSize(bytes.length), payload);
-        Entry entry = EntryImpl.create(NoticeCodec.LEDGER, 0, frame, 0);
-        frame.release();
-        payload.release();
-        EntryBatchSizes sizes = EntryBatchSizes.get(1);
-        sizes.setBatchSize(0, 1);
-        return write(List.of(entry), sizes);
+        return Unstored.send(this, List.of(NoticeCodec.encode(notice)));
     }
 
     /** Calls back once, when all that has been written to the connection so far has left. Pulsar 4 would not say. */
     void whenFlushed(Runnable callback) {
         if (awaitingFlush.compareAndSet(false, true)) {
-            write(List.of(), EntryBatchSizes.get(0)).addListener(flushed -> {
+            Unstored.send(this, List.of()).addListener(flushed -> {
                 awaitingFlush.set(false);
                 if (flushed.isSuccess()) {
                     callback.run();
                 }
             });
         }
-    }
-
-    private Future<Void> write(List<Entry> entries, EntryBatchSizes sizes) {
-        return cnx().getCommandSender()
-                .sendMessagesToConsumer(
-                        consumerId(),
-                        getSubscription().getTopicName(),
-                        getSubscription(),
-                        -1,
-                        entries,
-                        sizes,
-                        null,
-                        RedeliveryTrackerDisabled.REDELIVERY_TRACKER_DISABLED,
-                        Commands.DEFAULT_CONSUMER_EPOCH);
     }
 
     /** Tells the member why it is no longer served, and then disconnects it. */

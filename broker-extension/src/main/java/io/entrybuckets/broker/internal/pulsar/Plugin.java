@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
+import io.entrybuckets.broker.internal.reads.IndexBudget;
 import java.util.Properties;
 import org.apache.pulsar.broker.PulsarService;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ record Plugin(
         Settings settings,
         @Nullable String settingsFault,
         WindowBudget windowBudget,
+        IndexBudget indexBudget,
         Topics topics,
         MetadataWatch metadata) {
     private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
@@ -28,12 +30,18 @@ record Plugin(
         metadata.start(pulsar);
         try {
             Settings settings = new Settings(pulsar.getConfiguration().getProperties());
-            return new Plugin(pulsar, settings, null, new WindowBudget(settings), topics, metadata);
+            return new Plugin(
+                    pulsar, settings, null, new WindowBudget(settings), indexBudget(settings), topics, metadata);
         } catch (IllegalArgumentException e) {
             String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
             LOG.error("entry-buckets will refuse all its consumers: {}", fault);
             Settings defaults = new Settings(new Properties());
-            return new Plugin(pulsar, defaults, fault, new WindowBudget(defaults), topics, metadata);
+            return new Plugin(
+                    pulsar, defaults, fault, new WindowBudget(defaults), indexBudget(defaults), topics, metadata);
         }
+    }
+
+    private static IndexBudget indexBudget(Settings settings) {
+        return new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20);
     }
 }

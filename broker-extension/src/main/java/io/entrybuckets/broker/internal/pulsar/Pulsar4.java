@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.reads.Log;
 import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.Collections;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
@@ -53,6 +55,14 @@ final class Pulsar4 implements BrokerVersion {
             SegmentTopic topic, String subscription, EventLoop loop, TransactionParticipant.Listener listener) {
         return new NoTransactions(loop, listener);
     }
+
+    @Override
+    public CompletableFuture<Log.Fate> unsettledFate(SegmentTopic topic, TxnID transaction) {
+        return StoredLog.fateInBuffer(topic, transaction);
+    }
+
+    @Override
+    public void letConsumersPassMarkers(SegmentTopic topic) {}
 
     private static final class Written extends CompletableFuture<Void> implements AsyncCallbacks.MarkDeleteCallback {
         @Override

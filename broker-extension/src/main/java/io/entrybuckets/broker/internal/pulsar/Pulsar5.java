@@ -1,12 +1,20 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.reads.Log;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.transaction.buffer.impl.MetadataTransactionBuffer;
+import org.apache.pulsar.broker.transaction.metadata.TxnIds;
+import org.apache.pulsar.broker.transaction.metadata.TxnMetadataStore;
+import org.apache.pulsar.broker.transaction.metadata.TxnPaths;
+import org.apache.pulsar.broker.transaction.metadata.TxnState;
+import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
@@ -34,5 +42,28 @@ final class Pulsar5 implements BrokerVersion {
     public TransactionParticipant transactions(
             SegmentTopic topic, String subscription, EventLoop loop, TransactionParticipant.Listener listener) {
         return new TransactionHost(topic, subscription, loop, listener);
+    }
+
+    /** A segment's buffer learns of a commit only after the client has, so this asks the transaction's own record. */
+    @Override
+    public CompletableFuture<Log.Fate> unsettledFate(SegmentTopic topic, TxnID transaction) {
+        if (!(topic.getTransactionBuffer() instanceof MetadataTransactionBuffer)) {
+            return StoredLog.fateInBuffer(topic, transaction);
+        }
+        MetadataStore store = topic.plugin().pulsar().getLocalMetadataStore();
+        String key = TxnIds.toKey(transaction);
+        return store.sync(TxnPaths.header(key))
+                .thenCompose(synced -> new TxnMetadataStore(store).getHeader(key))
+                .thenApply(header -> header.map(found ->
+                                found.value().getState() == TxnState.COMMITTED ? Log.Fate.COMMITTED : Log.Fate.HIDDEN)
+                        .orElse(Log.Fate.UNKNOWN));
+    }
+
+    /** A segment's buffer moves the maximum read position only for messages. It keeps no position that lies beyond it. */
+    @Override
+    public void letConsumersPassMarkers(SegmentTopic topic) {
+        if (topic.getTransactionBuffer() instanceof MetadataTransactionBuffer buffer) {
+            buffer.syncMaxReadPositionForNormalPublish(PositionFactory.LATEST, false);
+        }
     }
 }

@@ -64,24 +64,26 @@ final class Pulsar5Catalog implements ScalableCatalog {
             partitions = segment.isLegacy() ? Math.max(partitions, segment.segmentId() + 1) : partitions;
         }
         Layout layout = Layout.of(metadata.getEpoch(), segments, partitions);
-        return new Found(topic, layout, logs, Found.flagIn(metadata.getProperties()));
+        return new Found(topic, layout, logs, metadata.getProperties());
     }
 
     @Override
-    public CompletableFuture<Void> setFlag(TopicName topic, @Nullable Boolean flag) {
-        return changeFlag(topic, before -> flag == null ? null : flag.toString());
+    public CompletableFuture<Void> setFlag(TopicName topic, String property, @Nullable Boolean flag) {
+        return changeFlag(topic, property, before -> flag == null ? null : flag.toString());
     }
 
     @Override
     public CompletableFuture<Void> setFlagIfAbsent(TopicName topic, boolean flag) {
-        return changeFlag(topic, before -> Objects.requireNonNullElse(before, Boolean.toString(flag)));
+        return changeFlag(
+                topic, Identity.ENABLED_PROPERTY, before -> Objects.requireNonNullElse(before, Boolean.toString(flag)));
     }
 
-    private CompletableFuture<Void> changeFlag(TopicName topic, UnaryOperator<@Nullable String> change) {
+    private CompletableFuture<Void> changeFlag(
+            TopicName topic, String property, UnaryOperator<@Nullable String> change) {
         return resources.updateScalableTopicAsync(topic, metadata -> {
             Map<String, String> properties =
                     new HashMap<>(Objects.requireNonNullElse(metadata.getProperties(), Map.of()));
-            properties.compute(Identity.ENABLED_PROPERTY, (key, before) -> change.apply(before));
+            properties.compute(property, (key, before) -> change.apply(before));
             metadata.setProperties(properties);
             return metadata;
         });

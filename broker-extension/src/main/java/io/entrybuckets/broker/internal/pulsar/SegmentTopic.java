@@ -1,14 +1,17 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Refusal;
+import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Subscription;
@@ -17,6 +20,8 @@ import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.Policies;
+import org.jspecify.annotations.Nullable;
 
 /** A segment or a partition: stock for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
 final class SegmentTopic extends PersistentTopic {
@@ -28,6 +33,15 @@ final class SegmentTopic extends PersistentTopic {
     private volatile boolean sealed;
 
     private final AtomicInteger terminating = new AtomicInteger();
+
+    /** Null until something reads or indexes this log. Set under {@link #readsLock}, as is {@link #closed}. */
+    private volatile @Nullable ReadService reads;
+
+    private final Object readsLock = new Object();
+    private boolean closed;
+
+    /** Only for the thread that confirms writes. */
+    private boolean written;
 
     SegmentTopic(String name, ManagedLedger ledger, BrokerService broker, Plugin plugin) {
         super(name, ledger, broker);
@@ -59,6 +73,81 @@ final class SegmentTopic extends PersistentTopic {
         return id.id();
     }
 
+    /** Once the topic is closed, this refuses every read. */
+    ReadService reads() {
+        synchronized (readsLock) {
+            ReadService service = reads;
+            if (service == null) {
+                service = new ReadService(this);
+                reads = service;
+                service.start();
+                if (closed) {
+                    service.close();
+                }
+            }
+            return service;
+        }
+    }
+
+    /** Has the next read start a new service. */
+    void forget(ReadService failed) {
+        synchronized (readsLock) {
+            if (failed.equals(reads)) {
+                reads = null;
+            }
+        }
+    }
+
+    @Override
+    public void addComplete(Position position, ByteBuf data, Object context) {
+        super.addComplete(position, data, context);
+        ReadService service = reads;
+        if (service != null) {
+            service.onAppended();
+        } else if (!written) {
+            written = true;
+            startIndexIfWanted();
+        }
+    }
+
+    /** A topic without partitions has its properties in its own ledger, which spares the metadata store a read. */
+    private void startIndexIfWanted() {
+        if (!getName().equals(wholeTopic().toString())
+                || ledger.getProperties().containsKey(Catalog.KEY_INDEX_PROPERTY)) {
+            CompletableFuture.completedFuture(wholeTopic())
+                    .thenCompose(plugin.topics()::hasKeyIndex)
+                    .thenAccept(indexed -> {
+                        if (indexed) {
+                            reads();
+                        }
+                    });
+        }
+    }
+
+    /** Pulsar checks its consumers' permissions again here, and does not know of readers. */
+    @Override
+    public CompletableFuture<Void> onPoliciesUpdate(Policies policies) {
+        ReadService service = reads;
+        if (service != null) {
+            service.links().forEach(ReaderLink::checkPermissionsAsync);
+        }
+        return super.onPoliciesUpdate(policies);
+    }
+
+    /** The one step that closing a topic and deleting it have in common. */
+    @Override
+    protected void unregisterTopicPolicyListener() {
+        super.unregisterTopicPolicyListener();
+        ReadService service;
+        synchronized (readsLock) {
+            closed = true;
+            service = reads;
+        }
+        if (service != null) {
+            service.close();
+        }
+    }
+
     @Override
     protected PersistentSubscription createPersistentSubscription(
             String name, ManagedCursor cursor, Boolean replicated, Map<String, String> properties) {
@@ -69,7 +158,9 @@ final class SegmentTopic extends PersistentTopic {
 
     @Override
     public CompletableFuture<Consumer> subscribe(SubscriptionOption option) {
-        if (!Identity.isIn(option.getMetadata())) {
+        if (option.getMetadata() != null && option.getMetadata().containsKey(LogRequest.LINK_PROPERTY)) {
+            return ReaderLink.open(this, option);
+        } else if (!Identity.isIn(option.getMetadata())) {
             return super.subscribe(option);
         }
         return admission

@@ -12,7 +12,7 @@ import org.apache.pulsar.common.naming.TopicName;
  * @param name of the scalable topic, if the classic one that was asked for has been migrated to it
  * @param logs the name under which Pulsar loads each segment, by id
  */
-public record TopicLayout(TopicName name, boolean enabled, Layout layout, Map<Long, String> logs) {
+public record TopicLayout(TopicName name, boolean enabled, boolean keyIndex, Layout layout, Map<Long, String> logs) {
     public boolean isClassic() {
         return Topics.isClassic(name);
     }

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -60,8 +61,8 @@ public final class Topics {
             }
             Catalog.Found found = stored.get();
             return (found.flag() != null ? CompletableFuture.completedFuture(found.flag()) : inherited(found, fresh))
-                    .thenApply(enabled ->
-                            Optional.of(new TopicLayout(found.name(), enabled, found.layout(), found.logs())));
+                    .thenApply(enabled -> Optional.of(
+                            new TopicLayout(found.name(), enabled, found.keyIndex(), found.layout(), found.logs())));
         });
     }
 
@@ -81,6 +82,20 @@ public final class Topics {
     /** Enables or disables a topic, which every broker sees at once. Gives false if there is no such topic. */
     public CompletableFuture<Boolean> setEnabled(TopicName topic, boolean enabled) {
         return change(topic, (found, inherited) -> enabled || inherited ? Optional.of(enabled) : Optional.empty());
+    }
+
+    /** Has a topic keep a key index while it is enabled, or not. It does nothing if there is no such topic. */
+    public CompletableFuture<Void> setKeyIndex(TopicName topic, boolean wanted) {
+        return find(topic, true)
+                .thenCompose(stored -> stored.filter(found -> found.keyIndex() != wanted)
+                        .map(found -> catalogOf(found.name())
+                                .setFlag(found.name(), Catalog.KEY_INDEX_PROPERTY, wanted ? true : null))
+                        .orElseGet(() -> CompletableFuture.completedFuture(null)));
+    }
+
+    CompletableFuture<Boolean> hasKeyIndex(TopicName topic) {
+        return find(topic, false)
+                .thenApply(stored -> stored.filter(Catalog.Found::keyIndex).isPresent());
     }
 
     /** Whether a namespace's new topics are enabled. False for a namespace that does not exist. */
@@ -148,7 +163,8 @@ public final class Topics {
                                         rule.apply(found, inherited).orElse(null))
                                 .thenCompose(flag -> Objects.equals(flag, found.flag())
                                         ? CompletableFuture.completedFuture(null)
-                                        : catalogOf(found.name()).setFlag(found.name(), flag))
+                                        : catalogOf(found.name())
+                                                .setFlag(found.name(), Identity.ENABLED_PROPERTY, flag))
                                 .thenApply(done -> true))
                         .orElseGet(() -> CompletableFuture.completedFuture(false)));
     }

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.rest;
 
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicName;
+import org.jspecify.annotations.Nullable;
 
 /** Enables, disables and lists topics. Asking for the state that a topic is already in changes nothing. */
 record OptInHandler(PulsarService pulsar) {
@@ -26,18 +28,27 @@ record OptInHandler(PulsarService pulsar) {
     record Listing(String namespace, boolean enabled, List<String> topics) {}
 
     CompletableFuture<Reply> set(TopicName topic, Request request, boolean enabled) {
+        Topics topics = new Topics(pulsar);
+        Boolean keyIndex = keyIndexIn(request, enabled);
         return Audit.change(
                 request,
-                verb(enabled) + topic,
-                () -> new Topics(pulsar).setEnabled(topic, enabled).thenApply(exists -> {
-                    if (!exists) {
-                        throw RouteException.noSuchTopic(topic);
-                    }
-                    return Reply.NO_CONTENT;
-                }));
+                verb(enabled)
+                        + topic
+                        + (keyIndex == null ? "" : keyIndex ? " with a key index" : " without a key index"),
+                () -> (keyIndex == null ? CompletableFuture.completedFuture(null) : topics.setKeyIndex(topic, keyIndex))
+                        .thenCompose(stored -> topics.setEnabled(topic, enabled))
+                        .thenApply(exists -> {
+                            if (!exists) {
+                                throw RouteException.noSuchTopic(topic);
+                            } else if (Boolean.TRUE.equals(keyIndex)) {
+                                new ReadHandler(pulsar).startIndexes(topic, request);
+                            }
+                            return Reply.NO_CONTENT;
+                        }));
     }
 
     CompletableFuture<Reply> set(NamespaceName namespace, Request request, boolean enabled) {
+        keyIndexIn(request, false);
         return Audit.change(
                         request,
                         verb(enabled) + "namespace " + namespace,
@@ -85,6 +96,17 @@ record OptInHandler(PulsarService pulsar) {
                                         + " does not exist: check the name, or create it with 'pulsar-admin namespaces create'.");
                     }
                 });
+    }
+
+    /** Returns null if the request leaves the key index as it is. */
+    private static @Nullable Boolean keyIndexIn(Request request, boolean allowed) {
+        String wanted = request.parameter("keyIndex").orElse(null);
+        if (wanted != null && !(allowed && wanted.matches("(?i)true|false"))) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST,
+                    "A key index is chosen when one topic is enabled: give keyIndex=true or keyIndex=false there.");
+        }
+        return wanted == null ? null : Boolean.valueOf(wanted);
     }
 
     private static String verb(boolean enabled) {

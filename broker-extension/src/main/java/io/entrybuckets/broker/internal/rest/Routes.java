@@ -36,6 +36,7 @@ public final class Routes {
         routes.addOptIn();
         routes.addViews();
         routes.addActions();
+        routes.addReads();
         return routes.router;
     }
 
@@ -79,6 +80,17 @@ public final class Routes {
         onTopic("PUT", SEGMENT + "/seek", Access.SEEK, seek::seekSegment);
         onTopic("PUT", "/evict", Access.MOVE_MEMBERS, group::evict);
         onTopic("PUT", "/rebalance", Access.MOVE_MEMBERS, group::rebalance);
+    }
+
+    private void addReads() {
+        ReadHandler reads = new ReadHandler(pulsar);
+        onTopic("GET", "/get", Access.CONSUME, reads::get);
+        onTopic("GET", "/tail", Access.CONSUME, reads::tail);
+        onTopic(
+                "GET",
+                SEGMENT + OwnedLogs.SUFFIX,
+                Access.CONSUME,
+                (topic, request) -> OwnedLogs.serve(pulsar, topic, request));
     }
 
     private void onNamespace(String method, Access access, Handler<NamespaceName> handler) {

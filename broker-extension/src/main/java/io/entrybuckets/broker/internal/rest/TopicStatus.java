@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON of the status routes. Scripts read it: add fields, and never rename one. docs/rest.md lists them. */
-record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
+record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment> segments) {
     /** Whether a segment still takes writes. */
     enum State {
         ACTIVE,

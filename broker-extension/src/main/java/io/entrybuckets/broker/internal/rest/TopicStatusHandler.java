@@ -13,7 +13,8 @@ record TopicStatusHandler(PulsarService pulsar) {
         return Futures.all(topic.layout().segments().values().stream()
                         .map(segment -> describe(topic, segment, request))
                         .toList())
-                .thenApply(segments -> new TopicStatus(topic.name().toString(), topic.enabled(), segments));
+                .thenApply(segments ->
+                        new TopicStatus(topic.name().toString(), topic.enabled(), topic.keyIndex(), segments));
     }
 
     /** Status is wanted most when something is down, so one silent owner does not hide the other segments. */

@@ -2,16 +2,11 @@ package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.proto.internal.Offset;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import io.entrybuckets.proto.internal.reads.StoredEntry;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
-import org.apache.pulsar.common.compression.CompressionCodecProvider;
 
 /** Pulsar's format for a chunked message: it is compressed as a whole, and then cut. */
 final class Chunking {
@@ -38,19 +33,6 @@ final class Chunking {
         ByteBuffer whole = ByteBuffer.allocate(
                 pieces.stream().mapToInt(ByteBuffer::remaining).sum());
         pieces.forEach(whole::put);
-        if (encrypted) {
-            return whole.array();
-        }
-        try {
-            ByteBuf plain = CompressionCodecProvider.getCompressionCodec(metadata.getCompression())
-                    .decode(Unpooled.wrappedBuffer(whole.array()), metadata.getUncompressedSize());
-            try {
-                return ByteBufUtil.getBytes(plain);
-            } finally {
-                plain.release();
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return encrypted ? whole.array() : StoredEntry.uncompress(metadata, whole.array());
     }
 }

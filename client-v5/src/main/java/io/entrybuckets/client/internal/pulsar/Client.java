@@ -20,9 +20,10 @@ final class Client implements PulsarClient {
     private final PulsarClient stock;
     private final PulsarClientImpl connections;
 
-    /** Guarded by this, as is {@link #closed}. */
+    /** Guarded by this, as are {@link #readers} and {@link #closed}. */
     private final Set<Subscriber<?>> consumers = new HashSet<>();
 
+    private final Set<Reader<?>> readers = new HashSet<>();
     private boolean closed;
 
     Client(PulsarClient stock, PulsarClientImpl connections) {
@@ -52,16 +53,33 @@ final class Client implements PulsarClient {
         return consumer.join().thenApply(joined -> consumer);
     }
 
+    /** Makes a reader, which closes with this client. */
+    synchronized <T> Reader<T> newReader(ReaderOptions<T> options) throws PulsarClientException {
+        if (closed) {
+            throw new PulsarClientException.AlreadyClosedException("The client is closed");
+        }
+        Reader<T> reader = new Reader<>(connections, options, this::forget);
+        readers.add(reader);
+        return reader;
+    }
+
+    private synchronized void forget(Reader<?> reader) {
+        readers.remove(reader);
+    }
+
     private synchronized void forget(Subscriber<?> consumer) {
         consumers.remove(consumer);
     }
 
     private CompletableFuture<Void> closeConsumers() {
         List<Subscriber<?>> open;
+        List<Reader<?>> reading;
         synchronized (this) {
             closed = true;
             open = List.copyOf(consumers);
+            reading = List.copyOf(readers);
         }
+        reading.forEach(Reader::close);
         return FutureUtil.waitForAll(open.stream().map(Subscriber::close).toList());
     }
 

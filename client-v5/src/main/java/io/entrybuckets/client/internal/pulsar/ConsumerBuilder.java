@@ -85,6 +85,8 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
     private ConsumerOptions<T> options(ConsumerOptions.Keyed keyed) {
         if (topic.isBlank() == (namespace == null)) {
             throw new IllegalArgumentException("Call exactly one of topic(name) and namespace(name)");
+        } else if (namespace != null && keyed.notBefore() != null) {
+            throw new IllegalArgumentException("A token is of one topic, so notBefore(token) needs topic(name)");
         } else if (subscription.isBlank()) {
             throw new IllegalArgumentException("A subscription name is required: call subscriptionName(name)");
         }
@@ -111,7 +113,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                 : TopicName.get(TopicDomain.topic.value(), name.getNamespaceObject(), name.getLocalName());
     }
 
-    private static TopicName consumable(TopicName name) {
+    static TopicName consumable(TopicName name) {
         if (name.getDomain() != TopicDomain.topic && name.getDomain() != TopicDomain.persistent) {
             throw new IllegalArgumentException(
                     name

@@ -1,6 +1,7 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.proto.internal.reads.Token;
 import java.util.Map;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
@@ -32,8 +33,9 @@ record ConsumerOptions<T>(
     record Keyed(
             KeyedConsumer.@Nullable OwnershipListener listener,
             @Nullable StableId stableId,
-            @Nullable DeadLetter deadLetter) {
-        static final Keyed NONE = new Keyed(null, null, null);
+            @Nullable DeadLetter deadLetter,
+            @Nullable Token notBefore) {
+        static final Keyed NONE = new Keyed(null, null, null, null);
     }
 
     record StableId(String name, int graceMillis) {}

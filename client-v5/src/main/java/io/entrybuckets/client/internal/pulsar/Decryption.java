@@ -1,7 +1,9 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.ConsumerCryptoFailureAction;
@@ -54,9 +56,24 @@ final class Decryption {
         return entry.getEncryptionKeysCount() > 0 && !decrypted;
     }
 
+    /** Decrypts an entry's payload outside any consumer. Empty if there is no key for it. It may block. */
+    Optional<byte[]> decrypt(String topic, MessageMetadata entry, byte[] payload) {
+        if (keys == null) {
+            return Optional.empty();
+        }
+        return new Cipher(topic).open(entry, payload, new KeyReader(keys));
+    }
+
     private final class Cipher extends MessageCryptoBc {
         Cipher(String topic) {
             super(topic, false);
+        }
+
+        Optional<byte[]> open(MessageMetadata entry, byte[] payload, KeyReader reader) {
+            ByteBuffer plain = ByteBuffer.allocate(getMaxOutputSize(payload.length));
+            return decrypt(() -> entry, ByteBuffer.wrap(payload), plain, reader)
+                    ? Optional.of(Arrays.copyOf(plain.array(), plain.limit()))
+                    : Optional.empty();
         }
 
         @Override

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
+import io.entrybuckets.client.ReadToken;
 import io.entrybuckets.client.internal.processor.Backoff;
 import io.entrybuckets.client.internal.processor.KeyedProcessor;
+import io.entrybuckets.proto.internal.reads.Token;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
@@ -22,6 +24,7 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     private KeyedConsumer.@Nullable OwnershipListener listener;
     private ConsumerOptions.@Nullable StableId stableId;
     private ConsumerOptions.@Nullable DeadLetter deadLetter;
+    private @Nullable Token notBefore;
     private Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofMinutes(1));
 
     public KeyedBuilder(StreamConsumerBuilder<T> builder) {
@@ -49,6 +52,12 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     }
 
     @Override
+    public KeyedConsumer.Builder<T> notBefore(ReadToken token) {
+        notBefore = OpaqueToken.inside(token);
+        return this;
+    }
+
+    @Override
     public KeyedConsumer.Builder<T> deadLetter(String topic, int maxAttempts) {
         if (maxAttempts < 1) {
             throw new IllegalArgumentException("maxAttempts must be at least 1, but is " + maxAttempts);
@@ -65,7 +74,7 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
 
     @Override
     public KeyedConsumer<T> subscribe() throws PulsarClientException {
-        return base.subscribe(new ConsumerOptions.Keyed(listener, stableId, deadLetter));
+        return base.subscribe(new ConsumerOptions.Keyed(listener, stableId, deadLetter, notBefore));
     }
 
     @Override
@@ -87,7 +96,7 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     private Processor start(int concurrency, KeyedProcessor.Step<T> step) throws PulsarClientException {
         KeyedProcessor<T> processor = new KeyedProcessor<>(concurrency, step, backoff);
         KeyedConsumer.OwnershipListener draining = listener == null ? null : processor.drainingBefore(listener);
-        processor.start(base.subscribe(new ConsumerOptions.Keyed(draining, stableId, deadLetter))
+        processor.start(base.subscribe(new ConsumerOptions.Keyed(draining, stableId, deadLetter, notBefore))
                 .feed());
         return processor;
     }

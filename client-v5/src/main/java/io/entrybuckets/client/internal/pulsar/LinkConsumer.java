@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Release;
+import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.netty.buffer.ByteBuf;
@@ -130,15 +131,37 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
                             .toList()));
         }
         decryption.configure(conf);
+        return start(client, conf, schema);
+    }
+
+    /** Opens a reader's link to a log. */
+    static <T> LinkConsumer<T> openForReads(
+            PulsarClientImpl client, String subscription, Schema<T> schema, String log, Listener listener) {
+        Configuration<T> conf = new Configuration<>(listener);
+        conf.getTopicNames().add(log);
+        conf.setSubscriptionName(subscription);
+        conf.getProperties().put(LogRequest.LINK_PROPERTY, Release.CURRENT);
+        conf.setSubscriptionMode(SubscriptionMode.NonDurable);
+        // Our broker ignores these two. A stock one refuses them together, at once and before it makes a cursor.
+        conf.setSubscriptionType(SubscriptionType.Shared);
+        conf.setReadCompacted(true);
+        return start(client, conf, schema);
+    }
+
+    private static <T> LinkConsumer<T> start(PulsarClientImpl client, Configuration<T> conf, Schema<T> schema) {
         conf.setPayloadProcessor(new WholeEntries());
         // These two make the base class send reports and permits as they come.
         conf.setAcknowledgementsGroupTimeMicros(0);
         conf.setReceiverQueueSize(1);
-        return new LinkConsumer<>(client, segment, conf, schema);
+        return new LinkConsumer<>(client, conf.getSingleTopic(), conf, schema);
     }
 
     void report(String text) {
-        super.doAcknowledge(REPORT_ID, CommandAck.AckType.Individual, Map.of(text, 0L), null);
+        send(text, 0);
+    }
+
+    void send(String text, long number) {
+        super.doAcknowledge(REPORT_ID, CommandAck.AckType.Individual, Map.of(text, number), null);
     }
 
     void permit(int messages) {

@@ -42,7 +42,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
     /** Session numbers per millisecond of the wall clock, which orders them across restarts with one stable id. */
     private static final int SESSION_CLOCK_SHIFT = 10;
 
-    private static final String NO_PLUGIN = "does not answer as entry-buckets. Put the NAR in protocols/ on every"
+    static final String NO_PLUGIN = "does not answer as entry-buckets. Put the NAR in protocols/ on every"
             + " broker, set messagingProtocols=entry-buckets, and restart them";
 
     /** A running member waits these out: the segment may move to another broker, or the other consumer may leave. */

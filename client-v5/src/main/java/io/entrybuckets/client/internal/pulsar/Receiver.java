@@ -55,6 +55,9 @@ final class Receiver<T> {
     private boolean ended;
     private boolean serving;
 
+    /** Whether the topic has yet to reach the consumer's token. */
+    private boolean held;
+
     /** Asynchronous receives complete on {@code callbacks}, which must be a single thread, to keep their order. */
     Receiver(
             ScheduledExecutorService timers,
@@ -95,6 +98,14 @@ final class Receiver<T> {
         Membership<Message<T>> membership = factory.apply(inbox);
         memberships.put(membership, member);
         return membership;
+    }
+
+    /** While it is held, no message is handed over. */
+    void setHeld(boolean value) {
+        run(() -> {
+            held = value;
+            wake();
+        });
     }
 
     /** Ends all waits for messages, present and future. */
@@ -288,7 +299,7 @@ final class Receiver<T> {
         if (overfull != null) {
             throw new PulsarClientException.MemoryBufferIsFullException(overfull + ". Call acknowledgeCumulative");
         }
-        return announcer == null || !announcer.isCalling();
+        return !held && (announcer == null || !announcer.isCalling());
     }
 
     /** Returns null if the caller should wait on. */

@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.proto.internal.reads.Token;
 import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
 import java.util.HashMap;
@@ -80,7 +81,12 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
         joined.whenComplete((done, error) -> deadline.cancel(false));
         loop.execute(() -> {
             if (options.topics() instanceof ConsumerOptions.OneTopic one) {
-                onTopics(Set.of(one.name()));
+                Token token = options.keyed().notBefore();
+                if (token == null) {
+                    onTopics(Set.of(one.name()));
+                } else {
+                    NotBefore.start(this, one.name(), token).thenRunAsync(() -> onTopics(Set.of(one.name())), loop);
+                }
             } else {
                 requireNonNull(namespace).start();
             }

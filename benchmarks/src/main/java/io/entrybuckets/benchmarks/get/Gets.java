@@ -1,0 +1,189 @@
+package io.entrybuckets.benchmarks.get;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.benchmarks.frame.Benchmark;
+import io.entrybuckets.benchmarks.frame.Pair;
+import io.entrybuckets.benchmarks.frame.Run;
+import io.entrybuckets.benchmarks.frame.Target;
+import io.entrybuckets.client.Consistency;
+import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Setup;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.pulsar.client.api.v5.Producer;
+
+/** Each table's second column is the peer that its title names. */
+public final class Gets implements Benchmark {
+    private static final int KEYS = 100_000;
+    private static final int BATCH = 100;
+    private static final int READERS = 64;
+
+    private interface Call {
+        void with(Random random) throws Exception;
+    }
+
+    @Override
+    public List<String> parts() {
+        return List.of("latency", "concurrent", "keys", "publish");
+    }
+
+    @Override
+    public void configure(Setup<?> broker) {
+        broker.setting("defaultRetentionTimeInMinutes", -1).setting("defaultRetentionSizeInMB", -1);
+    }
+
+    @Override
+    public void measure(Run run) throws Exception {
+        if (run.includes("latency")) {
+            latency(run);
+        }
+        if (run.includes("concurrent")) {
+            concurrent(run);
+        }
+        if (run.includes("keys")) {
+            keys(run);
+        }
+        if (run.includes("publish")) {
+            publish(run, "batched", run.scaled(1_000_000, 50_000), 1_000);
+            publish(run, "unbatched", run.scaled(100_000, 5_000), 1);
+        }
+    }
+
+    private static Table filled(Run run, String topic, int keys) throws Exception {
+        Table table = new Table(run.pulsar(), topic, true);
+        table.fill(keys, BATCH);
+        return table;
+    }
+
+    /** On a classic topic, since Pulsar cannot get a message of any other. */
+    private static void latency(Run run) throws Exception {
+        try (Table table = filled(run, run.pulsar().createClassicTopic(0), KEYS);
+                Producer<byte[]> producer = table.producer(1)) {
+            var topics = run.pulsar().admin().topics();
+            var stats = topics.getInternalStats(table.topic);
+            long ledger = stats.ledgers.get(0).ledgerId;
+            List<Double> p50 = medianMicros(
+                    run,
+                    List.of(
+                            random -> table.get(random.nextInt(KEYS), Consistency.eventual()),
+                            random ->
+                                    topics.getMessagesById(table.topic, ledger, random.nextLong(stats.numberOfEntries)),
+                            random -> producer.newMessage()
+                                    .key("other")
+                                    .value(Table.VALUE)
+                                    .send(),
+                            random -> table.get(random.nextInt(KEYS), Consistency.linearizable())));
+            Pair<Double> eventual = new Pair<>(p50.get(0), p50.get(1));
+            run.scorecard().section("An indexed get, beside getMessageById");
+            run.scorecard().figure("eventual, p50 in microseconds", eventual, Target.atMostTimesStock(1, eventual));
+            run.scorecard().section("A linearizable get, beside a get and a publish");
+            run.scorecard().stockFigure("one publish, p50 in microseconds", p50.get(2));
+            compare(
+                    run,
+                    "linearizable, p50 in microseconds",
+                    new Pair<>(p50.get(3), p50.get(0) + p50.get(2)),
+                    true,
+                    1.2);
+        }
+    }
+
+    private static void keys(Run run) throws Exception {
+        int many = run.scaled(1_000_000, 2 * KEYS);
+        try (Table small = filled(run, run.pulsar().createTopic(1, 4), KEYS);
+                Table large = filled(run, run.pulsar().createTopic(1, 4), many)) {
+            List<Double> p50 = medianMicros(
+                    run,
+                    List.of(
+                            random -> large.get(random.nextInt(many), Consistency.eventual()),
+                            random -> small.get(random.nextInt(KEYS), Consistency.eventual())));
+            run.scorecard().section("%,d keys, beside %,d".formatted(many, KEYS));
+            compare(run, "eventual, p50 in microseconds", new Pair<>(p50.get(0), p50.get(1)), true, 1.5);
+        }
+    }
+
+    /** The calls take turns in a random order, one at a time. The first half is not counted. */
+    private static List<Double> medianMicros(Run run, List<Call> calls) throws Exception {
+        int turns = run.scaled(6_000, 200);
+        Random random = new Random(1);
+        List<Call> order = new ArrayList<>(calls);
+        Map<Call, List<Long>> nanos = new HashMap<>();
+        for (int turn = 0; turn < turns; turn++) {
+            Collections.shuffle(order, random);
+            for (Call call : order) {
+                long start = System.nanoTime();
+                call.with(random);
+                nanos.computeIfAbsent(call, first -> new ArrayList<>()).add(System.nanoTime() - start);
+            }
+        }
+        return calls.stream()
+                .map(call ->
+                        Pair.medianOf(requireNonNull(nanos.get(call)).subList(turns / 2, turns), each -> each / 1e3))
+                .toList();
+    }
+
+    private static void concurrent(Run run) throws Exception {
+        int reads = run.scaled(400, 10);
+        ExecutorService threads = Executors.newFixedThreadPool(READERS);
+        try (Table table = filled(run, run.pulsar().createTopic(1, 4), KEYS)) {
+            Pair<Double> rates = rates(run, flavor -> {
+                Callable<Void> reader = () -> {
+                    for (int i = 0; i < reads; i++) {
+                        table.get(
+                                ThreadLocalRandom.current().nextInt(KEYS),
+                                flavor == Flavor.OURS ? Consistency.linearizable() : Consistency.eventual());
+                    }
+                    return null;
+                };
+                long start = System.nanoTime();
+                for (Future<Void> done : threads.invokeAll(Collections.nCopies(READERS, reader))) {
+                    done.get();
+                }
+                return perSecond(READERS * reads, start);
+            });
+            run.scorecard().section(READERS + " linearizable readers, beside eventual ones");
+            compare(run, "gets per second", rates, false, 0.7);
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    /** Every message has a new key, which is the most work for an index. */
+    private static void publish(Run run, String label, int messages, int batch) throws Exception {
+        Pair<Double> rates = rates(run, flavor -> {
+            String topic = run.pulsar().createTopic(1, 4);
+            try (Table table = new Table(run.pulsar(), topic, flavor == Flavor.OURS)) {
+                long start = System.nanoTime();
+                table.fill(messages, batch);
+                return perSecond(messages, start);
+            } finally {
+                run.pulsar().topics().deleteScalableTopic(topic, true);
+            }
+        });
+        run.scorecard().section("Publishing " + label + " with an index, beside none");
+        compare(run, "messages per second", rates, false, 0.85);
+    }
+
+    /** Each side's median of seven rounds, after two to warm up. */
+    private static Pair<Double> rates(Run run, Run.Trial<Double> trial) throws Exception {
+        run.alternating(run.scaled(2, 0), trial);
+        return Pair.median(run.alternating(run.scaled(7, 1), trial), rate -> rate);
+    }
+
+    private static double perSecond(int count, long startNanos) {
+        return count * 1e9 / (System.nanoTime() - startNanos);
+    }
+
+    private static void compare(Run run, String label, Pair<Double> figure, boolean ceiling, double factor) {
+        run.scorecard().figure(label, figure, new Target(ceiling, factor * figure.stock(), factor + "x its peer"));
+    }
+}

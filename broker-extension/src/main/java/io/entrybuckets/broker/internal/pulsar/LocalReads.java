@@ -1,0 +1,29 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.reads.LogAnswer;
+import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.broker.PulsarService;
+
+/** The way into a log's reads for a request that has come over HTTP. */
+public final class LocalReads {
+    private LocalReads() {}
+
+    /** Reads a log that this broker owns, and loads it if need be. It fails with a {@link ReadRefusal}. */
+    public static CompletableFuture<LogAnswer> ask(PulsarService pulsar, String log, LogRequest request) {
+        return pulsar.getBrokerService()
+                .getTopicIfExists(log)
+                .handle((loaded, failure) -> {
+                    if (failure != null || loaded.isEmpty()) {
+                        throw new ReadRefusal(ReadRefusal.Kind.MOVED, log + " cannot be loaded just now: try again");
+                    } else if (loaded.get() instanceof SegmentTopic ours) {
+                        return ours.reads();
+                    }
+                    throw new ReadRefusal(
+                            ReadRefusal.Kind.FAILED,
+                            "entry-buckets does not serve " + log + ": the broker's log says why");
+                })
+                .thenCompose(reads -> reads.read(request));
+    }
+}

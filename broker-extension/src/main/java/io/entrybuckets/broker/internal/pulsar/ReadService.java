@@ -1,0 +1,285 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.HashFunction;
+import com.google.common.hash.Hashing;
+import io.entrybuckets.broker.internal.Settings;
+import io.entrybuckets.broker.internal.reads.LogReads;
+import io.entrybuckets.proto.internal.reads.Level;
+import io.entrybuckets.proto.internal.reads.LogAnswer;
+import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.Query;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import io.entrybuckets.proto.internal.reads.Token;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.pulsar.broker.service.BrokerService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves the reads of one log, from its first read or indexed write until it is closed. It decides whether this copy may
+ * answer, and what that takes. Its event loop owns all but the links.
+ */
+final class ReadService implements EventLoop.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(ReadService.class);
+
+    /** For the test that shows what the proof prevents: the one log whose linearizable reads go without. */
+    private static final String UNPROVED_LOG = System.getProperty("entrybuckets.test.unprovedLog", "");
+
+    /** The index takes in new entries this long after the first of them, unless a read needs it sooner. */
+    private static final int INDEX_DELAY_MILLIS = 20;
+
+    private static final int MAX_LINKS = 10_000;
+
+    private final SegmentTopic topic;
+    private final Plugin plugin;
+    private final EventLoop loop;
+    private final StoredLog log;
+    private final LogReads reads;
+    private final TopicWatch watch;
+    private final String ownName;
+    private final String origin;
+
+    /** Guarded by this, as is {@link #closed}. */
+    private final Set<ReaderLink> links = new HashSet<>();
+
+    private boolean closed;
+
+    /** Whether the loop wants to hear of the next write. It hears of one, and then asks again. */
+    private final AtomicBoolean listening = new AtomicBoolean(true);
+
+    private @Nullable TopicLayout known;
+
+    ReadService(SegmentTopic topic) {
+        this.topic = topic;
+        plugin = topic.plugin();
+        BrokerService broker = topic.getBrokerService();
+        loop = new EventLoop(broker.getTopicOrderedExecutor().chooseThread(topic.getName()), broker.executor(), this);
+        log = new StoredLog(topic, loop);
+        HashFunction hash = Hashing.murmur3_128(ThreadLocalRandom.current().nextInt());
+        reads = new LogReads(
+                log,
+                plugin.settings().get(Settings.Key.READ_SCAN_ENTRIES),
+                plugin.indexBudget(),
+                key -> hash.hashBytes(key.getBytes(UTF_8)).asLong());
+        watch = new TopicWatch(plugin, topic.wholeTopic(), loop, this::onLayout);
+        ownName = Token.nameOf(topic.wholeTopic());
+        origin = topic.getShadowSourceTopic().map(Token::nameOf).orElse(ownName);
+    }
+
+    void start() {
+        loop.execute(watch::start);
+        // Until then, Pulsar cannot tell which transactions have aborted.
+        topic.checkIfTransactionBufferRecoverCompletely().whenComplete((recovered, failure) -> {
+            if (failure != null) {
+                loop.execute(() -> onFault(failure));
+            }
+            loop.open();
+        });
+    }
+
+    /** From any thread. It fails with a {@link ReadRefusal}. */
+    CompletableFuture<LogAnswer> read(LogRequest request) {
+        CompletableFuture<LogAnswer> answer = new CompletableFuture<>();
+        loop.execute(
+                () -> CompletableFuture.completedFuture(request)
+                        .thenCompose(this::admit)
+                        .whenComplete((found, failure) -> {
+                            if (failure == null) {
+                                answer.complete(found);
+                            } else {
+                                answer.completeExceptionally(
+                                        ReadRefusal.in(failure).orElseGet(() -> failed(failure)));
+                            }
+                        }),
+                () -> answer.completeExceptionally(moved()));
+        return answer;
+    }
+
+    /** On the thread that confirms writes, for each of them. */
+    void onAppended() {
+        if (listening.get() && listening.compareAndSet(true, false)) {
+            loop.execute(() -> {
+                if (reads.isWaitingForLog()) {
+                    onTick();
+                } else {
+                    loop.wakeAt(EventLoop.nowMillis() + INDEX_DELAY_MILLIS);
+                }
+            });
+        }
+    }
+
+    synchronized boolean add(ReaderLink link) {
+        return !closed && links.size() < MAX_LINKS && links.add(link);
+    }
+
+    synchronized void remove(ReaderLink link) {
+        links.remove(link);
+    }
+
+    synchronized List<ReaderLink> links() {
+        return List.copyOf(links);
+    }
+
+    /** From any thread. Readers look the log's owner up again. */
+    void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        links().forEach(ReaderLink::disconnect);
+        loop.execute(() -> {
+            loop.shut();
+            watch.close();
+            reads.close(moved());
+            log.close();
+        });
+    }
+
+    @Override
+    public long nextDeadlineMillis() {
+        return reads.nextDeadlineMillis();
+    }
+
+    @Override
+    public void onTick() {
+        listening.set(true);
+        reads.onTick(EventLoop.nowMillis());
+    }
+
+    @Override
+    public void onFault(Throwable fault) {
+        LOG.error("[{}] Reads have failed, and start over with the next one", topic.getName(), fault);
+        topic.forget(this);
+        close();
+    }
+
+    private void onLayout(Optional<TopicLayout> layout) {
+        known = layout.filter(TopicLayout::enabled).orElse(null);
+        boolean indexed = known != null && known.keyIndex();
+        reads.setIndexed(indexed);
+        if (!indexed) {
+            log.stopFollowing();
+        }
+    }
+
+    private CompletableFuture<LogAnswer> admit(LogRequest request) {
+        String tokenTopic = request.tokenTopic();
+        if (plugin.settingsFault() != null) {
+            throw new ReadRefusal(
+                    Kind.FAILED,
+                    "Broker " + plugin.pulsar().getBrokerId() + " has a bad setting: " + plugin.settingsFault());
+        } else if (topic.isFenced()) {
+            throw moved();
+        } else if (tokenTopic != null && !tokenTopic.equals(origin) && !tokenTopic.equals(ownName)) {
+            throw new ReadRefusal(
+                    Kind.FOREIGN_TOKEN,
+                    "The token is of topic " + tokenTopic + ", not of " + origin + ": keep one token for each topic");
+        }
+        boolean sealed = topic.isSealed();
+        boolean prove = needsProof(request, sealed);
+        // A sealed log cannot change, so any copy is current. What is left to know is whether its keys have gone on to
+        // other segments, which take no write before the layout lists them.
+        boolean needsFreshLayout = sealed && request.wantsEveryWrite() && !request.sealed();
+        return known != null && !needsFreshLayout
+                ? answer(request, prove, known)
+                : freshLayout().thenCompose(layout -> answer(request, prove, layout));
+    }
+
+    private CompletableFuture<TopicLayout> freshLayout() {
+        CompletableFuture<Optional<TopicLayout>> layout = new CompletableFuture<>();
+        plugin.topics()
+                .read(topic.wholeTopic())
+                .whenComplete((found, failure) -> loop.execute(
+                        () -> {
+                            if (failure == null) {
+                                layout.complete(found);
+                            } else {
+                                layout.completeExceptionally(new ReadRefusal(
+                                        Kind.UNAVAILABLE, "The metadata store does not answer: try again"));
+                            }
+                        },
+                        () -> layout.completeExceptionally(moved())));
+        return layout.thenApply(this::enabled);
+    }
+
+    private boolean needsProof(LogRequest request, boolean sealed) {
+        if (!request.wantsEveryWrite()) {
+            return false;
+        } else if (topic.getShadowSourceTopic().isPresent()) {
+            throw new ReadRefusal(
+                    Kind.MIRROR,
+                    topic.wholeTopic() + " is a mirror, and cannot know of every write: read "
+                            + topic.getShadowSourceTopic().get().getPartitionedTopicName()
+                            + (request.level() == Level.LINEARIZABLE
+                                    ? ", or pass the token of a linearizable read of that to an at-least read here"
+                                    : " with this token first, and use the token that it gives"));
+        } else if (topic.isMigrated()) {
+            throw new ReadRefusal(
+                    Kind.FAILED,
+                    topic.wholeTopic() + " has moved to another cluster, which takes its writes now: read it there");
+        }
+        return !sealed && !topic.getName().equals(UNPROVED_LOG);
+    }
+
+    private TopicLayout enabled(Optional<TopicLayout> found) {
+        TopicLayout layout = found.orElseThrow(
+                () -> new ReadRefusal(Kind.NO_TOPIC, "Topic " + topic.wholeTopic() + " does not exist"));
+        if (!layout.enabled()) {
+            throw new ReadRefusal(
+                    Kind.NOT_ENABLED, Admission.notEnabled(layout.name()).reason());
+        }
+        return layout;
+    }
+
+    private CompletableFuture<LogAnswer> answer(LogRequest request, boolean prove, TopicLayout layout) {
+        if (log.end().isBefore(request.atLeast())) {
+            listening.set(true);
+        }
+        boolean indexed = known != null && known.keyIndex();
+        return reads.read(request, prove, EventLoop.nowMillis())
+                .exceptionallyCompose(failure -> !indexed
+                                && request.query() instanceof Query.Key
+                                && ReadRefusal.in(failure)
+                                        .filter(refusal -> refusal.kind() == Kind.SCAN_LIMIT)
+                                        .isPresent()
+                        ? unlessJustIndexed(failure)
+                        : CompletableFuture.failedFuture(failure))
+                .thenApply(found -> new LogAnswer(
+                        origin,
+                        found.end(),
+                        layout.layout().epoch(),
+                        found.message().orElse(null)));
+    }
+
+    /** The watch hears of a new index a moment after the operator does. */
+    private <T> CompletableFuture<T> unlessJustIndexed(Throwable scanLimit) {
+        return freshLayout()
+                .thenCompose(layout -> CompletableFuture.failedFuture(
+                        layout.keyIndex()
+                                ? new ReadRefusal(
+                                        Kind.UNAVAILABLE,
+                                        "The key index of " + topic.getName() + " is starting: try again")
+                                : scanLimit));
+    }
+
+    private ReadRefusal moved() {
+        return new ReadRefusal(Kind.MOVED, topic.getName() + " is moving to another broker: try again");
+    }
+
+    private ReadRefusal failed(Throwable failure) {
+        LOG.error("[{}] A read has failed", topic.getName(), failure);
+        return new ReadRefusal(
+                Kind.FAILED,
+                "Broker " + plugin.pulsar().getBrokerId() + " has failed to read " + topic.getName()
+                        + ": its log has the details");
+    }
+}

@@ -1,0 +1,129 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.reads.Piece;
+import io.entrybuckets.proto.internal.reads.ReadCodec;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.lang.reflect.Proxy;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.pulsar.broker.service.BrokerServiceException;
+import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.SubscriptionOption;
+import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
+import org.apache.pulsar.common.protocol.Commands;
+
+/**
+ * A reader's connection to one log. To Pulsar it is a consumer, so it is authorized and looked up as one. Requests come
+ * in as acknowledgements and answers go out as entries, as a member's do. But it has no cursor, and so no backlog.
+ */
+final class ReaderLink extends Consumer {
+    private static final int MAX_PIECE_BYTES = 1 << 20;
+
+    /** Beyond these, the reader is told to slow down, and then cut off. */
+    private static final int MAX_UNSENT_BYTES = 32 << 20;
+
+    private static final int MAX_UNANSWERED = 20_000;
+
+    private final ReadService service;
+    private final int pieceBytes;
+    private final AtomicInteger unanswered = new AtomicInteger();
+    private final AtomicLong unsentBytes = new AtomicLong();
+
+    private ReaderLink(SegmentTopic topic, ReadService service, SubscriptionOption option) {
+        super(
+                noSubscription(topic, service, option.getSubscriptionName()),
+                SubType.Failover,
+                topic.getName(),
+                option.getConsumerId(),
+                0,
+                option.getConsumerName(),
+                false,
+                option.getCnx(),
+                option.getCnx().getAuthRole(),
+                option.getMetadata(),
+                false,
+                null,
+                null,
+                Commands.DEFAULT_CONSUMER_EPOCH,
+                option.getSchemaType());
+        this.service = service;
+        pieceBytes =
+                Math.min(MAX_PIECE_BYTES, topic.plugin().pulsar().getConfig().getMaxMessageSize());
+    }
+
+    static CompletableFuture<Consumer> open(SegmentTopic topic, SubscriptionOption option) {
+        ReadService service = topic.reads();
+        ReaderLink link = new ReaderLink(topic, service, option);
+        return service.add(link)
+                ? CompletableFuture.completedFuture(link)
+                : CompletableFuture.failedFuture(new BrokerServiceException.ServiceUnitNotReadyException(
+                        topic.getName() + " is closing, or has too many readers"));
+    }
+
+    /** Stands in for the subscription that Pulsar takes every consumer to have. What a reader never asks for fails. */
+    private static Subscription noSubscription(SegmentTopic topic, ReadService service, String name) {
+        return (Subscription) Proxy.newProxyInstance(
+                Subscription.class.getClassLoader(),
+                new Class<?>[] {Subscription.class},
+                (proxy, method, arguments) -> switch (method.getName()) {
+                    case "getTopic" -> topic;
+                    case "getTopicName" -> topic.getName();
+                    case "getName", "toString" -> name;
+                    case "isSubscriptionMigrated" -> false;
+                    case "notifyChannelWritable", "consumerFlow", "redeliverUnacknowledgedMessages" -> null;
+                    case "removeConsumer" -> {
+                        service.remove((ReaderLink) arguments[0]);
+                        yield null;
+                    }
+                    default ->
+                        throw new UnsupportedOperationException("A reader has no subscription to " + method.getName());
+                });
+    }
+
+    @Override
+    public CompletableFuture<Void> messageAcked(CommandAck ack, boolean wantsReceipt) {
+        return messageAcked(ack);
+    }
+
+    /** Pulsar 4 calls this form. The one property's name is the request, and its value the request's id. */
+    @Override
+    public CompletableFuture<Void> messageAcked(CommandAck ack) {
+        if (ack.getPropertiesCount() != 1 || unanswered.incrementAndGet() > MAX_UNANSWERED) {
+            disconnect();
+            return CompletableFuture.completedFuture(null);
+        }
+        long id = ack.getPropertyAt(0).getValue();
+        try {
+            service.read(ReadCodec.decodeRequest(ack.getPropertyAt(0).getKey())).whenComplete((answer, failure) -> {
+                if (failure != null) {
+                    send(id, ReadCodec.encode(ReadRefusal.in(failure).orElseThrow()));
+                } else if (unsentBytes.get() > MAX_UNSENT_BYTES) {
+                    send(
+                            id,
+                            ReadCodec.encode(new ReadRefusal(
+                                    Kind.UNAVAILABLE,
+                                    "The reader has not taken its earlier answers yet: send fewer reads at once")));
+                } else {
+                    send(id, ReadCodec.encode(answer));
+                }
+            });
+        } catch (MalformedException e) {
+            send(id, ReadCodec.encode(new ReadRefusal(Kind.FAILED, "The reader has sent a " + e.getMessage())));
+        }
+        return CompletableFuture.completedFuture(null);
+    }
+
+    private void send(long id, byte[] answer) {
+        int bytes = answer.length;
+        unsentBytes.addAndGet(bytes);
+        Unstored.send(this, Piece.cut(id, answer, pieceBytes)).addListener(sent -> {
+            unsentBytes.addAndGet(-bytes);
+            unanswered.decrementAndGet();
+        });
+    }
+}

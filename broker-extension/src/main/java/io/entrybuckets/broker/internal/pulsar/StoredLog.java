@@ -1,0 +1,258 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.ProofMarker;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import io.entrybuckets.proto.internal.reads.Span;
+import io.entrybuckets.proto.internal.reads.StoredEntry;
+import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.PositionFactory;
+import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.apache.pulsar.compaction.TopicCompactionService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A topic's managed ledger, compacted ledger and transaction buffer, as reads need them. Owned by the event loop. */
+final class StoredLog implements Log {
+    private static final Logger LOG = LoggerFactory.getLogger(StoredLog.class);
+
+    /** Of a backward read that is larger than this, only the end is kept. */
+    private static final int MAX_WINDOW_BYTES = 8 << 20;
+
+    private final SegmentTopic topic;
+    private final ManagedLedger ledger;
+    private final EventLoop loop;
+    private final boolean classic;
+    private final RangeReader follower;
+    private final RangeReader scanner;
+
+    StoredLog(SegmentTopic topic, EventLoop loop) {
+        this.topic = topic;
+        this.ledger = topic.getManagedLedger();
+        this.loop = loop;
+        classic = Topics.isClassic(topic.wholeTopic());
+        follower = new RangeReader(ledger, loop, /* following= */ true);
+        scanner = new RangeReader(ledger, loop, /* following= */ false);
+    }
+
+    /** Stops the broker's cache from keeping new entries for an index. */
+    void stopFollowing() {
+        follower.close();
+    }
+
+    void close() {
+        follower.close();
+        scanner.close();
+    }
+
+    @Override
+    public String name() {
+        return topic.getName();
+    }
+
+    @Override
+    public Offset start() {
+        // Pulsar 4 and 5 have different types for a ledger's description.
+        NavigableMap<Long, ?> ledgers = ledger.getLedgersInfo();
+        Long first = ledgers.ceilingKey(0L);
+        return first == null ? Offset.START : Offset.before(first, 0);
+    }
+
+    /** An empty ledger may be deleted, and a token that named it would then be ahead of the log for good. */
+    @Override
+    public Offset end() {
+        Position last = ledger.getLastConfirmedEntry();
+        if (last == null) {
+            return Offset.START;
+        }
+        return Offsets.after(last.getEntryId() < 0 ? ledger.getPreviousPosition(last) : last);
+    }
+
+    @Override
+    public boolean has(Offset entry) {
+        return ledger.getNextValidPosition(Offsets.lastBefore(entry)).compareTo(position(entry)) == 0;
+    }
+
+    @Override
+    public boolean stampsFollowKeys() {
+        return !classic;
+    }
+
+    @Override
+    public CompletableFuture<Slice> readForward(Span span) {
+        return refusing(follower.read(span));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count) {
+        Position first = Offsets.lastBefore(span.to());
+
+        first = first.getEntryId() < 0 ? ledger.getPreviousPosition(first) : first;
+        if (!isIn(span, first)) {
+            return CompletableFuture.supplyAsync(List::of, loop);
+        } else if (count == 1) {
+            return refusing(scanner.readOne(first).thenApply(List::of));
+        }
+        Offset to = Offsets.after(first);
+        for (int more = count - 1; more > 0 && isIn(span, ledger.getPreviousPosition(first)); more--) {
+            first = ledger.getPreviousPosition(first);
+        }
+        return refusing(readAll(new Span(Offsets.before(first), to), new ArrayDeque<>()));
+    }
+
+    private static boolean isIn(Span span, Position entry) {
+        return entry.getEntryId() >= 0 && !Offsets.before(entry).isBefore(span.from());
+    }
+
+    private CompletableFuture<List<StoredEntry>> readAll(Span rest, Deque<StoredEntry> window) {
+        return scanner.read(rest).thenCompose(slice -> {
+            window.addAll(slice.entries());
+            long bytes = window.stream().mapToLong(StoredEntry::sizeBytes).sum();
+            while (bytes > MAX_WINDOW_BYTES && window.size() > 1) {
+                bytes -= window.removeFirst().sizeBytes();
+            }
+            return slice.next().isBefore(rest.to())
+                    ? readAll(new Span(slice.next(), rest.to()), window)
+                    : CompletableFuture.completedFuture(List.copyOf(window));
+        });
+    }
+
+    @Override
+    public CompletableFuture<Span> lastCompacted() {
+        return ifCompacted(
+                Span.NONE,
+                service -> service.getLastMessagePosition()
+                        .thenApply(last -> last.ledgerId() < 0 || last.entryId() < 0
+                                ? Span.NONE
+                                : Span.entryAt(Offset.before(last.ledgerId(), last.entryId()))));
+    }
+
+    @Override
+    public CompletableFuture<Slice> readCompacted(Span span, int count) {
+        Position from = PositionFactory.create(
+                Math.max(0, span.from().ledger()), span.from().entry());
+        return ifCompacted(
+                new Slice(List.of(), span.to()),
+                service -> service.readCompactedEntries(from, count).thenApply(read -> {
+                    List<StoredEntry> entries = RangeReader.copyAndRelease(read).stream()
+                            .filter(entry -> entry.start().isBefore(span.to()))
+                            .toList();
+                    return new Slice(
+                            entries,
+                            entries.isEmpty() || entries.size() < read.size()
+                                    ? span.to()
+                                    : entries.get(entries.size() - 1).span().to());
+                }));
+    }
+
+    private <T> CompletableFuture<T> ifCompacted(
+            T otherwise, Function<TopicCompactionService, CompletableFuture<T>> read) {
+        TopicCompactionService service = topic.getTopicCompactionService();
+        return refusing(onLoop(CompletableFuture.completedFuture(service)
+                .thenCompose(TopicCompactionService::getLastCompactedPosition)
+                .thenCompose(horizon ->
+                        horizon == null ? CompletableFuture.completedFuture(otherwise) : read.apply(service))));
+    }
+
+    @Override
+    public boolean isSettled(Offset entry) {
+        return position(entry).compareTo(topic.getMaxReadPosition()) <= 0;
+    }
+
+    @Override
+    public boolean isAborted(TransactionId transaction, Offset entry) {
+        return topic.isTxnAborted(toPulsar(transaction), position(entry));
+    }
+
+    @Override
+    public CompletableFuture<Fate> fateOf(TransactionId transaction, Offset entry) {
+        if (topic.getShadowSourceTopic().isPresent()) {
+            return CompletableFuture.failedFuture(new ReadRefusal(
+                    Kind.MIRROR,
+                    "Entry " + entry + " of " + name()
+                            + " is of a transaction, and a mirror does not learn whether that has committed: read "
+                            + topic.getShadowSourceTopic().get()));
+        } else if (isSettled(entry)) {
+            return CompletableFuture.completedFuture(isAborted(transaction, entry) ? Fate.HIDDEN : Fate.COMMITTED);
+        }
+        return refusing(onLoop(BrokerVersion.RUNNING.unsettledFate(topic, toPulsar(transaction))));
+    }
+
+    /** What the buffer of a classic topic knows. One that it does not list may be committed, or only just begun. */
+    static CompletableFuture<Fate> fateInBuffer(SegmentTopic topic, TxnID transaction) {
+        var known = topic.getTransactionBuffer().getTransactionInBufferStats(transaction);
+        return CompletableFuture.completedFuture(
+                known != null && (known.aborted || known.startPosition != null) ? Fate.HIDDEN : Fate.UNKNOWN);
+    }
+
+    @Override
+    public CompletableFuture<Offset> writeProof(Span earlierProofs) {
+        // A write to a terminated ledger would make Pulsar fence the topic.
+        if (ledger.isTerminated()) {
+            return CompletableFuture.failedFuture(
+                    new ReadRefusal(Kind.UNAVAILABLE, name() + " is being sealed: try again"));
+        }
+        CompletableFuture<Offset> written = new CompletableFuture<>();
+        ByteBuf marker = ProofMarker.create(
+                topic.plugin().pulsar().getConfig().getClusterName(), System.currentTimeMillis(), earlierProofs);
+        try {
+            topic.publishMessage(marker, new Topic.PublishContext() {
+                @Override
+                public boolean isMarkerMessage() {
+                    return true;
+                }
+
+                @Override
+                public void completed(@Nullable Exception failure, long ledgerId, long entryId) {
+                    if (failure == null) {
+                        BrokerVersion.RUNNING.letConsumersPassMarkers(topic);
+                        written.complete(Offset.before(ledgerId, entryId));
+                    } else {
+                        written.completeExceptionally(new ReadRefusal(
+                                Kind.MOVED,
+                                "Broker " + topic.plugin().pulsar().getBrokerId() + " cannot prove that it owns "
+                                        + name() + " (" + failure.getMessage() + "): try again"));
+                    }
+                }
+            });
+        } finally {
+            marker.release();
+        }
+        return onLoop(written);
+    }
+
+    private <T> CompletableFuture<T> onLoop(CompletableFuture<T> future) {
+        return future.whenCompleteAsync((value, failure) -> {}, loop);
+    }
+
+    private <T> CompletableFuture<T> refusing(CompletableFuture<T> read) {
+        return read.exceptionally(failure -> {
+            String cause = FutureUtil.unwrapCompletionException(failure).toString();
+            LOG.warn("[{}] A read has failed: {}", name(), cause);
+            throw new ReadRefusal(
+                    Kind.UNAVAILABLE, "The storage of " + name() + " cannot be read (" + cause + "): try again");
+        });
+    }
+
+    private static Position position(Offset entry) {
+        return PositionFactory.create(entry.ledger(), entry.entry());
+    }
+
+    private static TxnID toPulsar(TransactionId id) {
+        return new TxnID(id.coordinator(), id.sequence());
+    }
+}

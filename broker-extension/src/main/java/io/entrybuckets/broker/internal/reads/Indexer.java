@@ -1,0 +1,101 @@
+package io.entrybuckets.broker.internal.reads;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.Span;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Builds a {@link KeyIndex} and keeps it up to date, both by reading the log. So it is never in a publisher's way, and
+ * the index holds only what storage has confirmed.
+ */
+final class Indexer {
+    private static final int COMPACTED_ENTRIES_PER_READ = 64;
+
+    private final Log log;
+    private final KeyIndex index;
+    private final Runnable onProgress;
+
+    /** Where the log began when this did. Once that moves, the index has keys that the log has lost. */
+    private final Offset logStart;
+
+    private boolean reading;
+    private boolean built;
+    private boolean failing;
+    private boolean closed;
+
+    /** {@code onProgress} runs after each read, whether or not it has succeeded. */
+    Indexer(Log log, KeyIndex index, Runnable onProgress) {
+        this.log = log;
+        this.index = index;
+        this.onProgress = onProgress;
+        logStart = log.start();
+    }
+
+    KeyIndex index() {
+        return index;
+    }
+
+    /** Whether it has once reached the log's end. */
+    boolean isBuilt() {
+        return built;
+    }
+
+    /** Whether its last read has failed. The next {@link #follow} tries again. */
+    boolean isFailing() {
+        return failing;
+    }
+
+    boolean hasOutlivedEntries() {
+        return logStart.isBefore(log.start());
+    }
+
+    /** Reads on to the log's end. */
+    void follow() {
+        if (reading || closed) {
+            return;
+        }
+        Offset from = index.end();
+        Offset start = log.start();
+        if (from.isBefore(start)) {
+            read(log.readCompacted(new Span(from, start), COMPACTED_ENTRIES_PER_READ), start, false);
+        } else if (from.isBefore(log.end())) {
+            Offset end = log.end();
+            read(log.readForward(new Span(from, end)), end, true);
+        } else {
+            built = true;
+        }
+    }
+
+    /** Passes an entry that is known to hold no message, if it is next. */
+    void pass(Span marker) {
+        if (!reading && index.end().equals(marker.from())) {
+            index.add(new Log.Slice(List.of(), marker.to()));
+        }
+    }
+
+    void close() {
+        closed = true;
+        index.close();
+    }
+
+    private void read(CompletableFuture<Log.Slice> read, Offset target, boolean toTheEnd) {
+        reading = true;
+        read.whenComplete((slice, failure) -> {
+            reading = false;
+            failing = failure != null;
+            if (!closed) {
+                if (!failing) {
+                    index.add(slice);
+                    boolean reached = toTheEnd && !index.end().isBefore(target);
+                    built |= reached;
+                    // At the end it rests until it is called, so that a busy log is read in large pieces.
+                    if (!reached) {
+                        follow();
+                    }
+                }
+                onProgress.run();
+            }
+        });
+    }
+}

@@ -1,0 +1,59 @@
+package io.entrybuckets.broker.internal.reads;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.Span;
+import io.entrybuckets.proto.internal.reads.StoredEntry;
+import io.entrybuckets.proto.internal.wire.TransactionId;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** One copy of a log. Every future completes on the thread that owns the reads, and fails with a {@link ReadRefusal}. */
+public interface Log {
+    /** What has become of a transaction. */
+    enum Fate {
+        COMMITTED,
+        /** Open or aborted. */
+        HIDDEN,
+        UNKNOWN
+    }
+
+    /** Some entries in order, and where the next read starts. */
+    record Slice(List<StoredEntry> entries, Offset next) {}
+
+    String name();
+
+    /** Retention has removed what was before this, save what compaction has kept. */
+    Offset start();
+
+    /** After the last entry that storage has confirmed. */
+    Offset end();
+
+    /** Whether there is an entry with this id between {@link #start} and {@link #end}. */
+    boolean has(Offset entry);
+
+    /** Whether a stamp speaks of keys. Where producers may set ordering keys, it speaks of those. */
+    boolean stampsFollowKeys();
+
+    /** Reads the first entries of a span. */
+    CompletableFuture<Slice> readForward(Span span);
+
+    /** Reads the last entries of a span, {@code count} at most. It gives none only if the span has none. */
+    CompletableFuture<List<StoredEntry>> readBackward(Span span, int count);
+
+    /** Returns the last entry that compaction has kept, or an empty span. */
+    CompletableFuture<Span> lastCompacted();
+
+    /** Reads the first entries of a span that compaction has kept, {@code count} at most. */
+    CompletableFuture<Slice> readCompacted(Span span, int count);
+
+    /** Whether every transaction with an entry up to this one has ended. */
+    boolean isSettled(Offset entry);
+
+    /** Only for an entry that {@link #isSettled}. */
+    boolean isAborted(TransactionId transaction, Offset entry);
+
+    CompletableFuture<Fate> fateOf(TransactionId transaction, Offset entry);
+
+    /** Appends a {@link ProofMarker}, and gives its place once storage has acknowledged it. */
+    CompletableFuture<Offset> writeProof(Span earlierProofs);
+}

@@ -1,0 +1,279 @@
+package io.entrybuckets.broker.internal.reads;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.Query;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import io.entrybuckets.proto.internal.reads.Span;
+import io.entrybuckets.proto.internal.reads.StoredEntry;
+import io.entrybuckets.proto.internal.reads.StoredMessage;
+import io.entrybuckets.proto.internal.wire.TransactionId;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks for the last message that fits a query in some spans of a log, from the end backwards. It reads one entry
+ * first, and then more at a time. It finds nothing only if it has looked everywhere: at its limit, it refuses.
+ */
+final class Scan {
+    private static final int MAX_WINDOW_ENTRIES = 256;
+    private static final int WINDOW_GROWTH = 4;
+    private static final int WINDOW_BYTES = 2 << 20;
+
+    private final Log log;
+    private final Query query;
+    private final boolean strict;
+    private final int limitEntries;
+    private final CompletableFuture<Optional<StoredMessage>> result = new CompletableFuture<>();
+
+    /** The one that ends last comes first. */
+    private final Deque<Span> spans;
+
+    /** Read, and not yet looked at. */
+    private final Deque<StoredEntry> window = new ArrayDeque<>();
+
+    /** The chunks so far of a message that has been found. */
+    private final Deque<StoredEntry> chunks = new ArrayDeque<>();
+
+    /** Nothing from here on is the answer. */
+    private Offset before;
+
+    private int windowEntries = 1;
+    private int entriesRead;
+    private long chunkBytes;
+    private long reachedMillis = Long.MAX_VALUE;
+
+    /** A {@code strict} one refuses rather than pass over a transaction that may have committed. */
+    Scan(Log log, Query query, List<Span> spans, boolean strict, int limitEntries) {
+        this.log = log;
+        this.query = query;
+        this.strict = strict;
+        this.limitEntries = limitEntries;
+        this.spans = spans.stream()
+                .filter(span -> !span.isEmpty())
+                .sorted(Comparator.comparing(Span::to).reversed())
+                .collect(Collectors.toCollection(ArrayDeque::new));
+        before = this.spans.isEmpty() ? Offset.START : this.spans.getFirst().to();
+    }
+
+    /** Cancelling the future stops the scan. */
+    CompletableFuture<Optional<StoredMessage>> start() {
+        after(CompletableFuture.completedFuture(this), started -> goOn());
+        return result;
+    }
+
+    private void goOn() {
+        for (StoredEntry entry = window.pollLast(); entry != null; entry = window.pollLast()) {
+            if (entry.start().isBefore(before) && !passes(entry)) {
+                return;
+            }
+        }
+        while (!spans.isEmpty() && !spans.getFirst().from().isBefore(before)) {
+            spans.removeFirst();
+        }
+        if (spans.isEmpty()) {
+            // Of a message whose first chunks retention has removed, nothing is left to return.
+            result.complete(Optional.empty());
+            return;
+        }
+        before = before.min(spans.getFirst().to());
+        Span rest = new Span(spans.getFirst().from(), before);
+        Span stored = new Span(rest.from().max(log.start()), before);
+        if (stored.isEmpty()) {
+            after(log.lastCompacted(), last -> searchCompacted(rest, last));
+        } else if (entriesRead < limitEntries) {
+            after(
+                    log.readBackward(stored, Math.min(windowEntries, limitEntries - entriesRead)),
+                    entries -> onRead(stored, entries));
+        } else {
+            after(log.lastCompacted(), last -> {
+                if (last.to().isBefore(before) || !chunks.isEmpty()) {
+                    throw limitReached();
+                }
+                searchCompacted(rest, last);
+            });
+        }
+    }
+
+    private void onRead(Span span, List<StoredEntry> entries) {
+        if (entries.isEmpty()) {
+            // Retention may have taken the span meanwhile, and then compaction may have it.
+            before = span.from().max(log.start()).min(before);
+        } else {
+            long bytesEach =
+                    1 + entries.stream().mapToLong(StoredEntry::sizeBytes).sum() / entries.size();
+            windowEntries = (int) Math.max(
+                    1, Math.min(Math.min(windowEntries * WINDOW_GROWTH, MAX_WINDOW_ENTRIES), WINDOW_BYTES / bytesEach));
+            entriesRead += entries.size();
+            window.addAll(entries);
+        }
+        goOn();
+    }
+
+    /** Returns false if the scan ends at this entry, or goes on once its transaction's fate is known. */
+    private boolean passes(StoredEntry entry) {
+        before = entry.start();
+        if (entry.isMarker()) {
+            Span markers = entry.markersBefore();
+            before = markers.to().equals(before) ? markers.from().min(before) : before;
+            return true;
+        } else if (!chunks.isEmpty()) {
+            return !entry.isChunkOf(chunks.getLast(), chunks.getLast().chunks() - chunks.size() - 1)
+                    || lacksChunksAfter(entry);
+        }
+        reachedMillis = entry.publishMillis();
+        if (!mayHoldAnswer(entry)) {
+            return true;
+        }
+        StoredMessage message = isUnsearchable(entry) ? null : entry.find(query);
+        if (message == null && !isUnsearchable(entry)) {
+            return true;
+        }
+        TransactionId transaction = entry.transaction();
+        after(
+                transaction == null
+                        ? CompletableFuture.completedFuture(Log.Fate.COMMITTED)
+                        : log.fateOf(transaction, entry.start()),
+                fate -> decide(entry, message, fate));
+        return false;
+    }
+
+    private void decide(StoredEntry entry, @Nullable StoredMessage message, Log.Fate fate) {
+        if (fate == Log.Fate.UNKNOWN && strict) {
+            throw new ReadRefusal(
+                    Kind.UNAVAILABLE,
+                    "Entry " + entry.start() + " of " + log.name()
+                            + " is of a transaction that waits behind an open one: try again when that has ended");
+        } else if (fate != Log.Fate.COMMITTED) {
+            goOn();
+        } else if (message == null || (entry.chunks() > 1 && entry.isEncrypted())) {
+            throw encrypted(entry);
+        } else if (entry.chunks() == 1) {
+            result.complete(Optional.of(message));
+        } else {
+            spans.clear();
+            spans.add(new Span(Offset.START, before));
+            lacksChunksAfter(entry);
+            goOn();
+        }
+    }
+
+    /** Adds a chunk, and ends the scan if that was the first of its message. */
+    private boolean lacksChunksAfter(StoredEntry chunk) {
+        chunks.addFirst(chunk);
+        chunkBytes += chunk.sizeBytes();
+        if (chunkBytes > StoredEntry.MAX_MESSAGE_BYTES) {
+            throw new ReadRefusal(
+                    Kind.FAILED,
+                    "The message at " + chunks.getLast().start() + " of " + log.name() + " is over "
+                            + (StoredEntry.MAX_MESSAGE_BYTES >> 20)
+                            + " MB, which a read does not return: use a consumer");
+        }
+        boolean whole = chunks.size() == chunk.chunks();
+        if (whole) {
+            result.complete(Optional.ofNullable(chunks.getLast().joined(chunks).open(0)));
+        }
+        return !whole;
+    }
+
+    private boolean mayHoldAnswer(StoredEntry entry) {
+        return !entry.isMarker()
+                && !entry.isEarlyChunk()
+                && !(query instanceof Query.Key key && log.stampsFollowKeys() && !entry.stampAdmits(key.key()));
+    }
+
+    private boolean isUnsearchable(StoredEntry entry) {
+        return query instanceof Query.Key && entry.hidesKeys();
+    }
+
+    // ---- What compaction has kept, which can be read only forwards
+
+    private void searchCompacted(Span span, Span last) {
+        Span kept = new Span(span.from(), span.to().min(last.to()));
+        if (kept.isEmpty() || !chunks.isEmpty()) {
+            before = span.from();
+            goOn();
+        } else {
+            // The last entry alone often answers, and saves reading all of them.
+            Span first = kept.to().equals(last.to()) ? new Span(kept.from().max(last.from()), kept.to()) : kept;
+            readCompacted(first, first.from(), null, 0);
+        }
+    }
+
+    private void readCompacted(Span span, Offset from, @Nullable StoredEntry best, int entriesSoFar) {
+        if (from.isBefore(span.to())) {
+            if (entriesSoFar >= limitEntries) {
+                throw limitReached();
+            }
+            int count = span.equals(Span.entryAt(from)) ? 1 : MAX_WINDOW_ENTRIES / WINDOW_GROWTH;
+            after(log.readCompacted(new Span(from, span.to()), count), slice -> {
+                StoredEntry latest = best;
+                for (StoredEntry entry : slice.entries()) {
+                    latest = mayHoldAnswer(entry) && (isUnsearchable(entry) || entry.find(query) != null)
+                            ? entry
+                            : latest;
+                }
+                readCompacted(
+                        span,
+                        slice.next(),
+                        latest,
+                        entriesSoFar + slice.entries().size());
+            });
+        } else if (best == null) {
+            before = span.from();
+            goOn();
+        } else if (best.chunks() > 1) {
+            throw new ReadRefusal(
+                    Kind.FAILED,
+                    "Compaction has kept only a chunk of the message at " + best.start() + " of " + log.name());
+        } else {
+            decide(best, isUnsearchable(best) ? null : best.find(query), Log.Fate.COMMITTED);
+        }
+    }
+
+    // ---- Endings
+
+    private <T> void after(CompletableFuture<T> step, Consumer<T> next) {
+        step.thenAccept(value -> {
+                    if (!result.isDone()) {
+                        next.accept(value);
+                    }
+                })
+                .exceptionally(failure -> {
+                    result.completeExceptionally(ReadRefusal.in(failure)
+                            .orElseGet(() -> new ReadRefusal(
+                                    Kind.FAILED,
+                                    "An entry near " + before + " of " + log.name() + " is corrupt ("
+                                            + failure.getCause() + "), and may hold the answer")));
+                    return null;
+                });
+    }
+
+    private ReadRefusal encrypted(StoredEntry entry) {
+        return new ReadRefusal(
+                Kind.ENCRYPTED,
+                "Entry " + entry.start() + " of " + log.name()
+                        + (entry.chunks() > 1
+                                ? " is an encrypted chunk, which a read does not join: use a consumer"
+                                : " is an encrypted batch, whose keys the broker cannot see: publish without batching, or read by id"));
+    }
+
+    private ReadRefusal limitReached() {
+        return new ReadRefusal(
+                Kind.SCAN_LIMIT,
+                "The last " + limitEntries + " entries of " + log.name()
+                        + " do not hold the answer, and a read looks no further: "
+                        + (query instanceof Query.Key
+                                ? "enable the topic with --key-index or, if it is, raise entryBucketsKeyIndexMegabytes; or "
+                                : "")
+                        + "raise entryBucketsReadScanEntries",
+                reachedMillis);
+    }
+}

@@ -1,0 +1,101 @@
+package io.entrybuckets.broker.internal.rest;
+
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+
+import io.entrybuckets.broker.internal.pulsar.LocalReads;
+import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.reads.LogAnswer;
+import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.ReadCodec;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import io.entrybuckets.proto.internal.reads.Token;
+import io.entrybuckets.proto.internal.reads.TopicLogs;
+import io.entrybuckets.proto.internal.reads.TopicRead;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.util.Base64;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.util.FutureUtil;
+
+/** A topic's logs for one request, each asked at its owner: in this broker, or over HTTP. */
+final class OwnedLogs implements TopicLogs {
+    static final String SUFFIX = "/read";
+
+    private static final String REQUEST = "request";
+
+    /** What one broker tells another: an answer or a refusal, as on a reader's link, in Base64. */
+    record Encoded(String answer) {}
+
+    private final PulsarService pulsar;
+    private final Request caller;
+    private volatile TopicLayout topic;
+
+    OwnedLogs(PulsarService pulsar, TopicLayout topic, Request caller) {
+        this.pulsar = pulsar;
+        this.topic = topic;
+        this.caller = caller;
+    }
+
+    /** Serves the route that other brokers ask. */
+    static CompletableFuture<Reply> serve(PulsarService pulsar, TopicLayout topic, Request request) {
+        TopicName log = Layouts.log(
+                topic, Layouts.segment(topic, request.variable("segment")).id());
+        try {
+            LogRequest wanted = ReadCodec.decodeRequest(request.required(REQUEST));
+            return new Owners(pulsar)
+                    .answerOrRedirect(
+                            log, request, () -> here(pulsar, log, wanted).thenApply(Reply::json));
+        } catch (MalformedException e) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST,
+                    "This route is for brokers, and has got a " + e.getMessage() + ": use the topic's /get or /tail.");
+        }
+    }
+
+    CompletableFuture<TopicRead.Outcome> read(TopicRead.Wish wish) {
+        return TopicRead.start(this, Token.nameOf(topic.name()), wish);
+    }
+
+    @Override
+    public CompletableFuture<Layout> layout(boolean refresh) {
+        return !refresh
+                ? CompletableFuture.completedFuture(topic.layout())
+                : Layouts.read(pulsar, topic.name()).thenApply(fresh -> {
+                    topic = fresh;
+                    return fresh.layout();
+                });
+    }
+
+    @Override
+    public CompletableFuture<LogAnswer> ask(long segment, LogRequest request) {
+        TopicName log = Layouts.log(topic, segment);
+        Request forwarded = new Request(
+                        "GET", "", REQUEST + "=" + ReadCodec.encode(request), caller.https(), caller.caller(), Map.of())
+                .toSegment(topic.name(), segment, SUFFIX);
+        return new Owners(pulsar)
+                .ask(log, forwarded, Encoded.class, () -> here(pulsar, log, request))
+                .handle((encoded, failure) -> {
+                    if (failure == null) {
+                        return ReadCodec.decodeAnswer(Base64.getDecoder().decode(encoded.answer()));
+                    }
+                    throw FutureUtil.unwrapCompletionException(failure) instanceof RouteException away
+                            ? new ReadRefusal(Kind.MOVED, StringUtils.stripEnd(away.reason(), "."))
+                            : FutureUtil.wrapToCompletionException(failure);
+                });
+    }
+
+    private static CompletableFuture<Encoded> here(PulsarService pulsar, TopicName log, LogRequest request) {
+        return LocalReads.ask(pulsar, log.toString(), request)
+                .handle((answer, failure) -> new Encoded(Base64.getEncoder()
+                        .encodeToString(
+                                failure == null
+                                        ? ReadCodec.encode(answer)
+                                        : ReadCodec.encode(ReadRefusal.in(failure)
+                                                .orElseThrow(() -> FutureUtil.wrapToCompletionException(failure))))));
+    }
+}

@@ -1,0 +1,18 @@
+package io.entrybuckets.proto.internal.reads;
+
+import io.entrybuckets.proto.internal.Offset;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one log has found.
+ *
+ * @param origin the name that tokens carry: the topic's own, or for a mirror that of its source
+ * @param end how far the copy reached
+ * @param layoutEpoch of the layout that the log's broker knows
+ * @param message may be a tombstone
+ */
+public record LogAnswer(
+        String origin,
+        Offset end,
+        long layoutEpoch,
+        @Nullable StoredMessage message) {}

@@ -1,0 +1,114 @@
+package io.entrybuckets.proto.internal.reads;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.junit.jupiter.api.Test;
+
+class TopicReadTest {
+    private static final Layout BEFORE = Layout.of(1, List.of(segment(0, false)));
+    private static final Layout AFTER = Layout.of(2, List.of(segment(0, true), segment(1, false, 0L)));
+
+    private final Map<Long, Supplier<LogAnswer>> answers = new HashMap<>();
+    private final Map<Long, LogRequest> asked = new HashMap<>();
+
+    private static Layout.Segment segment(long id, boolean sealed, Long... parents) {
+        return new Layout.Segment(id, HashRange.ALL, sealed, List.of(parents), List.of(HashRange.ALL));
+    }
+
+    private void holds(long segment, Layout known, String value, long publishMillis) {
+        byte[] metadata = new MessageMetadata()
+                .setProducerName("p")
+                .setSequenceId(0)
+                .setPublishTime(publishMillis)
+                .toByteArray();
+        StoredMessage message = value == null
+                ? null
+                : new StoredMessage(Offset.before(segment, 0), metadata, null, value.getBytes(UTF_8));
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message));
+    }
+
+    private TopicRead.Outcome get(Layout cached, Layout fresh, Token token) {
+        TopicLogs logs = new TopicLogs() {
+            @Override
+            public CompletableFuture<Layout> layout(boolean refresh) {
+                return CompletableFuture.completedFuture(refresh ? fresh : cached);
+            }
+
+            @Override
+            public CompletableFuture<LogAnswer> ask(long segment, LogRequest request) {
+                asked.put(segment, request);
+                return CompletableFuture.supplyAsync(answers.get(segment), Runnable::run);
+            }
+        };
+        return TopicRead.start(logs, "t", new TopicRead.Wish(new Query.Key("k"), null, Level.AT_LEAST, token, 60_000))
+                .join();
+    }
+
+    private static List<String> values(TopicRead.Outcome outcome) {
+        return outcome.messages().values().stream()
+                .map(message -> new String(message.value(), UTF_8))
+                .toList();
+    }
+
+    @Test
+    void parentsWordIsNotTakenOnceItsBrokerKnowsOfChildren() {
+        holds(0, AFTER, "old", 1);
+        holds(1, AFTER, "new", 2);
+        assertThat(values(get(BEFORE, AFTER, null))).containsExactly("new");
+    }
+
+    @Test
+    void tokenOfAChildIsNotAnsweredFromAParentThatKnowsNoBetter() {
+        holds(0, BEFORE, "old", 1);
+        holds(1, AFTER, "new", 2);
+        assertThat(values(get(BEFORE, AFTER, new Token("t", new TreeMap<>(Map.of(1L, Offset.before(1, 1)))))))
+                .containsExactly("new");
+    }
+
+    @Test
+    void keyIsFollowedIntoAParentThatMustHaveEveryWriteAndTheTokenNamesOnlyTheChild() {
+        holds(0, AFTER, "old", 1);
+        holds(1, AFTER, null, 0);
+        TopicRead.Outcome outcome = get(AFTER, AFTER, null);
+        assertThat(values(outcome)).containsExactly("old");
+        assertThat(asked.get(0L).wantsEveryWrite()).isTrue();
+        assertThat(asked.get(1L).wantsEveryWrite()).isFalse();
+        assertThat(outcome.token().ends()).containsOnlyKeys(1L);
+    }
+
+    @Test
+    void tombstoneInAChildHidesTheParentsValue() {
+        holds(0, AFTER, "old", 1);
+        holds(1, AFTER, "", 2);
+        assertThat(values(get(AFTER, AFTER, null))).isEmpty();
+    }
+
+    @Test
+    void partitionThatGaveUpCountsOnlyIfItMayHoldALaterMessage() {
+        Layout three = Layout.classic(3);
+        holds(0, three, "later", 20);
+        holds(1, three, "earlier", 10);
+        answers.put(2L, () -> {
+            throw new ReadRefusal(Kind.SCAN_LIMIT, "too far", 19);
+        });
+        assertThat(values(get(three, three, null))).containsExactly("later");
+
+        answers.put(2L, () -> {
+            throw new ReadRefusal(Kind.SCAN_LIMIT, "too far", 21);
+        });
+        assertThatThrownBy(() -> get(three, three, null)).hasMessageContaining("too far");
+    }
+}
