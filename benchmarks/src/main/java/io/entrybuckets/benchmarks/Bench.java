@@ -1,23 +1,33 @@
 package io.entrybuckets.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.benchmarks.admin.StatusTime;
 import io.entrybuckets.benchmarks.balance.Balance;
+import io.entrybuckets.benchmarks.bystander.Bystander;
 import io.entrybuckets.benchmarks.classic.Classic;
+import io.entrybuckets.benchmarks.cost.Cost;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
+import io.entrybuckets.benchmarks.frame.Chart;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.get.Gets;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
+import io.entrybuckets.benchmarks.latency.Latency;
 import io.entrybuckets.benchmarks.processor.Processing;
 import io.entrybuckets.benchmarks.quorum.QuorumReading;
+import io.entrybuckets.benchmarks.scale.Scale;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -30,25 +40,22 @@ import picocli.CommandLine.Parameters;
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {"0:every target is met", "1:a target is missed", "2:bad arguments, or the run broke off"})
 public final class Bench implements Callable<Integer> {
-    private static final Map<String, Benchmark> BENCHMARKS = new TreeMap<>(Map.of(
-            "drain",
-            new Drain(),
-            "handover",
-            new Handover(),
-            "isolation",
-            new Isolation(),
-            "balance",
-            new Balance(),
-            "processor",
-            new Processing(),
-            "classic",
-            new Classic(),
-            "get",
-            new Gets(),
-            "admin",
-            new StatusTime(),
-            "quorum",
-            new QuorumReading()));
+    private static final String ALL = "all";
+
+    private static final Map<String, Benchmark> BENCHMARKS = new TreeMap<>(Map.ofEntries(
+            Map.entry("drain", new Drain()),
+            Map.entry("cost", new Cost()),
+            Map.entry("latency", new Latency()),
+            Map.entry("scale", new Scale()),
+            Map.entry("bystander", new Bystander()),
+            Map.entry("handover", new Handover()),
+            Map.entry("isolation", new Isolation()),
+            Map.entry("balance", new Balance()),
+            Map.entry("processor", new Processing()),
+            Map.entry("classic", new Classic()),
+            Map.entry("get", new Gets()),
+            Map.entry("admin", new StatusTime()),
+            Map.entry("quorum", new QuorumReading())));
 
     private static final int MISSED = 1;
     private static final int BROKEN = 2;
@@ -56,7 +63,11 @@ public final class Bench implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", completionCandidates = Names.class, description = "${COMPLETION-CANDIDATES}")
     private String name = "";
 
-    @Option(names = "--only", paramLabel = "PART", split = ",", description = "Run only these parts of it.")
+    @Option(
+            names = "--only",
+            paramLabel = "PART",
+            split = ",",
+            description = "Run only these parts of it. Those of all are the benchmarks.")
     private List<String> only = List.of();
 
     @Option(names = "--smoke", description = "Scale it down, to see that it works. The figures mean little.")
@@ -80,25 +91,43 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Benchmark benchmark = BENCHMARKS.get(name);
-        if (benchmark == null) {
-            return refuse("There is no benchmark '" + name + "'", BENCHMARKS.keySet());
+        Benchmark named = BENCHMARKS.get(name);
+        if (named == null && !name.equals(ALL)) {
+            return refuse("There is no benchmark '" + name + "'", new Names());
         }
+        List<String> parts = named == null ? List.copyOf(BENCHMARKS.keySet()) : named.parts();
         for (String part : only) {
-            if (!benchmark.parts().contains(part)) {
-                return refuse(name + " has no part '" + part + "'", benchmark.parts());
+            if (!parts.contains(part)) {
+                return refuse(name + " has no part '" + part + "'", parts);
             }
         }
-        Run.Options options = new Run.Options(only.isEmpty() ? benchmark.parts() : only, smoke, jfr, noise);
+        Run.Options options = new Run.Options(only.isEmpty() ? parts : only, smoke, jfr, noise);
         Scorecard scorecard = new Scorecard(System.out);
-        try (Run run = Run.start(benchmark, options, scorecard)) {
-            benchmark.measure(run);
+        try {
+            if (named == null) {
+                for (String each : options.parts()) {
+                    Benchmark benchmark = requireNonNull(BENCHMARKS.get(each));
+                    scorecard.note("%n== %s".formatted(each));
+                    run(benchmark, new Run.Options(benchmark.parts(), smoke, jfr, noise), scorecard);
+                }
+            } else {
+                run(named, options, scorecard);
+            }
+            Path chart =
+                    Files.writeString(RunDirectory.path().resolve("performance.svg"), Chart.draw(scorecard.bars()));
+            scorecard.note("%nThe chart is %s".formatted(chart));
         } catch (Exception | AssertionError failure) {
             RunDirectory.explain(name + " broke off", failure);
             return BROKEN;
         }
-        System.out.println(scorecard.summary(name + options.caveats(benchmark)));
+        System.out.println(scorecard.summary(name + options.caveats(parts)));
         return scorecard.allMet() ? 0 : MISSED;
+    }
+
+    private static void run(Benchmark benchmark, Run.Options options, Scorecard scorecard) throws Exception {
+        try (Run run = Run.start(benchmark, options, scorecard)) {
+            benchmark.measure(run);
+        }
     }
 
     private static int refuse(String problem, Iterable<String> choices) {
@@ -109,7 +138,7 @@ public final class Bench implements Callable<Integer> {
     static final class Names implements Iterable<String> {
         @Override
         public Iterator<String> iterator() {
-            return BENCHMARKS.keySet().iterator();
+            return Stream.concat(BENCHMARKS.keySet().stream(), Stream.of(ALL)).iterator();
         }
     }
 }

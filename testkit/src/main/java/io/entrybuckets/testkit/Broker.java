@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.api.AuthenticationFactory;
 import org.apache.pulsar.client.api.PulsarClientException;
@@ -131,6 +132,14 @@ public final class Broker extends Child {
                 .timeout(REQUEST_LIMIT);
         setup.adminToken().ifPresent(token -> request.header("Authorization", "Bearer " + token));
         return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    }
+
+    /** Adds up the first group of each match in what the broker gives Prometheus. */
+    public double sumOfMetrics(Pattern line) throws IOException, InterruptedException {
+        return line.matcher(http("GET", "/metrics/").body())
+                .results()
+                .mapToDouble(match -> Double.parseDouble(match.group(1)))
+                .sum();
     }
 
     /** Whether to load the NAR, from the next start on. */

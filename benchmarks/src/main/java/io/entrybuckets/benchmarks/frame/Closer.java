@@ -2,6 +2,9 @@ package io.entrybuckets.benchmarks.frame;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 /** A try-with-resources for a number of resources that is not known when the code is written. */
 public final class Closer implements AutoCloseable {
@@ -10,6 +13,20 @@ public final class Closer implements AutoCloseable {
     public <T extends AutoCloseable> T add(T resource) {
         resources.addFirst(resource);
         return resource;
+    }
+
+    /** Closes each on a thread of its own, and waits for all. */
+    public static void closeAtOnce(List<? extends AutoCloseable> resources) throws Exception {
+        try (Closer waits = new Closer()) {
+            for (AutoCloseable resource : resources) {
+                FutureTask<?> closing = new FutureTask<>(() -> {
+                    resource.close();
+                    return null;
+                });
+                new Thread(closing, "closing").start();
+                waits.add(() -> closing.get(2, TimeUnit.MINUTES));
+            }
+        }
     }
 
     /** Closes all of them, the last one first, even if some fail. */

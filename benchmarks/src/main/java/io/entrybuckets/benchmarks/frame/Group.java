@@ -11,8 +11,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 
@@ -27,11 +25,17 @@ public final class Group implements AutoCloseable {
     private final Standalone pulsar;
     private final Flavor flavor;
     private final String topic;
+    private final String subscription;
     private final Checker checker;
     private final List<Member> members = new ArrayList<>();
     private final List<Checker.Tally> tallies = new ArrayList<>();
 
     public Group(Run run, Flavor flavor, String topic, Checker checker) {
+        this(run, flavor, topic, "group", checker);
+    }
+
+    public Group(Run run, Flavor flavor, String topic, String subscription, Checker checker) {
+        this.subscription = subscription;
         this.pulsar = run.pulsar();
         this.flavor = flavor;
         this.topic = topic;
@@ -49,7 +53,7 @@ public final class Group implements AutoCloseable {
         tallies.add(tally);
         Member member = new Member(tally.name(), flavor.connect(pulsar), handler.andThen(tally));
         members.add(member);
-        member.join(topic, "group", acks);
+        member.join(topic, subscription, acks);
         return member;
     }
 
@@ -105,15 +109,6 @@ public final class Group implements AutoCloseable {
     /** All leave at once, because a client takes about two seconds to close. */
     @Override
     public void close() throws Exception {
-        try (Closer waits = new Closer()) {
-            for (Member member : members) {
-                FutureTask<?> leaving = new FutureTask<>(() -> {
-                    member.close();
-                    return null;
-                });
-                new Thread(leaving, "leaving-" + member.name()).start();
-                waits.add(() -> leaving.get(2, TimeUnit.MINUTES));
-            }
-        }
+        Closer.closeAtOnce(members);
     }
 }

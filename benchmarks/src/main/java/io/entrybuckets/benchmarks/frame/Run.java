@@ -5,7 +5,6 @@ import io.entrybuckets.testkit.Setup;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Tuning;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
@@ -16,8 +15,8 @@ public final class Run implements AutoCloseable {
     /** See {@code bin/bench --help}. */
     public record Options(List<String> parts, boolean smoke, boolean jfr, boolean noise) {
         /** What the summary must say, so that it is not taken for that of a full run. */
-        public String caveats(Benchmark benchmark) {
-            return (parts.containsAll(benchmark.parts()) ? "" : " --only " + String.join(",", parts))
+        public String caveats(List<String> allParts) {
+            return (parts.containsAll(allParts) ? "" : " --only " + String.join(",", parts))
                     + (smoke ? " --smoke" : "")
                     + (jfr ? " --jfr" : "")
                     + (noise ? " --noise" : "");
@@ -47,16 +46,18 @@ public final class Run implements AutoCloseable {
                         System.getProperty("os.name"),
                         System.getProperty("os.arch"),
                         Runtime.version()));
-        Setup<Standalone> setup = Standalone.builder()
-                .tuning(Tuning.THROUGHPUT)
-                .withNar(!options.noise())
-                .under(RunDirectory.path());
+        Setup<Standalone> setup = setup().withNar(!options.noise());
         benchmark.configure(setup);
         Run run = new Run(options, scorecard, setup.start());
         if (options.jfr()) {
             run.startRecording();
         }
         return run;
+    }
+
+    /** The broker that every benchmark starts from. */
+    public static Setup<Standalone> setup() {
+        return Standalone.builder().tuning(Tuning.THROUGHPUT).under(RunDirectory.path());
     }
 
     public Standalone pulsar() {
@@ -88,19 +89,9 @@ public final class Run implements AutoCloseable {
         return alternating(1, trial).get(0);
     }
 
-    /** Runs rounds of a trial. The sides take turns to go first, so that neither gains from a warmer JVM. */
+    /** See {@link Pair#alternating}. */
     public <T> List<Pair<T>> alternating(int rounds, Trial<T> trial) throws Exception {
-        Flavor ours = options.noise() ? Flavor.STOCK : Flavor.OURS;
-        List<Pair<T>> results = new ArrayList<>();
-        for (int round = 0; round < rounds; round++) {
-            if (round % 2 == 0) {
-                results.add(new Pair<>(trial.of(ours), trial.of(Flavor.STOCK)));
-            } else {
-                T stock = trial.of(Flavor.STOCK);
-                results.add(new Pair<>(trial.of(ours), stock));
-            }
-        }
-        return results;
+        return new Pair<>(options.noise() ? Flavor.STOCK : Flavor.OURS, Flavor.STOCK).alternating(rounds, trial::of);
     }
 
     @Override

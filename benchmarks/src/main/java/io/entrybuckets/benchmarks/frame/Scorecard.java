@@ -3,8 +3,10 @@ package io.entrybuckets.benchmarks.frame;
 import io.entrybuckets.testkit.Verdict;
 import java.io.PrintStream;
 import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.ToDoubleFunction;
 
 /** Prints figures as they come, each beside its target, and keeps the score. */
 public final class Scorecard {
@@ -12,6 +14,7 @@ public final class Scorecard {
 
     private final PrintStream out;
     private final List<String> missed = new ArrayList<>();
+    private final List<Chart.Bar> bars = new ArrayList<>();
     private String section = "";
     private int targets;
 
@@ -41,6 +44,26 @@ public final class Scorecard {
 
     public void figure(String label, Pair<Double> figure, Target target) {
         row(label, figure, target.toString(), score(label, figure.ours(), target));
+        if (target.isRatioToStock() && figure.ours() > 0 && figure.stock() > 0) {
+            double sign = target.isCeiling() ? -1 : 1;
+            bars.add(new Chart.Bar(
+                    section + ": " + label,
+                    Math.pow(figure.ours() / figure.stock(), sign),
+                    Math.pow(target.bound() / figure.stock(), sign)));
+        }
+    }
+
+    /** The lowest and the highest round of the figure above. */
+    public <T> void spread(List<Pair<T>> rounds, ToDoubleFunction<T> figure) {
+        Pair<DoubleSummaryStatistics> sides =
+                Pair.sides(rounds).map(side -> side.stream().mapToDouble(figure).summaryStatistics());
+        figure("  lowest round", sides.map(DoubleSummaryStatistics::getMin));
+        figure("  highest round", sides.map(DoubleSummaryStatistics::getMax));
+    }
+
+    /** The figures whose target is a ratio to stock. */
+    public List<Chart.Bar> bars() {
+        return List.copyOf(bars);
     }
 
     /** A figure of something that stock does not have. */

@@ -3,6 +3,7 @@ package io.entrybuckets.benchmarks.frame;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
+import java.util.List;
 import org.apache.pulsar.common.policies.data.DispatchRate;
 
 /**
@@ -36,38 +37,28 @@ public final class StartingGate {
         return new StartingGate(pulsar);
     }
 
-    /** Times from the first delivery after the gate opens, to the last of the backlog. */
     public Round race(Checker checker) throws Exception {
-        long messages = checker.published();
+        return race(List.of(checker));
+    }
+
+    /** Times from the first delivery after the gate opens, to the last of every subscription's backlog. */
+    public Round race(List<Checker> checkers) throws Exception {
+        Checker first = checkers.get(0);
         System.gc();
         Thread.sleep(SETTLING.toMillis());
-        long slippedThrough = checker.firstDeliveries();
-        if (slippedThrough > MAX_HEAD_START * messages) {
+        long slippedThrough = first.firstDeliveries();
+        if (slippedThrough > MAX_HEAD_START * first.published()) {
             throw new IllegalStateException(
                     "%,d messages got past a dispatch rate limit of one an hour".formatted(slippedThrough));
         }
         var opening = pulsar.admin().namespaces().removeSubscriptionDispatchRateAsync(NAMESPACE);
-        checker.awaitFirstDeliveries(slippedThrough + 1, DRAIN_LIMIT);
-        Reading start = read(checker);
-        checker.awaitFirstDeliveries(messages, DRAIN_LIMIT);
-        Reading end = read(checker);
+        first.awaitFirstDeliveries(slippedThrough + 1, DRAIN_LIMIT);
+        Reading start = Reading.now(pulsar, checkers);
+        for (Checker checker : checkers) {
+            checker.awaitFirstDeliveries(checker.published(), DRAIN_LIMIT);
+        }
+        Reading end = Reading.now(pulsar, checkers);
         opening.get();
-
-        double timed = (double) (end.messages() - start.messages());
-        return new Round(
-                timed * 1e9 / (end.nanos() - start.nanos()),
-                end.brokerCpu().minus(start.brokerCpu()).toNanos() / timed,
-                end.clientCpu().minus(start.clientCpu()).toNanos() / timed,
-                checker.verdict());
+        return end.since(start, checkers);
     }
-
-    private Reading read(Checker checker) {
-        return new Reading(
-                System.nanoTime(),
-                checker.firstDeliveries(),
-                pulsar.broker().cpuTime(),
-                ProcessHandle.current().info().totalCpuDuration().orElseThrow());
-    }
-
-    private record Reading(long nanos, long messages, Duration brokerCpu, Duration clientCpu) {}
 }

@@ -26,6 +26,10 @@ public record Target(boolean isCeiling, double bound, String basis) {
         return atLeast(factor * figure.stock(), timesStock(factor));
     }
 
+    boolean isRatioToStock() {
+        return basis.endsWith("x stock");
+    }
+
     boolean isMetBy(double figure) {
         return isCeiling ? figure <= bound : figure >= bound;
     }

@@ -1,5 +1,6 @@
 package io.entrybuckets.benchmarks.isolation;
 
+import io.entrybuckets.benchmarks.frame.Footprint;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;

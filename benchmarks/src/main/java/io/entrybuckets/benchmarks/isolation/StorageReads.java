@@ -64,9 +64,6 @@ final class StorageReads {
     }
 
     private static double reads(Broker broker) throws Exception {
-        return READS.matcher(broker.http("GET", "/metrics/").body())
-                .results()
-                .mapToDouble(line -> Double.parseDouble(line.group(1)))
-                .sum();
+        return broker.sumOfMetrics(READS);
     }
 }

@@ -1,6 +1,5 @@
-package io.entrybuckets.benchmarks.isolation;
+package io.entrybuckets.benchmarks.frame;
 
-import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Deployment;
 import java.nio.file.Files;
@@ -27,16 +26,16 @@ import org.netbeans.lib.profiler.heap.ObjectFieldValue;
  * @param dispatch what would be freed without the dispatchers of stream consumers, and every other object of ours
  * @param rest everything else, so that there is nowhere to hide a queue
  */
-record Footprint(Size dispatch, Size rest) {
+public record Footprint(Size dispatch, Size rest) {
     /** Direct memory is that of the pooled buffers among the objects, each with all that Netty set aside for it. */
-    record Size(long heapBytes, long directBytes) {}
+    public record Size(long heapBytes, long directBytes) {}
 
     private static final String STOCK_DISPATCHER = "PersistentEntryBucketDispatcherMultipleConsumers";
 
     /** Our subclasses of Pulsar's topic and subscription are there for the stock side too, and hold what it holds. */
     private static final Set<String> SHARED = Set.of("SegmentTopic", "SegmentSubscription");
 
-    static Footprint of(Broker broker) throws Exception {
+    public static Footprint of(Broker broker) throws Exception {
         // The reader keeps an index beside the dump.
         Path directory = Files.createTempDirectory(RunDirectory.path(), "heap");
         Path dump = directory.resolve("broker.hprof");
