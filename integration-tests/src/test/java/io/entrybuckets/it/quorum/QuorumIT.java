@@ -200,11 +200,14 @@ class QuorumIT {
         try (QuorumReader<byte[]> reader = reader().create()) {
             receiveAndAcknowledgeOnlyAPart(reader);
         }
-        try (QuorumReader<byte[]> reader = reader().create()) {
+        List<Payload> unacknowledged = List.copyOf(traffic.received.subList(300, 400));
+traffic.received.clear();
+try (QuorumReader<byte[]> reader = reader().create()) {
             traffic.receiveAll(reader);
+// Slots keep no order among them, so a repeat may come after the last new message.
+traffic.receiveUntil(reader, () -> traffic.received.containsAll(unacknowledged));
         }
-        assertThat(traffic.checker.verdict().assertCompleteAndOrdered().repeats())
-                .isGreaterThanOrEqualTo(100);
+        traffic.checker.verdict().assertCompleteAndOrdered();
         assertThat(traffic.events).noneMatch(event -> event instanceof QuorumEvent.Gap<byte[]> gap && !gap.atStart());
     }
 

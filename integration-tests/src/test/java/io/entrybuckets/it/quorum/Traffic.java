@@ -25,7 +25,9 @@ final class Traffic {
     /** All that was received but messages. */
     final List<QuorumEvent<byte[]>> events = new ArrayList<>();
 
-    private final Checker.Tally application = checker.consumer("reader");
+    final List<Payload> received = new ArrayList<>();
+
+private final Checker.Tally application = checker.consumer("reader");
     private final SplittableRandom random = new SplittableRandom(1);
 
     /** Returns once all are confirmed. A writer takes the keys of one parity, since writers keep no order among them. */
@@ -69,6 +71,7 @@ final class Traffic {
             Payload payload = Payload.decode(message.value());
             assertThat(message.key()).contains(Payload.keyName(payload.key()));
             application.handle(payload);
+received.add(payload);
         } else if (event != null) {
             events.add(event);
         }
