@@ -1,19 +1,14 @@
 package io.entrybuckets.fuzz;
 
-import java.nio.ByteBuffer;
-import java.util.zip.CRC32;
-import io.entrybuckets.proto.internal.reads.LogRequest;
-import io.entrybuckets.proto.internal.reads.ReadCodec;
-import io.entrybuckets.proto.internal.reads.Token;
-import io.entrybuckets.proto.internal.reads.MessageAddress;
-import java.util.Properties;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.StringReader;
 
 import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.MessageAddress;
+import io.entrybuckets.proto.internal.reads.ReadCodec;
+import io.entrybuckets.proto.internal.reads.Token;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
@@ -23,12 +18,17 @@ import io.entrybuckets.proto.internal.wire.Stamps;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.io.StringReader;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Properties;
+import java.util.function.Supplier;
+import java.util.zip.CRC32;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
 
@@ -127,51 +127,56 @@ enum Parser {
                 throw new MalformedException("entry, even to Pulsar", e);
             }
             requireSame(asClient, () -> Stamps.read(metadata, entry));
-}
-},
+        }
+    },
 
-IDS {
-@Override
-List<byte[]> samples() {
-return List.of("0:12:345".getBytes(UTF_8), "7:12:345:6".getBytes(UTF_8));
-}
+    IDS {
+        @Override
+        List<byte[]> samples() {
+            return List.of("0:12:345".getBytes(UTF_8), "7:12:345:6".getBytes(UTF_8));
+        }
 
-@Override
-void check(byte[] input) throws MalformedException {
-MessageAddress id = typed(() -> MessageAddress.parse(new String(input, UTF_8)));
-requireSame(id, () -> MessageAddress.parse(id.toString()));
-}
-},
+        @Override
+        void check(byte[] input) throws MalformedException {
+            MessageAddress id = typed(() -> MessageAddress.parse(new String(input, UTF_8)));
+            requireSame(id, () -> MessageAddress.parse(id.toString()));
+        }
+    },
 
-/** The input is what the checksum covers, or the fuzzer would never get past that. */
-TOKENS {
-@Override
-List<byte[]> samples() throws IOException {
-return goldenReads("token").stream().map(token -> Arrays.copyOf(token, token.length - Integer.BYTES)).toList();
-}
+    /** The input is what the checksum covers, or the fuzzer would never get past that. */
+    TOKENS {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldenReads("token").stream()
+                    .map(token -> Arrays.copyOf(token, token.length - Integer.BYTES))
+                    .toList();
+        }
 
-@Override
-void check(byte[] input) throws MalformedException {
-CRC32 checksum = new CRC32();
-checksum.update(input);
-byte[] whole = ByteBuffer.allocate(input.length + Integer.BYTES).put(input).putInt((int) checksum.getValue()).array();
-Token token = typed(() -> Token.decode(Base64.getUrlEncoder().encodeToString(whole)));
-requireSame(token, () -> Token.decode(token.encode()));
-}
-},
+        @Override
+        void check(byte[] input) throws MalformedException {
+            CRC32 checksum = new CRC32();
+            checksum.update(input);
+            byte[] whole = ByteBuffer.allocate(input.length + Integer.BYTES)
+                    .put(input)
+                    .putInt((int) checksum.getValue())
+                    .array();
+            Token token = typed(() -> Token.decode(Base64.getUrlEncoder().encodeToString(whole)));
+            requireSame(token, () -> Token.decode(token.encode()));
+        }
+    },
 
-REQUESTS {
-@Override
-List<byte[]> samples() throws IOException {
-return goldenReads("request.");
-}
+    REQUESTS {
+        @Override
+        List<byte[]> samples() throws IOException {
+            return goldenReads("request.");
+        }
 
-@Override
-void check(byte[] input) throws MalformedException {
-LogRequest request = ReadCodec.decodeRequest(Base64.getUrlEncoder().encodeToString(input));
-requireSame(request, () -> ReadCodec.decodeRequest(ReadCodec.encode(request)));
-}
-};
+        @Override
+        void check(byte[] input) throws MalformedException {
+            LogRequest request = ReadCodec.decodeRequest(Base64.getUrlEncoder().encodeToString(input));
+            requireSame(request, () -> ReadCodec.decodeRequest(ReadCodec.encode(request)));
+        }
+    };
 
     private interface Reading {
         Object get() throws MalformedException;
@@ -205,21 +210,25 @@ requireSame(request, () -> ReadCodec.decodeRequest(ReadCodec.encode(request)));
     }
 
     /** What a user has typed is refused as an illegal argument. */
-private static <T> T typed(Supplier<T> parsing) throws MalformedException {
-try {
-return parsing.get();
-} catch (IllegalArgumentException e) {
-throw new MalformedException("argument", e);
-}
-}
+    private static <T> T typed(Supplier<T> parsing) throws MalformedException {
+        try {
+            return parsing.get();
+        } catch (IllegalArgumentException e) {
+            throw new MalformedException("argument", e);
+        }
+    }
 
-private static List<byte[]> goldenReads(String prefix) throws IOException {
-Properties golden = new Properties();
-golden.load(new StringReader(Files.readString(Path.of("src/test/resources/golden/reads.1.properties"))));
-return golden.stringPropertyNames().stream().filter(name -> name.startsWith(prefix)).sorted().map(name -> Base64.getUrlDecoder().decode(golden.getProperty(name))).toList();
-}
+    private static List<byte[]> goldenReads(String prefix) throws IOException {
+        Properties golden = new Properties();
+        golden.load(new StringReader(Files.readString(Path.of("src/test/resources/golden/reads.1.properties"))));
+        return golden.stringPropertyNames().stream()
+                .filter(name -> name.startsWith(prefix))
+                .sorted()
+                .map(name -> Base64.getUrlDecoder().decode(golden.getProperty(name)))
+                .toList();
+    }
 
-private static String base64(byte[] bytes) {
+    private static String base64(byte[] bytes) {
         return Base64.getEncoder().encodeToString(bytes);
     }
 

@@ -117,8 +117,8 @@ public enum Tool {
         return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(entry -> entry.endsWith(".jar"))
                 .filter(jar -> !Path.of(jar).getFileName().toString().startsWith("entry-buckets"))
-// It brings a log configuration, which the real pulsar-admin overrides.
-.filter(jar -> !Path.of(jar).getFileName().toString().startsWith("bookkeeper-server"))
+                // It brings a log configuration, which the real pulsar-admin overrides.
+                .filter(jar -> !Path.of(jar).getFileName().toString().startsWith("bookkeeper-server"))
                 .collect(joining(File.pathSeparator));
     }
 }

@@ -201,11 +201,11 @@ class QuorumIT {
             receiveAndAcknowledgeOnlyAPart(reader);
         }
         List<Payload> unacknowledged = List.copyOf(traffic.received.subList(300, 400));
-traffic.received.clear();
-try (QuorumReader<byte[]> reader = reader().create()) {
+        traffic.received.clear();
+        try (QuorumReader<byte[]> reader = reader().create()) {
             traffic.receiveAll(reader);
-// Slots keep no order among them, so a repeat may come after the last new message.
-traffic.receiveUntil(reader, () -> traffic.received.containsAll(unacknowledged));
+            // Slots keep no order among them, so a repeat may come after the last new message.
+            traffic.receiveUntil(reader, () -> traffic.received.containsAll(unacknowledged));
         }
         traffic.checker.verdict().assertCompleteAndOrdered();
         assertThat(traffic.events).noneMatch(event -> event instanceof QuorumEvent.Gap<byte[]> gap && !gap.atStart());

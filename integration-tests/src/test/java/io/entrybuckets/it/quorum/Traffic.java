@@ -27,7 +27,7 @@ final class Traffic {
 
     final List<Payload> received = new ArrayList<>();
 
-private final Checker.Tally application = checker.consumer("reader");
+    private final Checker.Tally application = checker.consumer("reader");
     private final SplittableRandom random = new SplittableRandom(1);
 
     /** Returns once all are confirmed. A writer takes the keys of one parity, since writers keep no order among them. */
@@ -71,7 +71,7 @@ private final Checker.Tally application = checker.consumer("reader");
             Payload payload = Payload.decode(message.value());
             assertThat(message.key()).contains(Payload.keyName(payload.key()));
             application.handle(payload);
-received.add(payload);
+            received.add(payload);
         } else if (event != null) {
             events.add(event);
         }
