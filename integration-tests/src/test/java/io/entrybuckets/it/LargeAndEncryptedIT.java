@@ -121,6 +121,34 @@ class LargeAndEncryptedIT {
     }
 
     @Test
+    void oneOfSeveralKeysIsEnough(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            var forBoth = ProducerEncryptionPolicy.builder()
+                    .publicKeyProvider(name -> CompletableFuture.completedFuture(Keys.publicKey()))
+                    .keyNames("a", "b");
+            group.own(Publisher.producer(group.client, group.topic)
+                            .encryptionPolicy(forBoth.build())
+                            .create())
+                    .newMessage()
+                    .key("k")
+                    .value("secret".getBytes(UTF_8))
+                    .send();
+
+            for (String held : List.of("a", "b")) {
+                var policy = ConsumerEncryptionPolicy.builder()
+                        .privateKeyProvider((name, metadata) -> name.equals(held)
+                                ? Keys.decrypting().privateKeyProvider().getPrivateKey(name, metadata)
+                                : CompletableFuture.failedFuture(new IOException("no such key")));
+                var consumer = group.own(group.consumer()
+                        .subscriptionName(held)
+                        .encryptionPolicy(policy.build())
+                        .subscribe());
+                assertThat(consumer.receive().data()).asString(UTF_8).isEqualTo("secret");
+            }
+        }
+    }
+
+    @Test
     void withoutTheKeyTheFailureActionDecides(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             byte[] secret = "secret".getBytes(UTF_8);

@@ -20,6 +20,8 @@ final class Chunks<M> {
     /** Each is a producer in the middle of a message. */
     static final int MAX_UNFINISHED = 1_000;
 
+    static final int MAX_UNFINISHED_MEGABYTES = 1_024;
+
     /** How long a producer may take over the next chunk. Pulsar's own consumer allows the same. */
     static final int ABANDON_AFTER_MILLIS = 60_000;
 
@@ -27,6 +29,7 @@ final class Chunks<M> {
         final Offset first;
         final int hash;
         final List<ByteBuffer> pieces = new ArrayList<>();
+        long bytes;
         long heardAtMillis;
 
         /** The last entry that this message has held back. */
@@ -49,7 +52,9 @@ final class Chunks<M> {
     private final Map<String, Unfinished> unfinished = new LinkedHashMap<>();
 
     boolean isOverfull() {
-        return unfinished.size() > MAX_UNFINISHED;
+        long bytes =
+                unfinished.values().stream().mapToLong(message -> message.bytes).sum();
+        return unfinished.size() > MAX_UNFINISHED || bytes >> 20 >= MAX_UNFINISHED_MEGABYTES;
     }
 
     /** Returns what stands for this chunk in the inbox: the whole message for the last one, and nothing otherwise. */
@@ -63,6 +68,7 @@ final class Chunks<M> {
         // Otherwise the producer has sent it twice, or its message began before the watermark and so is acknowledged.
         if (message != null && chunk.index() == message.pieces.size()) {
             message.pieces.add(chunk.bytes());
+            message.bytes += chunk.bytes().remaining();
             message.heardAtMillis = nowMillis;
             message.due = null;
             if (message.pieces.size() == chunk.count()) {

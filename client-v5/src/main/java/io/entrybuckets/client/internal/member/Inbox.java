@@ -87,7 +87,7 @@ public final class Inbox<M> {
 
     /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
     public boolean hasReady(int messages) {
-        return !prefetched.isEmpty() && (readyMessages() >= messages || (filled != null && filled.isFull()));
+        return !prefetched.isEmpty() && (readyMessages() >= messages || (filled != null && filled.credit.isFull()));
     }
 
     private long readyMessages() {
@@ -111,7 +111,7 @@ public final class Inbox<M> {
         if (head == null) {
             return 0;
         }
-        return head.session.mayHaveBacklog() ? Long.MAX_VALUE : nowMillis - head.arrivedAtMillis;
+        return head.session.credit.mayHaveBacklog() ? Long.MAX_VALUE : nowMillis - head.arrivedAtMillis;
     }
 
     /** Returns why nothing more may be handed over before an acknowledgement, or null. */
@@ -173,7 +173,7 @@ public final class Inbox<M> {
         run.prefetched++;
         prefetchedMessages += batch.size();
         prefetched.add(new Delivery<>(++tickets, session, run, batch, cap, nowMillis));
-        if (session.isFull()) {
+        if (session.credit.isFull()) {
             filled = session;
         }
         if (prefetched.size() == 1) {
@@ -287,6 +287,6 @@ public final class Inbox<M> {
         delivery.close();
         delivery.run.prefetched--;
         prefetchedMessages -= delivery.size;
-        delivery.session.giveBack(delivery.permits, delivery.cost);
+        delivery.session.credit.giveBack(delivery.permits, delivery.cost);
     }
 }

@@ -162,7 +162,7 @@ public final class Membership<M> {
                 gate.onSeek(nowMillis);
             }
             if (state.sealed() && state.equals(session.notice())) {
-                gate.learn(segmentId, state.finished(), SegmentSession.askedAtMillis(state));
+                gate.learn(segmentId, state.finished(), Lease.askedAtMillis(state));
             }
         }
         reconcile(nowMillis);

@@ -31,15 +31,9 @@ import org.jspecify.annotations.Nullable;
  * what was handed, and go on from there in new runs.
  */
 final class SegmentSession<M> {
-    /** Permits are ample: it is the credit, in bytes, that bounds the prefetch. */
-    private static final int PERMITS = 1 << 16;
-
-    private static final int RENEWALS_PER_LEASE = 5;
-    /** Until a notice says how long a lease is: short enough for the shortest. */
-    private static final int FIRST_RENEWAL_MILLIS = 200;
-
     final long segmentId;
     final Channel channel;
+    final Credit credit;
     private final Transport transport;
     private final MemberSettings settings;
     private final Inbox<M> inbox;
@@ -50,7 +44,7 @@ final class SegmentSession<M> {
 
     private final Chunks<M> chunks = new Chunks<>();
     private final RetryRequests retries = new RetryRequests();
-    private final PrefetchWindow window = new PrefetchWindow();
+    private final Lease lease = new Lease();
     private boolean hasSeenChunks;
 
     private Epoch epoch = Epoch.NONE;
@@ -73,17 +67,9 @@ final class SegmentSession<M> {
     private Ranges flowing = Ranges.NONE;
     private long incarnation;
     private long metAtMillis = Time.NEVER;
-    private long noticeWantedSinceMillis = Time.LONG_AGO;
     private int entriesReceived;
-    private long leaseUntilMillis = Time.LONG_AGO;
-    private long renewAtMillis = Time.NEVER;
     private long reportAtMillis = Time.NEVER;
     private boolean awaitedByOthers;
-
-    private long receivedBytes;
-    private long consumedBytes;
-    private long reportedCreditBytes;
-    private int permitsOwed;
 
     SegmentSession(
             long segmentId,
@@ -99,6 +85,7 @@ final class SegmentSession<M> {
         this.sessionNumbers = sessionNumbers;
         exclusive = assigned.isEmpty() || assigned.isAll();
         channel = new Channel(transport, Identity.Role.DATA, segmentId, exclusive ? Ranges.ALL : assigned);
+        credit = new Credit(channel);
     }
 
     /** Returns the last notice of this session, or null before its hello. */
@@ -110,11 +97,6 @@ final class SegmentSession<M> {
     /** Returns when the member first heard of the dispatcher's present incarnation, or {@link Time#NEVER}. */
     long metAtMillis() {
         return metAtMillis;
-    }
-
-    /** Returns a time, on the member's clock, after which a notice was written: when its lease was asked for. */
-    static long askedAtMillis(SegmentNotice notice) {
-        return notice.leaseUntilMillis() - notice.leaseMillis();
     }
 
     /** Whether closing the link would give up nothing. */
@@ -183,23 +165,13 @@ final class SegmentSession<M> {
         return flowing.union(paused).union(retries.ranges()).covers(claims);
     }
 
-    /** Whether the broker is waiting for the application to take something before it sends more. */
-    boolean isFull() {
-        return receivedBytes >= reportedCreditBytes && receivedBytes > consumedBytes;
-    }
-
-    /** Whether so much is prefetched that the credit may be holding more back. It is renewed at half the window. */
-    boolean mayHaveBacklog() {
-        return receivedBytes - consumedBytes >= window.bytes() / 4;
-    }
-
     /**
      * Sets what the member wants of this segment.
      *
      * @param open the part of {@code assigned} that the gate lets through
      */
     void want(Epoch newEpoch, Ranges assigned, Ranges open, long windowBytes, long nowMillis) {
-        window.setFull(windowBytes);
+        credit.window.setFull(windowBytes);
         if (!assigned.isEmpty() && assigned.isAll() != exclusive) {
             exclusive = assigned.isAll();
             channel.change(segmentId, assigned);
@@ -226,11 +198,8 @@ final class SegmentSession<M> {
 
     /** Asks for a notice, unless there is one that was asked for since then. */
     void wantNoticeSince(long millis, long nowMillis) {
-        if (millis > noticeWantedSinceMillis) {
-            noticeWantedSinceMillis = millis;
-            if (notice == null || askedAtMillis(notice) < millis) {
-                report(false, nowMillis);
-            }
+        if (lease.wantNoticeSince(millis, notice)) {
+            report(false, nowMillis);
         }
     }
 
@@ -254,8 +223,7 @@ final class SegmentSession<M> {
             return false;
         }
         if (channel.onNotice()) {
-            permitsOwed = 0;
-            channel.permit(PERMITS);
+            credit.onNewConnection();
         }
         boolean moved = metAtMillis != Time.NEVER && incarnation != next.incarnation();
         incarnation = next.incarnation();
@@ -277,15 +245,12 @@ final class SegmentSession<M> {
         }
         Ranges flowingBefore = flowing;
         Ranges revokingBefore = holdings.revoking();
-        Ranges gone = follow(next.holdings(), nowMillis);
+        Ranges gone = followHoldings(next.holdings(), nowMillis);
         notice = next;
-        if (nowMillis < next.leaseUntilMillis()) {
-            if (hasLease(nowMillis) && leaseUntilMillis < next.leaseUntilMillis()) {
-                window.onRenewed(nowMillis - askedAtMillis(next), next.leaseMillis());
-            }
-            leaseUntilMillis = next.leaseUntilMillis();
+        if (lease.onNotice(next, nowMillis)) {
+            credit.window.onRenewed(nowMillis - Lease.askedAtMillis(next), next.leaseMillis());
         }
-        follow(next, nowMillis);
+        followRuns(next, nowMillis);
         // The dispatcher waits to hear how far the application got in what it has just stopped.
         if (!flowing.covers(flowingBefore) || !revokingBefore.covers(holdings.revoking()) || !gone.isEmpty()) {
             report(false, nowMillis);
@@ -308,8 +273,8 @@ final class SegmentSession<M> {
             if (chunks.isOverfull()) {
                 transport.fail(
                         segmentId,
-                        "over " + Chunks.MAX_UNFINISHED
-                                + " chunked messages are unfinished at once. Use fewer producers of them");
+                        "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
+                                + " MB of them, are unfinished at once. Use fewer producers of them");
             }
         }
     }
@@ -325,7 +290,7 @@ final class SegmentSession<M> {
         }
         if (notice == null) {
             // It was on its way when the session before this one ended.
-            giveBack(batch.permits(), 0);
+            credit.giveBack(batch.permits(), 0);
             return null;
         }
         RunProgress run = runs.get(runId);
@@ -333,7 +298,7 @@ final class SegmentSession<M> {
             transport.fail(segmentId, "entry " + batch.start() + " belongs to no run that the broker has announced");
         } else if (checkCount(count, nowMillis)) {
             entriesReceived = SegmentNotice.nextCount(count);
-            receivedBytes += batch.cost();
+            credit.onReceived(batch.cost());
             return run;
         }
         return null;
@@ -351,7 +316,7 @@ final class SegmentSession<M> {
     }
 
     /** Returns the ranges that the member no longer owns, or has not owned without a break. */
-    private Ranges follow(Holdings next, long nowMillis) {
+    private Ranges followHoldings(Holdings next, long nowMillis) {
         Ranges kept = next.held().minus(next.since(holdings.nextRun()));
         Ranges gone = holdings.held().minus(kept);
         if (!gone.isEmpty()) {
@@ -384,7 +349,7 @@ final class SegmentSession<M> {
                         delivery.lost |= unacknowledged.overlaps(delivery.stamp.start(), delivery.stamp.end()));
     }
 
-    private void follow(SegmentNotice next, long nowMillis) {
+    private void followRuns(SegmentNotice next, long nowMillis) {
         inbox.recordProgress();
         flowing = Ranges.NONE;
         Map<Long, SegmentNotice.Run> live = new HashMap<>();
@@ -415,7 +380,7 @@ final class SegmentSession<M> {
     // ---- From the inbox
 
     boolean hasLease(long nowMillis) {
-        return nowMillis < leaseUntilMillis;
+        return lease.isValid(nowMillis);
     }
 
     int failuresOf(Offset entry, int index) {
@@ -457,7 +422,7 @@ final class SegmentSession<M> {
             return true;
         }
         inbox.leaseLosses++;
-        window.onLeaseLapsed();
+        credit.window.onLeaseLapsed();
         transport.warn(
                 segmentId,
                 "the lease has run out, as this process or the broker has stalled. Nothing more is handed over until"
@@ -474,17 +439,8 @@ final class SegmentSession<M> {
         }
     }
 
-    void giveBack(int messages, long cost) {
-        consumedBytes += cost;
-        permitsOwed += messages;
-        if (permitsOwed >= PERMITS / 4) {
-            channel.permit(permitsOwed);
-            permitsOwed = 0;
-        }
-    }
-
     void onConsumed(long nowMillis) {
-        if (consumedBytes + window.bytes() / 2 >= reportedCreditBytes) {
+        if (credit.isHalfSpent()) {
             report(false, nowMillis);
         }
     }
@@ -493,13 +449,13 @@ final class SegmentSession<M> {
 
     void onTick(long nowMillis) {
         channel.onTick(nowMillis);
-        if (leaseUntilMillis != Time.LONG_AGO && !flowing.isEmpty()) {
+        if (lease.wasGranted() && !flowing.isEmpty()) {
             checkLease(nowMillis);
         }
-        if (Math.min(reportAtMillis, renewAtMillis) <= nowMillis) {
+        if (Math.min(reportAtMillis, lease.renewAtMillis()) <= nowMillis) {
             report(false, nowMillis);
         }
-        transport.wakeAt(Math.min(reportAtMillis, renewAtMillis));
+        transport.wakeAt(Math.min(reportAtMillis, lease.renewAtMillis()));
     }
 
     /** Reports the last acknowledgements and gives up every lane. */
@@ -516,9 +472,8 @@ final class SegmentSession<M> {
         stopAll(nowMillis);
         session = sessionNumbers.getAsLong();
         entriesReceived = 0;
-        receivedBytes = 0;
-        consumedBytes = 0;
-        renewAtMillis = nowMillis;
+        credit.onNewSession();
+        lease.renewAt(nowMillis);
         report(false, nowMillis);
     }
 
@@ -528,27 +483,19 @@ final class SegmentSession<M> {
         flowing = Ranges.NONE;
         chunks.restrictTo(flowing);
         notice = null;
-        leaseUntilMillis = Time.LONG_AGO;
+        lease.end();
         inbox.drop(this, nowMillis);
     }
 
     private void report(boolean leaving, long nowMillis) {
         reportAtMillis = Time.NEVER;
         if (!channel.isAttached()) {
-            renewAtMillis = Time.NEVER;
+            lease.renewAt(Time.NEVER);
             return;
         }
-        int renewalMillis = notice == null ? FIRST_RENEWAL_MILLIS : notice.leaseMillis() / RENEWALS_PER_LEASE;
-        // It keeps asking until it is answered, because the broker reads only the newest of several reports.
-        boolean wantsLease = notice == null
-                || leaseUntilMillis - notice.leaseMillis() + renewalMillis <= nowMillis
-                || askedAtMillis(notice) < noticeWantedSinceMillis;
-        if (wantsLease || renewAtMillis <= nowMillis) {
-            renewAtMillis = nowMillis + renewalMillis;
-            transport.wakeAt(renewAtMillis);
-        }
+        boolean wantsLease = lease.onReport(notice, nowMillis);
+        transport.wakeAt(lease.renewAtMillis());
 
-        reportedCreditBytes = consumedBytes + window.bytes();
         // Progress does not show a message that came between the chunks of another.
         boolean holdsUnreported = hasSeenChunks && inbox.heldIn(this).anyMatch(delivery -> delivery.cap != null);
         Requests requests = new Requests(
@@ -559,16 +506,7 @@ final class SegmentSession<M> {
                 inbox.ackQueue.pendingIn(this));
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
-                session,
-                nowMillis,
-                wantsLease,
-                seen,
-                epoch,
-                claims,
-                progress(),
-                requests,
-                reportedCreditBytes,
-                leaving));
+                session, nowMillis, wantsLease, seen, epoch, claims, progress(), requests, credit.grant(), leaving));
     }
 
     private List<SegmentReport.Progress> progress() {

@@ -20,7 +20,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One thread takes messages from the consumer into a {@link WorkQueue}. Workers start as tasks become ready, and each
- * goes on to the next ready task, so that a quick handler costs no hand-over between threads.
+ * goes on to the next ready task, so that a quick handler costs no hand-over between threads. The queue's lock
+ * owns all that changes.
  */
 public final class KeyedProcessor<T> implements Processor {
     /** Handles a message. It returns null if it is done, or else what completes when it is. */
@@ -69,6 +70,8 @@ public final class KeyedProcessor<T> implements Processor {
             public void revoked(KeyedConsumer.Keys keys) throws Exception {
                 if (queue.awaitEmpty(DRAIN_LIMIT)) {
                     listener.revoked(keys);
+                } else if (closing.get()) {
+                    listener.lost(keys);
                 } else {
                     throw new IllegalStateException(
                             "handlers were still at work " + DRAIN_LIMIT.toSeconds() + " s after keys were revoked");
@@ -94,7 +97,7 @@ public final class KeyedProcessor<T> implements Processor {
                 }
                 queue.add(tasks).forEach(task -> workers.execute(() -> work(task)));
             }
-        } catch (PulsarClientException | RuntimeException e) {
+        } catch (PulsarClientException | RuntimeException | Error e) {
             fail(e);
         }
     }
@@ -106,6 +109,7 @@ public final class KeyedProcessor<T> implements Processor {
                 task = queue.finish(task);
             }
         } catch (PulsarClientException | RuntimeException | Error e) {
+            queue.onWorkerFailed();
             fail(e);
         }
     }
@@ -150,9 +154,15 @@ public final class KeyedProcessor<T> implements Processor {
         return false;
     }
 
+    /** The keys stay ours until the other handlers have returned, or their next owner would run beside them. */
     private void fail(Throwable error) {
         if (closing.compareAndSet(false, true)) {
             queue.stop();
+            try {
+                queue.awaitIdle(DRAIN_LIMIT);
+            } catch (InterruptedException e) {
+                error.addSuppressed(e);
+            }
             try {
                 feed.join().close();
             } catch (PulsarClientException e) {

@@ -94,7 +94,31 @@ final class WorkQueue<M> {
         }
     }
 
-    /** Starts no more tasks, and ends the waits. */
+    /** Waits, once it is stopped, until every worker has ended. */
+    void awaitIdle(Duration limit) throws InterruptedException {
+        lock.lock();
+        try {
+            long remainingNanos = TimeUnit.NANOSECONDS.convert(limit);
+            while (workers > 0 && remainingNanos > 0) {
+                remainingNanos = shrunk.awaitNanos(remainingNanos);
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** A worker has ended without finishing its task. */
+    void onWorkerFailed() {
+        lock.lock();
+        try {
+            workers--;
+            shrunk.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Starts no more tasks, and ends the waits for room and for emptiness. */
     void stop() {
         lock.lock();
         try {
@@ -120,7 +144,7 @@ final class WorkQueue<M> {
                 }
             }
             List<Task<M>> started = new ArrayList<>();
-            while (workers < concurrency && !ready.isEmpty()) {
+            while (!stopped && workers < concurrency && !ready.isEmpty()) {
                 workers++;
                 started.add(ready.remove());
             }
@@ -147,6 +171,9 @@ final class WorkQueue<M> {
             acknowledgeFinished();
             Task<M> next = stopped ? null : ready.poll();
             workers -= next == null ? 1 : 0;
+            if (stopped) {
+                shrunk.signalAll();
+            }
             return next;
         } finally {
             lock.unlock();

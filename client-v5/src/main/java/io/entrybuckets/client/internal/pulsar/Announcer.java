@@ -83,7 +83,7 @@ final class Announcer {
                 case REVOKED -> listener.revoked(keys);
                 case LOST -> listener.lost(keys);
             }
-        } catch (Exception | AssertionError e) {
+        } catch (Exception | Error e) {
             onFailure.accept(new PulsarClientException("The ownership listener has thrown " + e, e));
         } finally {
             lock.lock();

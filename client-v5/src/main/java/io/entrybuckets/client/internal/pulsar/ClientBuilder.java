@@ -24,6 +24,7 @@ public final class ClientBuilder implements PulsarClientBuilder {
         PulsarClient client = stock.build();
         try {
             Receipt.checkSupported();
+            PulsarTransaction.checkSupported();
             Method accessor = client.getClass().getDeclaredMethod("v4Client");
             accessor.setAccessible(true);
             return new Client(client, (PulsarClientImpl) accessor.invoke(client));

@@ -4,12 +4,10 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.ConsumerCryptoFailureAction;
 import org.apache.pulsar.client.api.CryptoKeyReader;
 import org.apache.pulsar.client.api.EncryptionKeyInfo;
-import org.apache.pulsar.client.api.v5.auth.EncryptionKey;
 import org.apache.pulsar.client.api.v5.auth.PrivateKeyProvider;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
@@ -79,12 +77,7 @@ final class Decryption {
         @Override
         public boolean decrypt(
                 Supplier<MessageMetadata> metadata, ByteBuffer in, ByteBuffer out, CryptoKeyReader reader) {
-            try {
-                decrypted = super.decrypt(metadata, in, out, reader);
-            } catch (CompletionException providerHasNoSuchKey) {
-                // It would close the connection, which others share.
-                decrypted = false;
-            }
+            decrypted = super.decrypt(metadata, in, out, reader);
             return decrypted;
         }
     }
@@ -93,9 +86,12 @@ final class Decryption {
     private record KeyReader(PrivateKeyProvider keys) implements CryptoKeyReader {
         @Override
         public EncryptionKeyInfo getPrivateKey(String name, Map<String, String> metadata) {
-            EncryptionKey key = FutureUtil.supplySafely(() -> keys.getPrivateKey(name, metadata))
+            // An exception would keep Pulsar from trying the entry's other keys, and close a connection that others
+            // share.
+            return FutureUtil.supplySafely(() -> keys.getPrivateKey(name, metadata))
+                    .thenApply(key -> new EncryptionKeyInfo(key.key(), key.metadata()))
+                    .exceptionally(providerHasNoSuchKey -> new EncryptionKeyInfo(new byte[0], Map.of()))
                     .join();
-            return new EncryptionKeyInfo(key.key(), key.metadata());
         }
 
         @Override

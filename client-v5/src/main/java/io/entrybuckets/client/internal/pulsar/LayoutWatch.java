@@ -4,6 +4,7 @@ import io.entrybuckets.proto.EntryBucketSplits;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Partitions;
+import io.entrybuckets.proto.internal.Time;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,7 +49,10 @@ final class LayoutWatch {
         void onLookupFailed(Throwable cause);
     }
 
-    private static final int RETRY_MILLIS = 200;
+    private static final int FIRST_RETRY_MILLIS = 200;
+    private static final int MAX_RETRY_MILLIS = 2_000;
+    /** Far longer than a broker's view of the metadata store lags. */
+    private static final int MAX_STALE_MILLIS = 10_000;
 
     /** What Pulsar 4 says to the lookup of a scalable topic. */
     private static final String NO_SCALABLE_TOPICS = "Invalid topic domain";
@@ -62,7 +66,12 @@ final class LayoutWatch {
     private final Listener listener;
     private @Nullable Session session;
     private boolean lookingUp;
+    private boolean retrying;
+    private int retryMillis = FIRST_RETRY_MILLIS;
     private long epoch = Long.MIN_VALUE;
+    /** Since when every layout has been older than the one we know. */
+    private long staleSinceMillis = Time.NEVER;
+
     private boolean closed;
 
     LayoutWatch(PulsarClientImpl client, TopicName topic, ScheduledExecutorService loop, Listener listener) {
@@ -95,6 +104,7 @@ final class LayoutWatch {
         } else if (!cnx.isSupportsScalableTopics()) {
             failed(new IOException(NO_SCALABLE_TOPICS));
         } else if (!closed) {
+            endSession();
             Session started = new Session(cnx);
             session = started;
             cnx.registerDagWatchSession(started.id, started);
@@ -130,9 +140,18 @@ final class LayoutWatch {
 
     private void offer(Layout layout, Map<Long, String> names) {
         lookingUp = false;
-        if (!closed && layout.epoch() > epoch) {
+        retryMillis = FIRST_RETRY_MILLIS;
+        if (closed) {
+            return;
+        }
+        long nowMillis = Receiver.nowMillis();
+        staleSinceMillis = layout.epoch() < epoch ? Math.min(staleSinceMillis, nowMillis) : Time.NEVER;
+        if (layout.epoch() > epoch) {
             epoch = layout.epoch();
             listener.onLayout(layout, names);
+        } else if (nowMillis - MAX_STALE_MILLIS > staleSinceMillis) {
+            // It was deleted and made again while we were away.
+            listener.onTopicMissing();
         }
     }
 
@@ -155,11 +174,16 @@ final class LayoutWatch {
 
     private void retry() {
         lookingUp = true;
-        Runnable again = () -> {
-            lookingUp = false;
-            refresh();
-        };
-        loop.schedule(again, RETRY_MILLIS, TimeUnit.MILLISECONDS);
+        if (!retrying) {
+            retrying = true;
+            Runnable again = () -> {
+                retrying = false;
+                lookingUp = false;
+                refresh();
+            };
+            loop.schedule(again, retryMillis, TimeUnit.MILLISECONDS);
+            retryMillis = Math.min(2 * retryMillis, MAX_RETRY_MILLIS);
+        }
     }
 
     /** The broker answers "topic not found" to any failure of a watch, so only the text tells. */

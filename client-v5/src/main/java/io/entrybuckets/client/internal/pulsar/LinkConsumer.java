@@ -56,6 +56,9 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
 
         /** After a first success. Before it, the subscribe future fails instead. */
         void onGivenUp(Throwable error);
+
+        /** Handling an entry or a notice has thrown, so it may be half done. */
+        void onFault(Throwable fault);
     }
 
     /** A report acknowledges this id, which no message has: a stock broker acknowledges nothing for it. */
@@ -80,8 +83,10 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         }
     }
 
-    /** Guarded by this. It has no initializer, which would run after the base constructor has connected. */
+    /** Both guarded by this. They have no initializer, which would run after the base constructor has connected. */
     private boolean closeWanted;
+
+    private int subscribing;
 
     private LinkConsumer(PulsarClientImpl client, String topic, Configuration<T> conf, Schema<T> schema) {
         super(
@@ -174,7 +179,7 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
      */
     CompletableFuture<Void> closeOnceSubscribed() {
         synchronized (this) {
-            closeWanted = getClientCnx() != null && !isConnected();
+            closeWanted = subscribing > 0 && !isConnected();
             return closeWanted ? CompletableFuture.completedFuture(null) : closeAsync();
         }
     }
@@ -185,9 +190,11 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
 
     @Override
     public synchronized CompletableFuture<Void> connectionOpened(ClientCnx cnx) {
-        return super.connectionOpened(cnx).whenComplete((done, error) -> {
+        CompletableFuture<Void> subscribed = super.connectionOpened(cnx);
+        subscribing++;
+        return subscribed.whenComplete((done, error) -> {
             synchronized (this) {
-                if (closeWanted) {
+                if (--subscribing == 0 && closeWanted) {
                     closeAsync();
                 }
             }
@@ -233,11 +240,16 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
             Schema<V> schema,
             int count,
             long run) {
-        byte[] bytes = ByteBufUtil.getBytes(payload);
-        if (id.getLedgerId() == NoticeCodec.LEDGER) {
-            listener().onNotice(bytes, releaseIn(metadata));
-        } else {
-            listener().onEntry(Offset.before(id.getLedgerId(), id.getEntryId()), metadata, bytes, run, count);
+        try {
+            byte[] bytes = ByteBufUtil.getBytes(payload);
+            if (id.getLedgerId() == NoticeCodec.LEDGER) {
+                listener().onNotice(bytes, releaseIn(metadata));
+            } else {
+                listener().onEntry(Offset.before(id.getLedgerId(), id.getEntryId()), metadata, bytes, run, count);
+            }
+        } catch (RuntimeException | Error fault) {
+            // The base class would log it and go on to the next entry, whose acknowledgement would cover this one.
+            listener().onFault(fault);
         }
         return null;
     }

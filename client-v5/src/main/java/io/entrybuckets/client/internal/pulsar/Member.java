@@ -57,6 +57,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
     private final CompletableFuture<Void> left = new CompletableFuture<>();
     private boolean started;
     private boolean leaving;
+    private String lastLookupTrouble = "";
     private volatile boolean joined;
 
     /** Written before the membership hears of a layout, and read when it opens a link. */
@@ -171,7 +172,13 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void onLookupFailed(Throwable cause) {
-        subscriber.onTrouble(Errors.toV5(cause));
+        PulsarClientException error = Errors.toV5(cause);
+        subscriber.onTrouble(error);
+        String trouble = String.valueOf(error.getMessage());
+        if (joined && !trouble.equals(lastLookupTrouble)) {
+            LOG.warn("[{}] Cannot follow the layout, and will try again: {}", topic, trouble);
+        }
+        lastLookupTrouble = trouble;
     }
 
     // ---- The links

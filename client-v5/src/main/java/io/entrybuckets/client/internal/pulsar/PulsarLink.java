@@ -192,6 +192,13 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     }
 
     @Override
+    public void onFault(Throwable fault) {
+        member.subscriber.end(new PulsarClientException(
+                "Cannot go on with " + segmentName + ": " + fault + ". What was not handed over stays unacknowledged",
+                fault));
+    }
+
+    @Override
     public void onRetrying(Throwable error) {
         loop.execute(() -> {
             if (!closing) {

@@ -8,6 +8,7 @@ import org.apache.pulsar.client.impl.transaction.TransactionImpl;
 
 /** A transaction of Pulsar's client, whose commit waits for every operation that is registered with it. */
 final class PulsarTransaction implements Transaction {
+    private static final String STOCK_CLASS = "org.apache.pulsar.client.impl.v5.TransactionV5";
     private static final ClassValue<Method> UNWRAP = new ClassValue<>() {
         @Override
         protected Method computeValue(Class<?> type) {
@@ -35,6 +36,10 @@ final class PulsarTransaction implements Transaction {
                 || stock.getState() == TransactionImpl.State.COMMITTED) {
             throw new IllegalStateException("The transaction has been committed. Acknowledge before you commit");
         }
+    }
+
+    static void checkSupported() throws ReflectiveOperationException {
+        Class.forName(STOCK_CLASS).getDeclaredMethod("v4Transaction").setAccessible(true);
     }
 
     @Override

@@ -201,6 +201,11 @@ final class ReadLink implements LinkConsumer.Listener {
     }
 
     @Override
+    public void onFault(Throwable fault) {
+        endLater(new ReadRefusal(Kind.FAILED, "An answer from " + log + " cannot be handled: " + fault));
+    }
+
+    @Override
     public void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count) {}
 
     /** The caller may hold the consumer's monitor. */

@@ -1,0 +1,73 @@
+package io.entrybuckets.client.internal.member;
+
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import org.jspecify.annotations.Nullable;
+
+/** How long a member may hand over one segment's messages, and when it asks for longer. All on the member's clock. */
+final class Lease {
+    private static final int RENEWALS_PER_LEASE = 5;
+    /** Until a notice says how long a lease is: short enough for the shortest. */
+    private static final int FIRST_RENEWAL_MILLIS = 200;
+
+    private long untilMillis = Time.LONG_AGO;
+    private long renewAtMillis = Time.NEVER;
+    private long noticeWantedSinceMillis = Time.LONG_AGO;
+
+    /** Returns a time after which a notice was written: when its lease was asked for. */
+    static long askedAtMillis(SegmentNotice notice) {
+        return notice.leaseUntilMillis() - notice.leaseMillis();
+    }
+
+    boolean isValid(long nowMillis) {
+        return nowMillis < untilMillis;
+    }
+
+    boolean wasGranted() {
+        return untilMillis != Time.LONG_AGO;
+    }
+
+    /** Returns whether the notice has prolonged a lease that was still running. */
+    boolean onNotice(SegmentNotice notice, long nowMillis) {
+        if (nowMillis >= notice.leaseUntilMillis()) {
+            return false;
+        }
+        boolean prolonged = isValid(nowMillis) && untilMillis < notice.leaseUntilMillis();
+        untilMillis = notice.leaseUntilMillis();
+        return prolonged;
+    }
+
+    void end() {
+        untilMillis = Time.LONG_AGO;
+    }
+
+    long renewAtMillis() {
+        return renewAtMillis;
+    }
+
+    void renewAt(long millis) {
+        renewAtMillis = millis;
+    }
+
+    /** Returns whether it takes a report now to get a notice that was asked for since then. */
+    boolean wantNoticeSince(long millis, @Nullable SegmentNotice last) {
+        if (millis <= noticeWantedSinceMillis) {
+            return false;
+        }
+        noticeWantedSinceMillis = millis;
+        return last == null || askedAtMillis(last) < millis;
+    }
+
+    /** Returns whether a report that goes out now asks for a lease, and sets the time of the next. */
+    boolean onReport(@Nullable SegmentNotice last, long nowMillis) {
+        int renewalMillis = last == null ? FIRST_RENEWAL_MILLIS : last.leaseMillis() / RENEWALS_PER_LEASE;
+        // It keeps asking until it is answered, because the broker reads only the newest of several reports.
+        boolean asks = last == null
+                || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis
+                || askedAtMillis(last) < noticeWantedSinceMillis;
+        if (asks || renewAtMillis <= nowMillis) {
+            renewAtMillis = nowMillis + renewalMillis;
+        }
+        return asks;
+    }
+}
