@@ -100,7 +100,9 @@ public final class Actions {
                     snapshot.orElseThrow(() -> notOurs(log, subscription)).lanes(), KeyHash.routed(hash));
             return lanes.isEmpty()
                     ? CompletableFuture.completedFuture(Optional.empty())
-                    : BlockerSearch.in((SegmentTopic) log, ours(log, subscription), lanes);
+                    : log.checkIfTransactionBufferRecoverCompletely()
+                            .thenCompose(
+                                    recovered -> BlockerSearch.in((SegmentTopic) log, ours(log, subscription), lanes));
         });
     }
 

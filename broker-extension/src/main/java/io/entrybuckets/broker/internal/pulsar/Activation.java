@@ -158,6 +158,11 @@ final class Activation implements EventLoop.Owner {
         return stopped;
     }
 
+    /** Whether the last watermarks are stored. Only once it has stopped. */
+    boolean hasStored() {
+        return store.hasStoredWatermarks();
+    }
+
     private void unregistered() {
         Refusal refusal = new Refusal(
                 Refusal.Kind.DELETED,

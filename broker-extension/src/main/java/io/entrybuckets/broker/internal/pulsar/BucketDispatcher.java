@@ -207,7 +207,11 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         Activation once = new Activation(topic, (SegmentSubscription) subscription, this, stopped);
         CompletableFuture<Boolean> skipped = once.skip(hash, after);
         stopped = once.stop();
-        return CompletableFuture.allOf(skipped, stopped);
+        return CompletableFuture.allOf(skipped, stopped).thenRun(() -> {
+            if (!once.hasStored()) {
+                throw new Actions.Refused("The skip could not be stored, as the broker's log explains: try again.");
+            }
+        });
     }
 
     CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {

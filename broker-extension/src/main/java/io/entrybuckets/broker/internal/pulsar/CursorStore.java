@@ -4,11 +4,12 @@ import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Stored;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
@@ -24,7 +25,8 @@ import org.slf4j.LoggerFactory;
  * that overlap.
  *
  * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. Owners and the coordinator's
- * term are cursor properties, which outlive a seek. Owned by the event loop.
+ * term are cursor properties, which outlive a seek. Writes are started on the event loop, and go on on Pulsar's
+ * threads. Any thread may ask what the cursor holds.
  */
 final class CursorStore {
     private static final Logger LOG = LoggerFactory.getLogger(CursorStore.class);
@@ -38,11 +40,17 @@ final class CursorStore {
     private static final String OWNERS = INTERNAL + "owners";
     private static final String TERM = INTERNAL + "term.v1";
 
+    /** One clash may be with a write of Pulsar's own, which a retry gets past. */
+    private static final int CLASHES_BEFORE_RELOAD = 3;
+
     private final SegmentSubscription subscription;
     private final ManagedCursor cursor;
     private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
     private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
-    private final AtomicBoolean reloading = new AtomicBoolean();
+    private final AtomicInteger clashes = new AtomicInteger();
+    /** Whether a write of the watermarks has failed since this broker last proved that it owns the log. */
+    private volatile boolean inDoubt;
+
     private boolean hasWrittenWatermarks;
     private boolean refusing;
 
@@ -88,12 +96,30 @@ final class CursorStore {
         lastWatermarkWrite = after(
                 hasWrittenWatermarks ? lastWatermarkWrite : lastPropertyWrite,
                 "watermarks",
-                () -> markDelete(watermarks));
+                () -> markDelete(watermarks)
+                        .thenCompose(written -> settleDoubt())
+                        .whenComplete((done, error) -> inDoubt = error != null));
         if (!hasWrittenWatermarks) {
             hasWrittenWatermarks = true;
             lastPropertyWrite = lastWatermarkWrite;
         }
         return lastWatermarkWrite;
+    }
+
+    /**
+     * The failure may have been a successor's fence. Pulsar then gives the cursor a new ledger, so that later writes
+     * succeed and prove nothing. One to the log still does.
+     */
+    private CompletableFuture<Void> settleDoubt() {
+        SegmentTopic topic = (SegmentTopic) subscription.getTopic();
+        return inDoubt && ProofWrite.isPossible(topic)
+                ? ProofWrite.to(topic, Span.NONE).thenRun(() -> {})
+                : CompletableFuture.completedFuture(null);
+    }
+
+    /** Whether the last write of the watermarks has ended, and well. */
+    boolean hasStoredWatermarks() {
+        return lastWatermarkWrite.getNow(false);
     }
 
     private CompletableFuture<Void> markDelete(Watermarks watermarks) {
@@ -150,9 +176,10 @@ final class CursorStore {
 
     /** If the answer to a write is lost, Pulsar keeps the cursor's old version, and every later write fails on it. */
     private void reloadIfStale(@Nullable Throwable error) {
-        if (error != null
-                && FutureUtil.unwrapCompletionException(error) instanceof ManagedLedgerException.BadVersionException
-                && reloading.compareAndSet(false, true)) {
+        if (error == null) {
+            clashes.set(0);
+        } else if (FutureUtil.unwrapCompletionException(error) instanceof ManagedLedgerException.BadVersionException
+                && clashes.incrementAndGet() == CLASHES_BEFORE_RELOAD) {
             LOG.warn("[{}] The cursor has changed in the metadata store, so the segment is loaded again", subscription);
             CompletableFuture.runAsync(
                     () -> subscription.getTopic().close(true),

@@ -32,7 +32,7 @@ final class EventLoop implements Executor {
     private final ScheduledExecutorService timers;
     private final Owner owner;
 
-    /** Short-lived, and bounded since each consumer has at most one report and one close waiting. */
+    /** Each consumer has at most one report and one close waiting here, and {@link ReadService} counts its reads. */
     private @Nullable List<Runnable> early = new ArrayList<>();
 
     private boolean shut;

@@ -4,6 +4,7 @@ import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
 import io.entrybuckets.broker.internal.reads.IndexBudget;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.pulsar.broker.PulsarService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -20,6 +21,7 @@ record Plugin(
         @Nullable String settingsFault,
         WindowBudget windowBudget,
         IndexBudget indexBudget,
+        AtomicLong unsentAnswerBytes,
         Topics topics,
         MetadataWatch metadata) {
     private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
@@ -31,13 +33,27 @@ record Plugin(
         try {
             Settings settings = new Settings(pulsar.getConfiguration().getProperties());
             return new Plugin(
-                    pulsar, settings, null, new WindowBudget(settings), indexBudget(settings), topics, metadata);
+                    pulsar,
+                    settings,
+                    null,
+                    new WindowBudget(settings),
+                    indexBudget(settings),
+                    new AtomicLong(),
+                    topics,
+                    metadata);
         } catch (IllegalArgumentException e) {
             String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
             LOG.error("entry-buckets will refuse all its consumers: {}", fault);
             Settings defaults = new Settings(new Properties());
             return new Plugin(
-                    pulsar, defaults, fault, new WindowBudget(defaults), indexBudget(defaults), topics, metadata);
+                    pulsar,
+                    defaults,
+                    fault,
+                    new WindowBudget(defaults),
+                    indexBudget(defaults),
+                    new AtomicLong(),
+                    topics,
+                    metadata);
         }
     }
 

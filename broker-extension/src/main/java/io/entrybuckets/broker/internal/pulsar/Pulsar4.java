@@ -28,7 +28,7 @@ final class Pulsar4 implements BrokerVersion {
 
     /**
      * The subscription keeps its stats and replicates its position, but tells nobody whether the write succeeded. So
-     * it gets the news under Pulsar's throttle, and the write that counts goes straight to the cursor.
+     * a second write, the one that counts, goes straight to the cursor.
      */
     @Override
     public CompletableFuture<Void> markDelete(

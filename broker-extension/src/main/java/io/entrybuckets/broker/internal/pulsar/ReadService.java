@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,6 +40,7 @@ final class ReadService implements EventLoop.Owner {
     private static final int INDEX_DELAY_MILLIS = 20;
 
     private static final int MAX_LINKS = 10_000;
+    private static final int MAX_QUEUED_READS = 20_000;
 
     private final SegmentTopic topic;
     private final Plugin plugin;
@@ -56,6 +58,9 @@ final class ReadService implements EventLoop.Owner {
 
     /** Whether the loop wants to hear of the next write. It hears of one, and then asks again. */
     private final AtomicBoolean listening = new AtomicBoolean(true);
+
+    /** Reads that the loop has yet to see. It is shut to them while transactions are recovered. */
+    private final AtomicInteger queued = new AtomicInteger();
 
     private @Nullable TopicLayout known;
 
@@ -89,6 +94,11 @@ final class ReadService implements EventLoop.Owner {
 
     /** From any thread. It fails with a {@link ReadRefusal}. */
     CompletableFuture<LogAnswer> read(LogRequest request) {
+        if (queued.get() >= MAX_QUEUED_READS) {
+            return CompletableFuture.failedFuture(
+                    new ReadRefusal(Kind.UNAVAILABLE, topic.getName() + " is busy, or still loading: try again"));
+        }
+        queued.incrementAndGet();
         CompletableFuture<LogAnswer> answer = new CompletableFuture<>();
         loop.execute(
                 () -> CompletableFuture.completedFuture(request)
@@ -172,6 +182,7 @@ final class ReadService implements EventLoop.Owner {
     }
 
     private CompletableFuture<LogAnswer> admit(LogRequest request) {
+        queued.decrementAndGet();
         String tokenTopic = request.tokenTopic();
         if (plugin.settingsFault() != null) {
             throw new ReadRefusal(

@@ -28,11 +28,14 @@ final class ReaderLink extends Consumer {
     private static final int MAX_UNSENT_BYTES = 32 << 20;
 
     private static final int MAX_UNANSWERED = 20_000;
+    /** Beyond this, only a reader that has taken all its earlier answers gets another. */
+    private static final int MAX_UNSENT_BYTES_OF_BROKER = 256 << 20;
 
     private final ReadService service;
     private final int pieceBytes;
     private final AtomicInteger unanswered = new AtomicInteger();
     private final AtomicLong unsentBytes = new AtomicLong();
+    private final AtomicLong unsentBytesOfBroker;
 
     private ReaderLink(SegmentTopic topic, ReadService service, SubscriptionOption option) {
         super(
@@ -52,6 +55,7 @@ final class ReaderLink extends Consumer {
                 Commands.DEFAULT_CONSUMER_EPOCH,
                 option.getSchemaType());
         this.service = service;
+        unsentBytesOfBroker = topic.plugin().unsentAnswerBytes();
         pieceBytes =
                 Math.min(MAX_PIECE_BYTES, topic.plugin().pulsar().getConfig().getMaxMessageSize());
     }
@@ -102,7 +106,8 @@ final class ReaderLink extends Consumer {
             service.read(ReadCodec.decodeRequest(ack.getPropertyAt(0).getKey())).whenComplete((answer, failure) -> {
                 if (failure != null) {
                     send(id, ReadCodec.encode(ReadRefusal.in(failure).orElseThrow()));
-                } else if (unsentBytes.get() > MAX_UNSENT_BYTES) {
+                } else if (unsentBytes.get()
+                        > (unsentBytesOfBroker.get() > MAX_UNSENT_BYTES_OF_BROKER ? 0 : MAX_UNSENT_BYTES)) {
                     send(
                             id,
                             ReadCodec.encode(new ReadRefusal(
@@ -121,8 +126,10 @@ final class ReaderLink extends Consumer {
     private void send(long id, byte[] answer) {
         int bytes = answer.length;
         unsentBytes.addAndGet(bytes);
+        unsentBytesOfBroker.addAndGet(bytes);
         Unstored.send(this, Piece.cut(id, answer, pieceBytes)).addListener(sent -> {
             unsentBytes.addAndGet(-bytes);
+            unsentBytesOfBroker.addAndGet(-bytes);
             unanswered.decrementAndGet();
         });
     }

@@ -135,6 +135,10 @@ final class SegmentSubscription extends PersistentSubscription {
         if (!(dispatcher instanceof BucketDispatcher) && !getConsumers().isEmpty()) {
             throw Actions.stockConsumersHave(getName());
         }
+        if (getConsumers().isEmpty() && !new CursorStore(this).hasOwners()) {
+            throw new Actions.Refused("No entry-buckets consumer has used subscription '" + getName()
+                    + "' here, and a stock one would still get the message: use Pulsar's own skip.");
+        }
         BucketDispatcher ours = oursInPlaceOf(dispatcher);
         dispatcher = ours;
         return ours.skip(hash, after);

@@ -20,6 +20,7 @@ import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.InactiveTopicDeleteMode;
 import org.apache.pulsar.common.policies.data.Policies;
 import org.jspecify.annotations.Nullable;
 
@@ -134,6 +135,13 @@ final class SegmentTopic extends PersistentTopic {
         return super.onPoliciesUpdate(policies);
     }
 
+    /** Readers keep an idle topic from being deleted, as Pulsar's own do. */
+    @Override
+    public boolean isActive(InactiveTopicDeleteMode mode) {
+        ReadService service = reads;
+        return super.isActive(mode) || (service != null && !service.links().isEmpty());
+    }
+
     /** The one step that closing a topic and deleting it have in common. */
     @Override
     protected void unregisterTopicPolicyListener() {
@@ -165,7 +173,9 @@ final class SegmentTopic extends PersistentTopic {
         }
         return admission
                 .admit(option)
-                .thenCompose(admitted -> giveProperties(option))
+                // Until then no transaction counts as aborted, and a lane that catches up would be sent their messages.
+                .thenCompose(admitted -> checkIfTransactionBufferRecoverCompletely())
+                .thenCompose(recovered -> giveProperties(option))
                 .thenCompose(given -> super.subscribe(durable(option)))
                 // The connection must hold our consumer, not the stock one that it stands in for, and equals.
                 .thenApply(stock -> stock.getSubscription().getConsumers().stream()

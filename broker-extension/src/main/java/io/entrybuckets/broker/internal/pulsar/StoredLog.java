@@ -2,13 +2,11 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.reads.ProofMarker;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
 import io.entrybuckets.proto.internal.wire.TransactionId;
-import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -18,11 +16,9 @@ import java.util.function.Function;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.PositionFactory;
-import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.compaction.TopicCompactionService;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -201,38 +197,7 @@ final class StoredLog implements Log {
 
     @Override
     public CompletableFuture<Offset> writeProof(Span earlierProofs) {
-        // A write to a terminated ledger would make Pulsar fence the topic.
-        if (ledger.isTerminated()) {
-            return CompletableFuture.failedFuture(
-                    new ReadRefusal(Kind.UNAVAILABLE, name() + " is being sealed: try again"));
-        }
-        CompletableFuture<Offset> written = new CompletableFuture<>();
-        ByteBuf marker = ProofMarker.create(
-                topic.plugin().pulsar().getConfig().getClusterName(), System.currentTimeMillis(), earlierProofs);
-        try {
-            topic.publishMessage(marker, new Topic.PublishContext() {
-                @Override
-                public boolean isMarkerMessage() {
-                    return true;
-                }
-
-                @Override
-                public void completed(@Nullable Exception failure, long ledgerId, long entryId) {
-                    if (failure == null) {
-                        BrokerVersion.RUNNING.letConsumersPassMarkers(topic);
-                        written.complete(Offset.before(ledgerId, entryId));
-                    } else {
-                        written.completeExceptionally(new ReadRefusal(
-                                Kind.MOVED,
-                                "Broker " + topic.plugin().pulsar().getBrokerId() + " cannot prove that it owns "
-                                        + name() + " (" + failure.getMessage() + "): try again"));
-                    }
-                }
-            });
-        } finally {
-            marker.release();
-        }
-        return onLoop(written);
+        return onLoop(ProofWrite.to(topic, earlierProofs));
     }
 
     private <T> CompletableFuture<T> onLoop(CompletableFuture<T> future) {

@@ -36,6 +36,8 @@ public final class LogReads {
 
     /** Each may hold a few megabytes of entries. */
     private static final int MAX_SCANS = 64;
+    /** Of values that have been found, and wait for their proof. */
+    private static final int MAX_UNPROVED_BYTES = 128 << 20;
 
     private static final class Read {
         final LogRequest request;
@@ -44,7 +46,7 @@ public final class LogReads {
         CompletableFuture<?> proof = CompletableFuture.completedFuture(null);
 
         @Nullable
-        CompletableFuture<?> scan;
+        Scan scan;
 
         /** How far the log or the index must get for it to go on. */
         Offset awaited;
@@ -72,6 +74,7 @@ public final class LogReads {
 
     private @Nullable Indexer indexer;
     private int scans;
+    private long unprovedBytes;
     private boolean startingScans;
     private long nextDeadlineMillis = Time.NEVER;
 
@@ -98,7 +101,8 @@ public final class LogReads {
         reads.add(read);
         nextDeadlineMillis = Math.min(nextDeadlineMillis, read.deadlineMillis);
         if (prove) {
-            read.proof = proofs.prove().whenComplete((proved, failure) -> {
+            read.proof = proofs.prove();
+            read.proof.whenComplete((proved, failure) -> {
                 if (failure != null) {
                     fail(read, failure);
                 }
@@ -225,11 +229,10 @@ public final class LogReads {
             spans = List.of(new Span(Offset.START, end));
         }
         scans++;
-        CompletableFuture<Optional<StoredMessage>> scan =
-                new Scan(log, query, spans, read.request.level() != Level.EVENTUAL, scanLimitEntries).start();
-        read.scan = scan;
-        scan.whenComplete((message, failure) -> {
+        read.scan = new Scan(log, query, spans, read.request.level() != Level.EVENTUAL, scanLimitEntries);
+        read.scan.start().whenComplete((message, failure) -> {
             scans--;
+            read.scan = null;
             if (failure == null) {
                 answer(read, new Found(message, end));
             } else if (!awaitsBetterIndex(read, built, failure)) {
@@ -261,9 +264,25 @@ public final class LogReads {
     }
 
     private void answer(Read read, Found found) {
-        read.proof.thenRun(() -> {
-            reads.remove(read);
-            read.result.complete(found);
+        int bytes = read.proof.isDone()
+                ? 0
+                : found.message().map(message -> message.value().length).orElse(0);
+        if (unprovedBytes + bytes > MAX_UNPROVED_BYTES) {
+            fail(
+                    read,
+                    new ReadRefusal(
+                            Kind.UNAVAILABLE,
+                            "Too many large values of " + log.name()
+                                    + " wait for a proof of ownership: send fewer reads at once"));
+            return;
+        }
+        unprovedBytes += bytes;
+        read.proof.whenComplete((proved, failure) -> {
+            unprovedBytes -= bytes;
+            if (failure == null) {
+                reads.remove(read);
+                read.result.complete(found);
+            }
         });
     }
 
@@ -271,8 +290,9 @@ public final class LogReads {
         if (reads.remove(read)) {
             Stream.of(awaitingLog, awaitingIndex, awaitingTurn).forEach(queue -> queue.remove(read));
             read.result.completeExceptionally(failure);
+            read.proof.cancel(false);
             if (read.scan != null) {
-                read.scan.cancel(false);
+                read.scan.stop();
             }
         }
     }

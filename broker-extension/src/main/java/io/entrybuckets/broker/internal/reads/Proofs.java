@@ -1,9 +1,11 @@
 package io.entrybuckets.broker.internal.reads;
 
 import io.entrybuckets.proto.internal.reads.Span;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Proves that this broker owned a log at some moment after it was asked, by a write. A successor fences the ledger
@@ -14,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Proofs {
     private final Log log;
     private final Consumer<Span> onWritten;
-    private @Nullable CompletableFuture<Void> next;
+    private final Map<Long, CompletableFuture<Void>> waiting = new LinkedHashMap<>();
+    private long asked;
     private boolean writing;
 
     /** The latest of our markers, as far back as nothing lies between them. */
@@ -25,19 +28,22 @@ final class Proofs {
         this.onWritten = onWritten;
     }
 
+    /** One that is cancelled is forgotten, so a write that stalls holds on to nothing. */
     CompletableFuture<Void> prove() {
-        CompletableFuture<Void> proof = next == null ? new CompletableFuture<>() : next;
-        next = proof;
+        CompletableFuture<Void> proof = new CompletableFuture<>();
+        long number = asked++;
+        waiting.put(number, proof);
+        proof.whenComplete((proved, failure) -> waiting.remove(number));
         writeNext();
         return proof;
     }
 
     private void writeNext() {
-        CompletableFuture<Void> proof = next;
-        if (writing || proof == null) {
+        if (writing || waiting.isEmpty()) {
             return;
         }
-        next = null;
+        List<CompletableFuture<Void>> served = List.copyOf(waiting.values());
+        waiting.clear();
         writing = true;
         log.writeProof(run).whenComplete((place, failure) -> {
             writing = false;
@@ -45,9 +51,9 @@ final class Proofs {
                 Span marker = Span.entryAt(place);
                 run = run.to().equals(place) ? run.cover(marker) : marker;
                 onWritten.accept(marker);
-                proof.complete(null);
+                served.forEach(proof -> proof.complete(null));
             } else {
-                proof.completeExceptionally(failure);
+                served.forEach(proof -> proof.completeExceptionally(failure));
             }
             writeNext();
         });

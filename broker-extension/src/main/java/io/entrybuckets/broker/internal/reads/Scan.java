@@ -46,6 +46,7 @@ final class Scan {
     private Offset before;
 
     private int windowEntries = 1;
+    private boolean stopped;
     private int entriesRead;
     private long chunkBytes;
     private long reachedMillis = Long.MAX_VALUE;
@@ -63,10 +64,14 @@ final class Scan {
         before = this.spans.isEmpty() ? Offset.START : this.spans.getFirst().to();
     }
 
-    /** Cancelling the future stops the scan. */
     CompletableFuture<Optional<StoredMessage>> start() {
         after(CompletableFuture.completedFuture(this), started -> goOn());
         return result;
+    }
+
+    /** Cancels the result once storage has answered, so that a scan counts for as long as it costs. */
+    void stop() {
+        stopped = true;
     }
 
     private void goOn() {
@@ -242,7 +247,9 @@ final class Scan {
 
     private <T> void after(CompletableFuture<T> step, Consumer<T> next) {
         step.thenAccept(value -> {
-                    if (!result.isDone()) {
+                    if (stopped) {
+                        result.cancel(false);
+                    } else {
                         next.accept(value);
                     }
                 })

@@ -187,6 +187,27 @@ class LogReadsTest {
     }
 
     @Test
+    void readsThatTimeOutBehindAStalledProofCostNoFurtherWrite() {
+        ask(reads, new Query.Nothing(), Offset.START, true);
+        var late = ask(reads, new Query.Nothing(), Offset.START, true);
+        reads.onTick(WAIT_MILLIS);
+        log.answerAll();
+        assertThat(outcome(late)).isEqualTo("UNAVAILABLE");
+        assertThat(log.proofs).isEqualTo(1);
+    }
+
+    @Test
+    void retriesDoNotPileUpOnStorageThatStalls() {
+        log.append(null, "k", "v");
+        for (int retry = 0; retry < 500; retry++) {
+            ask("k", false);
+            reads.onTick(WAIT_MILLIS);
+        }
+        assertThat(log.pending).hasSize(64);
+        assertThat(get("k")).isEqualTo("v");
+    }
+
+    @Test
     void failedProofWithholdsWhatWasFound() {
         log.append(null, "k", "stale");
         log.fenced = true;
