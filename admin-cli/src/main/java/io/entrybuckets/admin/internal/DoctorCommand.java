@@ -40,11 +40,10 @@ final class DoctorCommand extends Command {
             Report report = Broker.read(answer, Report.class, "a doctor's report");
             report.findings().forEach(finding -> paragraphs.add(describe(report.topic(), finding)));
         }
-        call.print(
-                json,
-                () -> paragraphs.isEmpty()
-                        ? "Nothing is wrong. Topics examined: " + reports.size() + "."
-                        : String.join("\n\n", paragraphs));
+        String allClear = reports.isEmpty()
+                ? "No topic of it is enabled, so nothing was examined. To check the brokers, name any topic."
+                : "Nothing is wrong. Topics examined: " + reports.size() + ".";
+        call.print(json, () -> paragraphs.isEmpty() ? allClear : String.join("\n\n", paragraphs));
         if (!paragraphs.isEmpty()) {
             throw new Failure(Failure.Kind.FINDINGS, "Findings: " + paragraphs.size() + ".");
         }

@@ -15,7 +15,7 @@ final class StatusCommand extends Command {
 
     /** What a restart or a failover looks like, which is when people watch. */
     private static final Set<Failure.Kind> PASSING =
-            Set.of(Failure.Kind.UNREACHABLE, Failure.Kind.INCOMPLETE, Failure.Kind.FAILED);
+            Set.of(Failure.Kind.UNREACHABLE, Failure.Kind.INCOMPLETE, Failure.Kind.FAILED, Failure.Kind.TRY_AGAIN);
 
     StatusCommand() {
         super(
@@ -32,6 +32,7 @@ final class StatusCommand extends Command {
             show(call);
             return;
         }
+        boolean answered = false;
         try {
             while (true) {
                 if (!call.has(Parameters.JSON)) {
@@ -39,8 +40,11 @@ final class StatusCommand extends Command {
                 }
                 try {
                     show(call);
+                    answered = true;
                 } catch (Failure failure) {
-                    if (!PASSING.contains(failure.kind())) {
+                    // A broker that is starting opens its web port before it has our routes.
+                    boolean starting = answered && failure.kind() == Failure.Kind.NOT_INSTALLED;
+                    if (!PASSING.contains(failure.kind()) && !starting) {
                         throw failure;
                     }
                     System.err.println(failure.getMessage());

@@ -195,6 +195,27 @@ class ActionsIT {
         }
     }
 
+    @Test
+    void aSubscriptionThatWasNeverOursIsNotSkipped() throws Exception {
+        pulsar.admin()
+                .topics()
+                .createSubscription(topic, SUBSCRIPTION, org.apache.pulsar.client.api.MessageId.earliest);
+        publishOneBatch("k", "kept");
+        String position = positionOf(get("/peek", "key", "k").json().get("message"));
+
+        put("/segments/0/skip", "key", "k", "position", position).assertError(409, "use Pulsar's own skip");
+    }
+
+    @Test
+    void aKeyThatMayBeInEitherOfTwoPartitionsIsNotGuessedAt() throws Exception {
+        String partitioned = pulsar.createClassicTopic(7);
+        pulsar.enable(partitioned);
+
+        Tool.ALONE
+                .run(pulsar.webUrl(), "skip", partitioned, "--subscription", "s", "--key", "customer-42", "--yes")
+                .assertFailure(2, "--segment N");
+    }
+
     private KeyedConsumer<byte[]> subscribe() throws Exception {
         return EntryBuckets.keyed(Worker.consumer(client, topic, SUBSCRIPTION)).subscribe();
     }

@@ -15,7 +15,7 @@ final class Audit {
     /** Logs the attempt before it starts, since one that breaks off may still have had its effect, and then the outcome. */
     static <T> CompletableFuture<T> change(Request request, String what, Supplier<CompletableFuture<T>> change) {
         Caller caller = request.caller();
-        String line = oneLine("Role '" + caller.actingRole() + "' at " + caller.address() + " asks to " + what);
+        String line = oneLine(caller.forAudit() + " at " + caller.address() + " asks to " + what);
         LOG.info("{}", line);
         return CompletableFuture.completedFuture(change)
                 .thenCompose(Supplier::get)

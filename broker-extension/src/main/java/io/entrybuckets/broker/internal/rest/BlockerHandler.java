@@ -8,6 +8,7 @@ import io.entrybuckets.broker.internal.pulsar.Blocker;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
@@ -26,8 +27,10 @@ record BlockerHandler(PulsarService pulsar) {
 
     /** Asks the key's segments in turn, since what waits in an ancestor holds up the rest. */
     CompletableFuture<Reply> peek(TopicLayout topic, Request request) {
+        List<KeyPlaces.Place> places = KeyPlaces.of(topic, request);
+        requireOnePartition(places);
         CompletableFuture<Peeked> found = CompletableFuture.completedFuture(Peeked.NOTHING);
-        for (KeyPlaces.Place place : KeyPlaces.of(topic, request)) {
+        for (KeyPlaces.Place place : places) {
             long id = place.segment().id();
             found = found.thenCompose(earlier -> earlier.message() != null
                     ? CompletableFuture.completedFuture(earlier)
@@ -39,6 +42,20 @@ record BlockerHandler(PulsarService pulsar) {
                                     () -> peekHere(topic, id, request)));
         }
         return found.thenApply(Reply::json);
+    }
+
+    /** The wrong partition has an oldest message too, and a skip would discard it. */
+    private static void requireOnePartition(List<KeyPlaces.Place> places) {
+        List<String> partitions = places.stream()
+                .filter(place -> place.routedBy() != null)
+                .map(place -> place.segment().id() + " by " + place.routedBy())
+                .toList();
+        if (partitions.size() > 1) {
+            throw new RouteException(
+                    HTTP_BAD_REQUEST,
+                    "Producers send that key to partition " + String.join(" or ", partitions)
+                            + ", and Java's default is JavaStringHash: name yours as the segment (--segment N).");
+        }
     }
 
     CompletableFuture<Reply> peekSegment(TopicLayout topic, Request request) {

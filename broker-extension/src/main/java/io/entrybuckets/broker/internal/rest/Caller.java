@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.rest;
 
 import java.util.Objects;
 import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.pulsar.broker.authentication.AuthenticationDataSource;
 import org.apache.pulsar.broker.web.AuthenticationFilter;
 import org.jspecify.annotations.Nullable;
@@ -22,12 +23,18 @@ public record Caller(
             Function<String, @Nullable Object> attributes, Function<String, @Nullable String> headers, String address) {
         return new Caller(
                 (String) attributes.apply(AuthenticationFilter.AuthenticatedRoleAttributeName),
-                headers.apply("X-Original-Principal"),
+                StringUtils.trimToNull(headers.apply("X-Original-Principal")),
                 (AuthenticationDataSource) attributes.apply(AuthenticationFilter.AuthenticatedDataAttributeName),
                 address);
     }
 
-    /** Returns whose rights count, for a message or a log. */
+    /** Names the role that has authenticated too, since without authorization nobody checks the other. */
+    String forAudit() {
+        String authenticated = "Role '" + Objects.requireNonNullElse(role, "anonymous") + "'";
+        return originalRole == null ? authenticated : authenticated + " for '" + originalRole + "'";
+    }
+
+    /** Returns whose rights count. */
     String actingRole() {
         return originalRole != null ? originalRole : Objects.requireNonNullElse(role, "anonymous");
     }

@@ -132,7 +132,7 @@ final class Doctor {
                     name,
                     group.size() + " members share " + buckets + " buckets, so each batch goes to several of them.",
                     status.topic().startsWith("persistent://")
-                            ? "Add partitions, or have Java producers batch finer, with BucketBatcher.create(n)."
+                            ? "Add partitions, or have producers that use BucketBatcher batch finer, with create(n)."
                             : "Rebucket or split a segment with 'pulsar-admin scalable-topics', or turn the topic's auto-scale policy on.");
         }
     }
@@ -153,7 +153,7 @@ final class Doctor {
                                     .flatMap(path -> path.producers().stream())
                                     .map(Snapshot.Producer::name))
                             + ".",
-                    "Give Java producers of a classic topic .batcherBuilder(BucketBatcher.create()). For others, have as many partitions, or buckets, as members.");
+                    "Give Java producers of a classic topic .batcherBuilder(BucketBatcher.create()), unless another subscription is Key_Shared, which would lose key order. Otherwise have as many partitions as members.");
         }
         long delayed = parts.stream()
                 .map(part -> part.seen().counters())

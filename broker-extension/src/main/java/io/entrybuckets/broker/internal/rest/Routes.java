@@ -106,7 +106,12 @@ public final class Routes {
                 method,
                 suffix,
                 access,
-                (name, request) -> Layouts.read(pulsar, name).thenCompose(topic -> handler.handle(topic, request)));
+                (name, request) -> Layouts.read(pulsar, name)
+                        .thenCompose(topic -> topic.name().equals(name)
+                                ? handler.handle(topic, request)
+                                // A migrated topic answers to its classic name too, but has grants of its own.
+                                : access.require(pulsar, request, topic.name())
+                                        .thenCompose(allowed -> handler.handle(topic, request))));
     }
 
     /** No handler runs before the caller is authorized, so a refusal says nothing of whether the topic exists. */
