@@ -55,6 +55,10 @@ class ClusterFaultsIT {
     }
 
     private static Group runningGroup(int segments) throws Exception {
+        return runningGroup(cluster, segments);
+    }
+
+    private static Group runningGroup(Cluster cluster, int segments) throws Exception {
         Group group = new Group(cluster, segments, 4);
         for (String name : MEMBERS) {
             group.join(name);
@@ -131,13 +135,17 @@ class ClusterFaultsIT {
         }
     }
 
+    /** On a cluster of its own, since the pause would end the short sessions of the shared one. */
     @Test
     void dataFlowsWhileTheMetadataStoreIsPausedAndAHandoverFinishesAfterIt() throws Exception {
-        try (Group group = runningGroup(1)) {
+        try (Cluster patient = Cluster.builder()
+                        .setting(Cluster.SESSION_SETTING, 120_000)
+                        .start();
+                Group group = runningGroup(patient, 1)) {
             Worker leaver = group.join("leaver");
             group.awaitWork("leaver", "a", "b", "c");
             group.awaitEveryKey();
-            cluster.zooKeeper().freeze();
+            patient.zooKeeper().freeze();
             try {
                 group.awaitWork("leaver", "a", "b", "c");
                 leaver.close();
@@ -146,7 +154,7 @@ class ClusterFaultsIT {
                 await().atMost(Group.PATIENCE).until(() -> group.checker.published() > sixSecondsOn);
                 group.awaitWork(MEMBERS);
             } finally {
-                cluster.zooKeeper().thaw();
+                patient.zooKeeper().thaw();
             }
             awaitRecovery(group);
             group.finish().assertExactlyOnce();

@@ -24,6 +24,9 @@ import org.apache.pulsar.common.policies.data.TenantInfo;
 public final class Cluster extends Deployment {
     public static final Duration SESSION_TIMEOUT = Duration.ofSeconds(6);
 
+    /** Sets another timeout, which the bookie then has too. */
+    public static final String SESSION_SETTING = "metadataStoreSessionTimeoutMillis";
+
     private static final Duration MOVE_LIMIT = Duration.ofSeconds(60);
     private static final String NAME = "local";
     private static final String CONF = "server.conf";
@@ -44,7 +47,7 @@ public final class Cluster extends Deployment {
         int zooKeeperPort = Loopback.freePort();
         zooKeeperAddress = Loopback.HOST + ":" + zooKeeperPort;
         zooKeeper = zooKeeper(setup.tuning(), zooKeeperPort);
-        bookie = bookie(setup.tuning(), zooKeeperAddress);
+        bookie = bookie(setup, zooKeeperAddress);
         String bookieConf = bookie.directory().resolve(CONF).toString();
         formatter = new Child(
                 directory().resolve("format"),
@@ -192,11 +195,15 @@ public final class Cluster extends Deployment {
         return server;
     }
 
-    private Child bookie(Tuning tuning, String zooKeeperAddress) throws IOException {
+    private Child bookie(Setup<Cluster> setup, String zooKeeperAddress) throws IOException {
         int port = Loopback.freePort();
         Child server = new Server(
                 directory().resolve("bookie"),
-                command(tuning.jvmOptions(BOOKIE_HEAP_MEGABYTES), "org.apache.bookkeeper.server.Main", "-c", CONF),
+                command(
+                        setup.tuning().jvmOptions(BOOKIE_HEAP_MEGABYTES),
+                        "org.apache.bookkeeper.server.Main",
+                        "-c",
+                        CONF),
                 port);
         Map<String, String> settings = new HashMap<>(Conf.bookie());
         settings.put("metadataServiceUri", "zk+null://" + zooKeeperAddress + "/ledgers");
@@ -204,7 +211,8 @@ public final class Cluster extends Deployment {
         settings.put("journalDirectories", server.directory().resolve("journal").toString());
         settings.put("ledgerDirectories", server.directory().resolve("ledgers").toString());
         // A bookie that restarts after a kill waits for its old session to expire.
-        settings.put("zkTimeout", Long.toString(SESSION_TIMEOUT.toMillis()));
+        settings.put(
+                "zkTimeout", setup.settings().getOrDefault(SESSION_SETTING, Long.toString(SESSION_TIMEOUT.toMillis())));
         Conf.write(server.directory().resolve(CONF), settings);
         return server;
     }
@@ -218,7 +226,7 @@ public final class Cluster extends Deployment {
                         NAME,
                         "metadataStoreUrl",
                         "zk:" + zooKeeperAddress,
-                        "metadataStoreSessionTimeoutMillis",
+                        SESSION_SETTING,
                         Long.toString(SESSION_TIMEOUT.toMillis()),
                         // So that a send retried across a failover is not mistaken for a redelivery.
                         "brokerDeduplicationEnabled",

@@ -1,10 +1,8 @@
 package io.entrybuckets.broker.internal.rest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.hash.Hashing;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.RawHash;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,22 +24,20 @@ final class KeyPlaces {
     }
 
     static List<Place> of(Layout layout, String key) {
-        // Pulsar 4 has no call for all 32 bits.
-        int hash = Hashing.murmur3_32_fixed().hashString(key, UTF_8).asInt();
-        // Which partition a key goes to is up to its producer. These are the two schemes that all Pulsar's clients
-        // have.
+
+        // Which partition a key goes to is up to its producer. All Pulsar's clients have these two schemes.
         Map<Long, String> schemes = new HashMap<>();
         if (layout.partitions() > 1) {
             schemes.put((key.hashCode() & Integer.MAX_VALUE) % layout.partitions(), "JavaStringHash");
             schemes.merge(
-                    (hash & Integer.MAX_VALUE) % layout.partitions(),
+                    (RawHash.of(key) & Integer.MAX_VALUE) % layout.partitions(),
                     "Murmur3_32Hash",
                     (first, second) -> first + " or " + second);
         }
         return layout.segments().values().stream()
                 .filter(segment -> segment.id() < layout.partitions()
                         ? schemes.isEmpty() || schemes.containsKey(segment.id())
-                        : segment.keys().contains(hash >>> 16))
+                        : segment.keys().contains(RawHash.amongSegments(key)))
                 .map(segment -> new Place(segment, schemes.get(segment.id())))
                 .toList();
     }

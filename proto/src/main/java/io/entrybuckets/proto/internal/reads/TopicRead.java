@@ -1,10 +1,10 @@
 package io.entrybuckets.proto.internal.reads;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.RawHash;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import java.util.Collection;
 import java.util.Comparator;
@@ -16,7 +16,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import org.apache.pulsar.common.scalable.ScalableTopicHashing;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -136,7 +135,7 @@ public final class TopicRead {
             if (routed.isEmpty()) {
                 return List.of();
             }
-            int hash = ScalableTopicHashing.segmentHash(ScalableTopicHashing.murmur(key.getBytes(UTF_8)));
+            int hash = RawHash.amongSegments(key);
             return routed.stream()
                     .filter(segment -> segment.keys().contains(hash))
                     .map(Layout.Segment::id)
