@@ -16,6 +16,7 @@ import io.entrybuckets.client.TopicReader;
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.Keys;
 import io.entrybuckets.it.SharedBroker;
+import io.entrybuckets.testkit.PulsarVersion;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -245,7 +246,19 @@ class ClassicReadsIT {
     }
 
     @Test
-    void mirrorWaitsForATokenAndSoDoesItsConsumer(Standalone pulsar) throws Exception {
+    void mirrorWaitsForATokenAndSoDoesItsConsumer(Standalone shared) throws Exception {
+        if (PulsarVersion.UNDER_TEST == PulsarVersion.V5) {
+            readAndConsumeAMirror(shared);
+            return;
+        }
+        // 4.2.4's ShadowReplicator leaks each entry (apache/pulsar#25732), which would fail the shared broker's check.
+        try (Standalone own =
+                Standalone.builder().setting("enableShadowTopics", true).start()) {
+            readAndConsumeAMirror(own);
+        }
+    }
+
+    private static void readAndConsumeAMirror(Standalone pulsar) throws Exception {
         try (Store source = Store.classic(pulsar, 0, false)) {
             var topics = pulsar.admin().topics();
             Producer<String> producer = source.classicProducer().create();
