@@ -132,10 +132,10 @@ public final class Gets implements Benchmark {
     }
 
     private static void concurrent(Run run) throws Exception {
-        int reads = run.scaled(400, 10);
+        int reads = run.scaled(1_000, 10);
         ExecutorService threads = Executors.newFixedThreadPool(READERS);
         try (Table table = filled(run, run.pulsar().createTopic(1, 4), KEYS)) {
-            Pair<Double> rates = rates(run, flavor -> {
+            List<Pair<Double>> rates = rates(run, flavor -> {
                 Callable<Void> reader = () -> {
                     for (int i = 0; i < reads; i++) {
                         table.get(
@@ -151,7 +151,7 @@ public final class Gets implements Benchmark {
                 return perSecond(READERS * reads, start);
             });
             run.scorecard().section(READERS + " linearizable readers, beside eventual ones");
-            compare(run, "gets per second", rates, false, 0.7);
+            compareRates(run, "gets per second", rates, 0.7);
         } finally {
             threads.shutdown();
         }
@@ -159,7 +159,7 @@ public final class Gets implements Benchmark {
 
     /** Every message has a new key, which is the most work for an index. */
     private static void publish(Run run, String label, int messages, int batch) throws Exception {
-        Pair<Double> rates = rates(run, flavor -> {
+        List<Pair<Double>> rates = rates(run, flavor -> {
             String topic = run.pulsar().createTopic(1, 4);
             try (Table table = new Table(run.pulsar(), topic, flavor == Flavor.OURS)) {
                 long start = System.nanoTime();
@@ -170,13 +170,18 @@ public final class Gets implements Benchmark {
             }
         });
         run.scorecard().section("Publishing " + label + " with an index, beside none");
-        compare(run, "messages per second", rates, false, 0.85);
+        compareRates(run, "messages per second", rates, 0.85);
     }
 
-    /** Each side's median of seven rounds, after two to warm up. */
-    private static Pair<Double> rates(Run run, Run.Trial<Double> trial) throws Exception {
+    private static void compareRates(Run run, String label, List<Pair<Double>> rounds, double factor) {
+        compare(run, label, Pair.median(rounds, rate -> rate), false, factor);
+        run.scorecard().spread(rounds, rate -> rate);
+    }
+
+    /** Seven rounds a side, after two to warm up. */
+    private static List<Pair<Double>> rates(Run run, Run.Trial<Double> trial) throws Exception {
         run.alternating(run.scaled(2, 0), trial);
-        return Pair.median(run.alternating(run.scaled(7, 1), trial), rate -> rate);
+        return run.alternating(run.scaled(7, 1), trial);
     }
 
     private static double perSecond(int count, long startNanos) {

@@ -45,6 +45,9 @@ final class Scan {
     /** Nothing from here on is the answer. */
     private Offset before;
 
+    /** A run of proofs to leap. It ends short of the proof that names it, by those that were in flight then. */
+    private Span markers = Span.NONE;
+
     private int windowEntries = 1;
     private boolean stopped;
     private int entriesRead;
@@ -126,7 +129,9 @@ final class Scan {
     private boolean passes(StoredEntry entry) {
         before = entry.start();
         if (entry.isMarker()) {
-            Span markers = entry.markersBefore();
+            if (markers.isEmpty() || before.isBefore(markers.to())) {
+                markers = entry.markersBefore();
+            }
             before = markers.to().equals(before) ? markers.from().min(before) : before;
             return true;
         } else if (!chunks.isEmpty()) {

@@ -172,28 +172,48 @@ class LogReadsTest {
     }
 
     @Test
-    void readsThatArriveDuringAProofShareTheNextAndNotThatOne() {
-        var first = ask(reads, new Query.Nothing(), Offset.START, true);
+    void readsThatArriveDuringProofsShareTheNextAndNoneOfThose() {
+        var first = startEveryProof();
         var later = IntStream.range(0, 50)
                 .mapToObj(i -> ask(reads, new Query.Nothing(), Offset.START, true))
                 .toList();
-        assertThat(first).isNotDone();
-        log.pending.remove(0).run();
-        assertThat(first).isCompleted();
+        for (var read : first) {
+            assertThat(read).isNotDone();
+            log.pending.remove(0).run();
+            assertThat(read).isCompleted();
+        }
         assertThat(later).noneMatch(CompletableFuture::isDone);
         log.answerAll();
         assertThat(later).allSatisfy(read -> assertThat(read).isCompleted());
-        assertThat(log.proofs).isEqualTo(2);
+        assertThat(log.proofs).isEqualTo(Proofs.MAX_WRITES + 1);
+    }
+
+    private List<CompletableFuture<LogReads.Found>> startEveryProof() {
+        return IntStream.range(0, Proofs.MAX_WRITES)
+                .mapToObj(i -> ask(reads, new Query.Nothing(), Offset.START, true))
+                .toList();
     }
 
     @Test
     void readsThatTimeOutBehindAStalledProofCostNoFurtherWrite() {
-        ask(reads, new Query.Nothing(), Offset.START, true);
+        startEveryProof();
         var late = ask(reads, new Query.Nothing(), Offset.START, true);
         reads.onTick(WAIT_MILLIS);
         log.answerAll();
         assertThat(outcome(late)).isEqualTo("UNAVAILABLE");
-        assertThat(log.proofs).isEqualTo(1);
+        assertThat(log.proofs).isEqualTo(Proofs.MAX_WRITES);
+    }
+
+    @Test
+    void scanLeapsProofsThatOverlapped() {
+        log.append(null, "k", "v");
+        startEveryProof();
+        for (int i = 0; i < 50 * LIMIT; i++) {
+            log.pending.remove(0).run();
+            ask(reads, new Query.Nothing(), Offset.START, true);
+        }
+        log.answerAll();
+        assertThat(get("k")).isEqualTo("v");
     }
 
     @Test
