@@ -181,7 +181,19 @@ class ConsumerApiIT {
             other.receiveMulti(1_000, Group.PATIENCE).get();
             AtomicInteger served = new AtomicInteger();
             CompletableFuture<Void> queued = new CompletableFuture<>();
-            busy.receive().thenRun(queued::join);
+            // Nothing can complete this receive before the publish, so its callback runs on the one thread, and holds
+            // it.
+            var holder = Worker.consumer(oneThread, group.topic, "holder")
+                    .subscriptionInitialPosition(SubscriptionInitialPosition.LATEST)
+                    .subscribe()
+                    .async();
+            CompletableFuture<Void> held = new CompletableFuture<>();
+            holder.receive().thenRun(() -> {
+                held.complete(null);
+                queued.join();
+            });
+            group.publisher().publish(1);
+            held.get();
             for (int i = 0; i < 3_000; i++) {
                 busy.receive().thenRun(served::incrementAndGet);
             }

@@ -21,6 +21,7 @@ import org.apache.pulsar.client.api.PulsarClientException.ConsumerBusyException;
 import org.apache.pulsar.client.api.v5.Messages;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.common.naming.TopicName;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** From Key_Shared and back, by the steps of docs/migrating.md, and from a classic topic to a scalable one. */
 @ExtendWith(SharedBroker.class)
+@Tag("slow")
 class MigrationIT {
     @Test
     @BothVersions

@@ -13,11 +13,13 @@ import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The testkit does what other tests rely on. Only stock consumers take part, so a failure here is the testkit's. */
 @ExtendWith(SharedBroker.class)
+@Tag("slow")
 class StandaloneTestkitIT {
     private final Standalone pulsar;
     private final Checker checker = new Checker(100);

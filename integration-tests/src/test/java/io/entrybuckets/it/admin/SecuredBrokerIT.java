@@ -24,12 +24,14 @@ import org.apache.pulsar.common.policies.data.AuthAction;
 import org.apache.pulsar.common.policies.data.TenantInfo;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A broker of its own, with token authentication and authorization. */
+@Tag("slow")
 class SecuredBrokerIT {
     private static final String SUPERUSER = Tokens.SUPERUSER;
     private static final String TENANT_ADMIN = "owner";
