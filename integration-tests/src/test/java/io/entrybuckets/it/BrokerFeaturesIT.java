@@ -23,6 +23,7 @@ import org.apache.pulsar.client.api.v5.config.TransactionPolicy;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.AutoScalePolicyOverride;
 import org.apache.pulsar.common.policies.data.DispatchRate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a broker does for any subscription, it does for ours. */
 @ExtendWith(SharedBroker.class)
+@Tag("slow")
 class BrokerFeaturesIT {
     @Test
     void openAndAbortedTransactionsStayHidden(Standalone pulsar) throws Exception {

@@ -24,6 +24,7 @@ import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What an operator does to one key, or to a whole group. */
 @ExtendWith(SharedBroker.class)
+@Tag("slow")
 class ActionsIT {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final String ODD_KEY = "a/b c+d&e=\"f\"<g>%ö\033[1m\n";
