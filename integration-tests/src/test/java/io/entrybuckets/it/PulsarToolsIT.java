@@ -110,10 +110,15 @@ class PulsarToolsIT {
     /** Pulsar looks for expired messages once a minute at most, so one wait serves both kinds of topic. */
     @Tag("slow")
     @Test
-    void ttlExpiresWhatALaggingLaneHasNotTaken(Standalone pulsar) throws Exception {
-        var namespaces = pulsar.admin().namespaces();
-        try (LaggingGroup classic = new LaggingGroup(pulsar, CLASSIC);
+    void ttlExpiresWhatALaggingLaneHasNotTaken() throws Exception {
+        // Within that minute, the shared broker would give the lagging member's keys to the other.
+        try (Standalone pulsar = Standalone.builder()
+                        .setting("entryBucketsStuckMemberMillis", 0)
+                        .setting("messageExpiryCheckIntervalInMinutes", 1)
+                        .start();
+                LaggingGroup classic = new LaggingGroup(pulsar, CLASSIC);
                 LaggingGroup scalable = new LaggingGroup(pulsar, SCALABLE)) {
+            var namespaces = pulsar.admin().namespaces();
             namespaces.setNamespaceMessageTTL(classic.namespace, 1);
             namespaces.setNamespaceMessageTTL(scalable.namespace, 1);
 

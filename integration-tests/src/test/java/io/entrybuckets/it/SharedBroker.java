@@ -40,7 +40,6 @@ public final class SharedBroker implements ParameterResolver {
                     .setting("enableShadowTopics", true)
                     .setting("entryBucketsSubscriptionWindowMegabytes", 2)
                     .setting("backlogQuotaCheckIntervalInSeconds", 1)
-                    .setting("messageExpiryCheckIntervalInMinutes", 1)
                     .detectLeaks()
                     .start());
         } catch (Exception failure) {
