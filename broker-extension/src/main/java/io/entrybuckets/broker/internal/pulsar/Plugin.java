@@ -32,32 +32,29 @@ record Plugin(
         metadata.start(pulsar);
         try {
             Settings settings = new Settings(pulsar.getConfiguration().getProperties());
-            return new Plugin(
-                    pulsar,
-                    settings,
-                    null,
-                    new WindowBudget(settings),
-                    indexBudget(settings),
-                    new AtomicLong(),
-                    topics,
-                    metadata);
+            return new Plugin(pulsar, settings, null, topics, metadata);
         } catch (IllegalArgumentException e) {
             String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
             LOG.error("entry-buckets will refuse all its consumers: {}", fault);
             Settings defaults = new Settings(new Properties());
-            return new Plugin(
-                    pulsar,
-                    defaults,
-                    fault,
-                    new WindowBudget(defaults),
-                    indexBudget(defaults),
-                    new AtomicLong(),
-                    topics,
-                    metadata);
+            return new Plugin(pulsar, defaults, fault, topics, metadata);
         }
     }
 
-    private static IndexBudget indexBudget(Settings settings) {
-        return new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20);
+    private Plugin(
+            PulsarService pulsar,
+            Settings settings,
+            @Nullable String settingsFault,
+            Topics topics,
+            MetadataWatch metadata) {
+        this(
+                pulsar,
+                settings,
+                settingsFault,
+                new WindowBudget(settings),
+                new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20),
+                new AtomicLong(),
+                topics,
+                metadata);
     }
 }

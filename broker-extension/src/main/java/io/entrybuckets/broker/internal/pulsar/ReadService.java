@@ -259,9 +259,7 @@ final class ReadService implements EventLoop.Owner {
         return reads.read(request, prove, EventLoop.nowMillis())
                 .exceptionallyCompose(failure -> !indexed
                                 && request.query() instanceof Query.Key
-                                && ReadRefusal.in(failure)
-                                        .filter(refusal -> refusal.kind() == Kind.SCAN_LIMIT)
-                                        .isPresent()
+                                && ReadRefusal.in(failure, Kind.SCAN_LIMIT).isPresent()
                         ? unlessJustIndexed(failure)
                         : CompletableFuture.failedFuture(failure))
                 .thenApply(found -> new LogAnswer(

@@ -247,9 +247,7 @@ public final class LogReads {
         if (indexer == null
                 || read.needsIndex
                 || !(read.request.query() instanceof Query.Key)
-                || ReadRefusal.in(failure)
-                        .filter(refusal -> refusal.kind() == Kind.SCAN_LIMIT)
-                        .isEmpty()) {
+                || ReadRefusal.in(failure, Kind.SCAN_LIMIT).isEmpty()) {
             return false;
         } else if (indexer.equals(used)) {
             if (!indexer.hasOutlivedEntries()) {

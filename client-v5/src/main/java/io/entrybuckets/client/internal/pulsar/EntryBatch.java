@@ -11,7 +11,6 @@ import io.entrybuckets.proto.internal.wire.Stamps;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.Arrays;
-import java.util.Optional;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.impl.BatchMessageIdImpl;
 import org.apache.pulsar.client.impl.MessageIdImpl;
@@ -189,14 +188,12 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         ByteBuf value = Unpooled.wrappedBuffer(payload, valueStarts[index], length(index));
         MessageIdImpl place = place(index);
         if (!(place instanceof BatchMessageIdImpl id)) {
-            return MessageImpl.create(
-                    source.topic(), place, metadata, value, Optional.empty(), null, source.schema(), 0, false, -1);
+            return StockMessages.alone(source.topic(), place, metadata, value, source.schema());
         }
         int from = (index == 0 ? 0 : valueEnds[index - 1]) + SIZE_BYTES;
         SingleMessageMetadata single = new SingleMessageMetadata();
         single.parseFrom(Unpooled.wrappedBuffer(payload).readerIndex(from), valueStarts[index] - from);
 
-        return MessageImpl.create(
-                source.topic(), id, metadata, single, value, Optional.empty(), null, source.schema(), 0, false, -1);
+        return StockMessages.inBatch(source.topic(), id, metadata, single, value, source.schema());
     }
 }

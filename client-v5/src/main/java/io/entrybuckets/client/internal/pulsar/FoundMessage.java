@@ -25,29 +25,19 @@ final class FoundMessage<T> implements Message<T> {
         Offset place = stored.place();
         ByteBuf value = Unpooled.wrappedBuffer(stored.value());
         stock = stored.single() == null
-                ? MessageImpl.create(
+                ? StockMessages.alone(
                         origin.log(),
                         new MessageIdImpl(place.ledger(), place.entry(), -1),
                         stored.metadata(),
                         value,
-                        Optional.empty(),
-                        null,
-                        origin.schema(),
-                        0,
-                        false,
-                        -1)
-                : MessageImpl.create(
+                        origin.schema())
+                : StockMessages.inBatch(
                         origin.log(),
                         new BatchMessageIdImpl(place.ledger(), place.entry(), -1, place.index()),
                         stored.metadata(),
                         stored.single(),
                         value,
-                        Optional.empty(),
-                        null,
-                        origin.schema(),
-                        0,
-                        false,
-                        -1);
+                        origin.schema());
     }
 
     @Override

@@ -49,6 +49,11 @@ public final class ReadRefusal extends RuntimeException {
         this.reachedMillis = reachedMillis;
     }
 
+    /** Returns the refusal that a future has failed with, if it is of this kind. */
+    public static Optional<ReadRefusal> in(@Nullable Throwable failure, Kind kind) {
+        return in(failure).filter(refusal -> refusal.kind == kind);
+    }
+
     /** Returns the refusal that a future has failed with, if that is what it is. */
     public static Optional<ReadRefusal> in(@Nullable Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;

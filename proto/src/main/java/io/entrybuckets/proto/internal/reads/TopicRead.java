@@ -159,8 +159,7 @@ public final class TopicRead {
                             .map(partition -> ask(partition)
                                     .handle((answer, failure) -> failure == null
                                             ? Optional.<ReadRefusal>empty()
-                                            : Optional.of(ReadRefusal.in(failure)
-                                                    .filter(refusal -> refusal.kind() == Kind.SCAN_LIMIT)
+                                            : Optional.of(ReadRefusal.in(failure, Kind.SCAN_LIMIT)
                                                     .orElseThrow(() -> FutureUtil.wrapToCompletionException(failure)))))
                             .toList();
             return FutureUtil.waitForAll(searches).thenApply(searched -> {
