@@ -9,13 +9,16 @@ import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.Token;
+import io.entrybuckets.proto.internal.wire.BatchCursor;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
+import io.entrybuckets.proto.internal.wire.Pulsar5Stamps;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
 import io.entrybuckets.proto.internal.wire.Stamps;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.StringReader;
@@ -30,6 +33,7 @@ import java.util.Properties;
 import java.util.function.Supplier;
 import java.util.zip.CRC32;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
 
 /**
@@ -94,7 +98,7 @@ enum Parser {
         }
     },
 
-    /** The input is an entry's metadata. The dispatcher must read from it the stamp that a client does. */
+    /** The input is an entry's metadata. A dispatcher on Pulsar 4 must read from it the stamp that a client does. */
     STAMPS {
         @Override
         List<byte[]> samples() {
@@ -119,14 +123,65 @@ enum Parser {
             HashRange asClient;
             try {
                 Commands.parseMessageMetadata(entry.duplicate(), metadata);
-                asClient = Stamps.of(
-                        metadata,
-                        metadata.hasEntryHashMin() ? metadata.getEntryHashMin() : -1,
-                        metadata.hasEntryHashMax() ? metadata.getEntryHashMax() : -1);
+                asClient = Pulsar5Stamps.of(metadata);
             } catch (RuntimeException e) {
                 throw new MalformedException("entry, even to Pulsar", e);
             }
             requireSame(asClient, () -> Stamps.read(metadata, entry));
+        }
+    },
+
+    /** The input is a batch's payload. Each message that we and Pulsar's parser both read must be the same to both. */
+    BATCHES {
+        @Override
+        List<byte[]> samples() {
+            SingleMessageMetadata full = new SingleMessageMetadata()
+                    .setPartitionKey("clé")
+                    .setOrderingKey(new byte[] {1})
+                    .setNullValue(true)
+                    .setCompactedOut(true)
+                    .setEventTime(Long.MAX_VALUE)
+                    .setSequenceId(7);
+            full.addProperty().setKey("k").setValue("v");
+            ByteBuf batch = Unpooled.buffer();
+            for (SingleMessageMetadata single :
+                    List.of(full, new SingleMessageMetadata().setPartitionKey("key"), new SingleMessageMetadata())) {
+                Commands.serializeSingleMessageInBatchWithPayload(single, Unpooled.wrappedBuffer(new byte[3]), batch);
+            }
+            return List.of(ByteBufUtil.getBytes(batch));
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            BatchCursor ours = new BatchCursor(input);
+            while (ours.valueEnd() < input.length) {
+                ByteBuf rest = Unpooled.wrappedBuffer(input).readerIndex(ours.valueEnd());
+                typed(() -> {
+                    ours.next();
+                    return ours;
+                });
+                SingleMessageMetadata theirs = new SingleMessageMetadata();
+                try {
+                    theirs.parseFrom(rest, rest.readInt());
+                } catch (RuntimeException e) {
+                    throw new MalformedException("message, to Pulsar", e);
+                }
+                requireSame(
+                        Arrays.asList(
+                                rest.readerIndex(),
+                                theirs.getPayloadSize(),
+                                theirs.hasPartitionKey() ? theirs.getPartitionKey() : null,
+                                theirs.hasOrderingKey(),
+                                theirs.isNullValue(),
+                                theirs.isCompactedOut()),
+                        () -> Arrays.asList(
+                                ours.valueStart(),
+                                ours.valueEnd() - ours.valueStart(),
+                                ours.key(),
+                                ours.hasOrderingKey(),
+                                ours.isNullValue(),
+                                ours.isCompactedOut()));
+            }
         }
     },
 

@@ -155,7 +155,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
     }
 
     @Override
-    public boolean admits(Connection connection, LogReader.Loan loan) {
+    public boolean admits(Connection connection, LogEntry<LogReader.Loan> entry) {
         return true;
     }
 

@@ -30,7 +30,7 @@ public final class HandoverLog {
     }
 
     private final RingMap<Vacancy> vacancies = new RingMap<>(Vacancy.NONE);
-    private final Deque<Move> recent = new ArrayDeque<>();
+    private final Deque<Move> recent = new ArrayDeque<>(1);
     private final Map<Cause, Long> counts = new EnumMap<>(Cause.class);
     private long totalMillis;
     private long leaseLosses;

@@ -46,7 +46,7 @@ public interface Host<L, E> {
     Room room(L link);
 
     /** Whether the broker's entry filters let this member have the entry. */
-    boolean admits(L link, E entry);
+    boolean admits(L link, LogEntry<E> entry);
 
     /** Sends entries, numbered on from {@code firstCount}. They stay the window's: the host takes its own reference. */
     void send(L link, long run, int firstCount, List<LogEntry<E>> entries);

@@ -58,7 +58,7 @@ final class Router<L, E> {
                 run.next = entry.start();
                 break;
             }
-            if (host.admits(link, entry.data())) {
+            if (host.admits(link, entry)) {
                 chosen.add(entry);
                 messages += entry.messages();
                 bytes += entry.bytes();

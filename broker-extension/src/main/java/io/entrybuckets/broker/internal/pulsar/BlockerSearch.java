@@ -6,11 +6,11 @@ import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.netty.buffer.ByteBuf;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +50,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
     }
 
     @Override
-    public void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to) {
+    public void onRead(Reader reader, List<LogEntry<ByteBuf>> entries, Offset to) {
         try {
             entries.stream()
                     .flatMap(entry -> firstIn(entry).stream())
@@ -73,7 +73,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
         }
     }
 
-    private Optional<Found> firstIn(LogEntry<Entry> entry) {
+    private Optional<Found> firstIn(LogEntry<ByteBuf> entry) {
         Offset entryEnd = Offset.after(entry.start().ledger(), entry.start().entry());
         if (lanes.stream()
                 .noneMatch(lane -> lane.watermark().isBefore(entryEnd)
@@ -109,7 +109,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
     }
 
     @Override
-    public void onHeadEntry(LogEntry<Entry> entry, MessageMetadata metadata) {}
+    public void onHeadEntry(LogEntry<ByteBuf> entry, MessageMetadata metadata) {}
 
     @Override
     public long nextDeadlineMillis() {

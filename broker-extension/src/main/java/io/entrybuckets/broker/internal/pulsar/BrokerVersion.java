@@ -1,6 +1,8 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.proto.HashRange;
+import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -9,6 +11,7 @@ import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
 
@@ -23,6 +26,9 @@ interface BrokerVersion {
                     : new Pulsar5();
 
     Optional<ScalableCatalog> scalableCatalog(PulsarService pulsar);
+
+    /** Returns the hashes that a stored entry may hold. */
+    HashRange stamp(MessageMetadata metadata, ByteBuf stored);
 
     /** Listens for as long as the broker runs. */
     void listen(MetadataStore store, Consumer<Notification> listener);

@@ -5,7 +5,6 @@ import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Rate;
 import io.entrybuckets.broker.internal.lanes.Reader;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.broker.internal.lanes.Stored;
@@ -18,8 +17,8 @@ import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import org.apache.bookkeeper.mledger.Entry;
@@ -33,7 +32,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Connects a {@link SegmentDispatcher} to the broker: it feeds it events, and carries out its effects. */
-final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Listener, TransactionParticipant.Listener {
+final class DispatchHost implements Host<MemberConsumer, ByteBuf>, LogReader.Listener, TransactionParticipant.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(DispatchHost.class);
 
     private final SegmentTopic topic;
@@ -48,9 +47,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     private final TransactionParticipant transactions;
     private final WindowBudget.Share windowShare;
     private final boolean othersIntercept;
-    private final SegmentDispatcher<MemberConsumer, Entry> lanes;
-
-    private final IdentityHashMap<MemberConsumer, Rate> sent = new IdentityHashMap<>();
+    private final SegmentDispatcher<MemberConsumer, ByteBuf> lanes;
 
     /** The highest mark-delete point that the lanes know of. If the cursor's is higher, Pulsar has moved it. */
     private Offset knownFloor;
@@ -92,7 +89,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     void onClosed(MemberConsumer member) {
         observer.onClosed(member);
-        sent.remove(member);
+
         lanes.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 
@@ -114,22 +111,17 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
         return lanes.lanes(EventLoop.nowMillis());
     }
 
-    double messagesPerSecond(MemberConsumer member) {
-        Rate rate = sent.get(member);
-        return rate == null ? 0 : rate.perSecond(EventLoop.nowMillis());
-    }
-
     long windowBytes() {
         return lanes.windowBytes();
     }
 
     @Override
-    public void onHeadEntry(LogEntry<Entry> entry, MessageMetadata metadata) {
+    public void onHeadEntry(LogEntry<ByteBuf> entry, MessageMetadata metadata) {
         observer.onEntry(entry, metadata);
     }
 
     @Override
-    public void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to) {
+    public void onRead(Reader reader, List<LogEntry<ByteBuf>> entries, Offset to) {
         observer.onRead(reader, entries.size(), to);
         if (reader == Reader.HEAD) {
             // Nothing reads through the durable cursor, but the cache and the stats go by its read position.
@@ -203,21 +195,28 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
 
     /** An ordered stream cannot put one entry off, so a filter's RESCHEDULE counts as ACCEPT. */
     @Override
-    public boolean admits(MemberConsumer member, Entry entry) {
-        return !dispatcher.hasEntryFilters()
-                || dispatcher.runFiltersForEntry(entry, LogReader.metadataOf(entry), member)
-                        != EntryFilter.FilterResult.REJECT;
+    public boolean admits(MemberConsumer member, LogEntry<ByteBuf> entry) {
+        if (!dispatcher.hasEntryFilters()) {
+            return true;
+        }
+        Entry shared = LogReader.share(entry);
+        try {
+            return dispatcher.runFiltersForEntry(shared, LogReader.metadataOf(shared), member)
+                    != EntryFilter.FilterResult.REJECT;
+        } finally {
+            shared.release();
+        }
     }
 
     @Override
-    public void send(MemberConsumer member, long run, int firstCount, List<LogEntry<Entry>> entries) {
+    public void send(MemberConsumer member, long run, int firstCount, List<LogEntry<ByteBuf>> entries) {
         List<Entry> out = new ArrayList<>(entries.size());
         EntryBatchSizes sizes = EntryBatchSizes.get(entries.size());
         BrokerInterceptor interceptor = othersIntercept ? subscription.interceptor() : null;
         int messages = 0;
         long bytes = 0;
-        for (LogEntry<Entry> entry : entries) {
-            Entry shared = LogReader.share(entry.data());
+        for (LogEntry<ByteBuf> entry : entries) {
+            Entry shared = LogReader.share(entry);
             if (interceptor != null) {
                 interceptor.beforeSendMessage(subscription, shared, null, LogReader.metadataOf(shared), member);
             }
@@ -226,7 +225,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
             messages += entry.messages();
             bytes += shared.getLength();
         }
-        sent.computeIfAbsent(member, unused -> new Rate()).add(messages, EventLoop.nowMillis());
+        member.sent().add(messages, EventLoop.nowMillis());
         dispatcher.chargeRateLimits(entries.size(), messages, bytes);
         // The run travels as the consumer epoch, and the counter as the redelivery count.
         member.sendMessages(out, sizes, null, messages, bytes, 0, new EntryCounter(firstCount), run);
@@ -249,7 +248,7 @@ final class DispatchHost implements Host<MemberConsumer, Entry>, LogReader.Liste
     }
 
     @Override
-    public void release(Entry entry) {
+    public void release(ByteBuf entry) {
         entry.release();
     }
 

@@ -28,6 +28,7 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
     private static final Logger LOG = LoggerFactory.getLogger(EntryBucketsHandler.class);
 
     private boolean installed;
+    private boolean onlyInterceptor;
 
     @Override
     public void initialize(ServiceConfiguration conf) {
@@ -38,6 +39,7 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
         if (conf.getBrokerInterceptors().isEmpty() || ours.equals(theirs)) {
             Set<String> interceptors = new LinkedHashSet<>(conf.getBrokerInterceptors());
             interceptors.add(NAME);
+            onlyInterceptor = interceptors.size() == 1;
             conf.setBrokerInterceptors(interceptors);
             conf.setBrokerInterceptorsDirectory(conf.getProtocolHandlerDirectory());
         }
@@ -60,6 +62,11 @@ public final class EntryBucketsHandler implements ProtocolHandler, Consumer<Puls
     @Override
     public void start(BrokerService broker) {
         accept(broker.getPulsar());
+        if (onlyInterceptor) {
+            // Its work is done. Pulsar would call it several times for each entry of every topic, and swap class
+            // loaders each time.
+            broker.setInterceptor(null);
+        }
         contain("REST routes", () -> WebServer.install(broker.getPulsar()));
     }
 

@@ -7,7 +7,7 @@ import io.entrybuckets.broker.internal.lanes.Reader;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
-import io.entrybuckets.proto.internal.wire.Stamps;
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -39,9 +39,9 @@ final class LogReader {
     /** Gets the outcome of each read, on the loop. */
     interface Listener {
         /** Comes before the read that holds the entry. The metadata is valid only during the call. */
-        void onHeadEntry(LogEntry<Entry> entry, MessageMetadata metadata);
+        void onHeadEntry(LogEntry<ByteBuf> entry, MessageMetadata metadata);
 
-        void onRead(Reader reader, List<LogEntry<Entry>> entries, Offset to);
+        void onRead(Reader reader, List<LogEntry<ByteBuf>> entries, Offset to);
 
         void onReadFailed(Reader reader);
     }
@@ -126,7 +126,7 @@ final class LogReader {
     private void onEntries(List<Entry> read, Offset from, @Nullable Offset limit) {
         failing = false;
         inFlight = null;
-        List<LogEntry<Entry>> entries = new ArrayList<>(read.size());
+        List<LogEntry<ByteBuf>> entries = new ArrayList<>(read.size());
         Offset to = from;
         for (Entry entry : read) {
             if (limit == null
@@ -134,7 +134,7 @@ final class LogReader {
                 to = Offset.after(entry.getLedgerId(), entry.getEntryId());
                 MessageMetadata metadata = metadataOf(entry);
                 if (!isHidden(entry, metadata)) {
-                    LogEntry<Entry> described = describe(entry, metadata);
+                    LogEntry<ByteBuf> described = describe(entry, metadata);
                     entries.add(described);
                     if (reader == Reader.HEAD && metadata != null) {
                         listener.onHeadEntry(described, metadata);
@@ -181,9 +181,11 @@ final class LogReader {
     /** Returns null for a corrupt entry. The result may be the thread's own instance, valid until the next call. */
     static @Nullable MessageMetadata metadataOf(Entry entry) {
         MessageMetadata parsed = entry.getMessageMetadata();
-        return parsed != null
-                ? parsed
-                : Commands.peekMessageMetadata(entry.getDataBuffer().duplicate(), "", -1);
+        return parsed != null ? parsed : metadataOf(entry.getDataBuffer());
+    }
+
+    static @Nullable MessageMetadata metadataOf(ByteBuf stored) {
+        return Commands.peekMessageMetadata(stored.duplicate(), "", -1);
     }
 
     private boolean isHidden(Entry entry, @Nullable MessageMetadata metadata) {
@@ -203,21 +205,23 @@ final class LogReader {
     }
 
     /** A corrupt entry goes to every owner, whose client stops with an error: nobody has acknowledged it. */
-    private static LogEntry<Entry> describe(Entry entry, @Nullable MessageMetadata metadata) {
+    private static LogEntry<ByteBuf> describe(Entry entry, @Nullable MessageMetadata metadata) {
         int messages = metadata == null ? 1 : Math.max(1, metadata.getNumMessagesInBatch());
         return new LogEntry<>(
                 Offset.before(entry.getLedgerId(), entry.getEntryId()),
-                metadata == null ? HashRange.ALL : Stamps.read(metadata, entry.getDataBuffer()),
+                metadata == null ? HashRange.ALL : BrokerVersion.RUNNING.stamp(metadata, entry.getDataBuffer()),
                 messages,
                 SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages),
                 entry.getLength() + ENTRY_OVERHEAD_BYTES,
-                // A copy of our own lets the original give its bytes back to the broker's limit on reads in flight.
-                share(entry));
+                // Keeping only the buffer lets the entry give its bytes back to the broker's limit on reads in flight.
+                entry.getDataBuffer().retain());
     }
 
     /** Returns another reference to an entry's bytes, with a reader index of its own. */
-    static Entry share(Entry entry) {
-        return EntryImpl.createWithRetainedDuplicate(entry.getPosition(), entry.getDataBuffer(), 0);
+    static Entry share(LogEntry<ByteBuf> entry) {
+        Position position =
+                PositionFactory.create(entry.start().ledger(), entry.start().entry());
+        return EntryImpl.createWithRetainedDuplicate(position, entry.data(), 0);
     }
 
     private final class Callback implements AsyncCallbacks.ReadEntriesCallback {

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.lanes.Rate;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Release;
@@ -39,6 +40,7 @@ final class MemberConsumer extends Consumer {
 
     private final Identity identity;
     private final SubType askedType;
+    private final Rate sent = new Rate();
 
     /** Reports carry whole state, so the newest replaces one that is still waiting. That bounds the queue. */
     private final AtomicReference<@Nullable Report> unread = new AtomicReference<>();
@@ -93,6 +95,11 @@ final class MemberConsumer extends Consumer {
 
     SubType askedType() {
         return askedType;
+    }
+
+    /** The messages that it is sent. Only on the subscription's thread. */
+    Rate sent() {
+        return sent;
     }
 
     void attachTo(Activation target) {

@@ -13,6 +13,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import org.apache.bookkeeper.mledger.Entry;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
@@ -66,14 +66,14 @@ final class Observer {
     }
 
     /** Comes for each entry that the head reader reads. */
-    void onEntry(LogEntry<Entry> entry, MessageMetadata metadata) {
+    void onEntry(LogEntry<ByteBuf> entry, MessageMetadata metadata) {
         if (readAtWallMillis == 0) {
             readAtWallMillis = System.currentTimeMillis();
             slowPath.onTime(EventLoop.nowMillis());
         }
         // A producer's clock may be ahead of ours.
         long publishMillis = Math.min(metadata.getPublishTime(), readAtWallMillis);
-        if (index.onEntry(entry, publishMillis, entry.data().getLength())) {
+        if (index.onEntry(entry, publishMillis, entry.data().readableBytes())) {
             if (slowPath.onEntry(entry.stamp())) {
                 slowPath.blame(metadata.getProducerName());
             }
@@ -125,7 +125,7 @@ final class Observer {
             if (consumer.isControl()) {
                 group.put(consumer.memberId(), new Snapshot.GroupMember(id, nameOf(consumer), stuckMillis(consumer)));
             } else {
-                double rate = running == null ? 0 : Math.round(running.messagesPerSecond(consumer) * 10) / 10.0;
+                double rate = Math.round(consumer.sent().perSecond(nowMillis) * 10) / 10.0;
                 members.put(
                         consumer.memberId(),
                         new Snapshot.Member(

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.common.api.proto.KeyValue;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
@@ -25,15 +24,15 @@ final class OpenedEntry {
     /** A producer states the size, and Pulsar's own limit on a batch is 5 MB. */
     private static final int MAX_UNCOMPRESSED_BYTES = 64 << 20;
 
-    private final LogEntry<Entry> entry;
+    private final LogEntry<ByteBuf> entry;
     private final MessageMetadata metadata = new MessageMetadata();
 
-    private OpenedEntry(LogEntry<Entry> entry) {
+    private OpenedEntry(LogEntry<ByteBuf> entry) {
         this.entry = entry;
     }
 
     /** Returns its messages in order, or nothing if it is corrupt or an encrypted batch. */
-    static Optional<List<Blocker>> messagesOf(LogEntry<Entry> entry) {
+    static Optional<List<Blocker>> messagesOf(LogEntry<ByteBuf> entry) {
         try {
             return new OpenedEntry(entry).read();
         } catch (IOException | RuntimeException corrupt) {
@@ -42,7 +41,7 @@ final class OpenedEntry {
     }
 
     /** Returns what can be said of an entry that cannot be opened. */
-    static Blocker unopened(LogEntry<Entry> entry) {
+    static Blocker unopened(LogEntry<ByteBuf> entry) {
         MessageMetadata metadata = LogReader.metadataOf(entry.data());
         return new Blocker(
                 entry.start(),
@@ -52,12 +51,12 @@ final class OpenedEntry {
                 metadata == null ? "" : metadata.getProducerName(),
                 Map.of(),
                 new byte[0],
-                entry.data().getLength(),
+                entry.data().readableBytes(),
                 metadata != null && metadata.getEncryptionKeysCount() > 0);
     }
 
     private Optional<List<Blocker>> read() throws IOException {
-        ByteBuf bytes = entry.data().getDataBuffer().duplicate();
+        ByteBuf bytes = entry.data().duplicate();
         Commands.parseMessageMetadata(bytes, metadata);
         boolean batch = metadata.hasNumMessagesInBatch();
         if (!batch && (isEncrypted() || metadata.getNumChunksFromMsg() > 1)) {

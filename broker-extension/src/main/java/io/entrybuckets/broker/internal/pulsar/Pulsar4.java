@@ -1,7 +1,10 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.wire.Stamps;
 import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.netty.buffer.ByteBuf;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -16,11 +19,17 @@ import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
 
 /** Pulsar 4.2: classic topics only, and none of the transactions that a v5 client makes. */
 final class Pulsar4 implements BrokerVersion {
+    @Override
+    public HashRange stamp(MessageMetadata metadata, ByteBuf stored) {
+        return Stamps.read(metadata, stored);
+    }
+
     @Override
     public Optional<ScalableCatalog> scalableCatalog(PulsarService pulsar) {
         return Optional.empty();

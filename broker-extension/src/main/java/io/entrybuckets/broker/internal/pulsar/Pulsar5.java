@@ -1,6 +1,9 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.wire.Pulsar5Stamps;
+import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,11 +19,17 @@ import org.apache.pulsar.broker.transaction.metadata.TxnPaths;
 import org.apache.pulsar.broker.transaction.metadata.TxnState;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.Notification;
 
 /** Pulsar 5.0, and whatever else has scalable topics. */
 final class Pulsar5 implements BrokerVersion {
+    @Override
+    public HashRange stamp(MessageMetadata metadata, ByteBuf stored) {
+        return Pulsar5Stamps.of(metadata);
+    }
+
     @Override
     public Optional<ScalableCatalog> scalableCatalog(PulsarService pulsar) {
         return Optional.of(new Pulsar5Catalog(pulsar));

@@ -6,8 +6,9 @@ import io.entrybuckets.client.internal.member.Empty;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.BatchCursor;
+import io.entrybuckets.proto.internal.wire.Pulsar5Stamps;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
-import io.entrybuckets.proto.internal.wire.Stamps;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.Arrays;
@@ -26,8 +27,12 @@ import org.jspecify.annotations.Nullable;
  * of Pulsar's, which costs a copy of the metadata.
  */
 final class EntryBatch<T> implements Batch<Message<T>> {
-    /** Each message of a batch starts with the size of its metadata. */
-    private static final int SIZE_BYTES = Integer.BYTES;
+    // What is noted of each message in places. Its metadata lies between the value before it and its own.
+    private static final int VALUE_START = 0;
+    private static final int VALUE_END = 1;
+    private static final int KEY_START = 2;
+    private static final int KEY_LENGTH = 3;
+    private static final int FIELDS = 4;
 
     final Source<T> source;
     final MessageMetadata metadata = new MessageMetadata();
@@ -36,12 +41,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     private final HashRange stamp;
     private final boolean batched;
     private final byte[] payload;
-    private final @Nullable String[] keys;
-
-    /** Where each value starts and ends. A message's metadata lies between the value before it and its own. */
-    private final int[] valueStarts;
-
-    private final int[] valueEnds;
+    private final int[] places;
 
     /** Whether some message has an ordering key or a null value, which only its full metadata tells. */
     private boolean unusual;
@@ -61,36 +61,26 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         this.firstChunk = firstChunk;
         batched = entry.hasNumMessagesInBatch() && !encrypted;
         int size = batched ? entry.getNumMessagesInBatch() : 1;
-        if (size < 1 || (batched && size > payload.length / SIZE_BYTES)) {
+        if (size < 1 || (batched && size > payload.length / BatchCursor.SIZE_BYTES)) {
             throw new IllegalArgumentException("it claims " + size + " messages in " + payload.length + " bytes");
         }
         this.source = source;
         this.start = start;
         this.payload = payload;
         metadata.copyFrom(entry);
-        stamp = stampOf(entry);
-        keys = new String[size];
-        valueStarts = new int[size];
-        valueEnds = new int[size];
+        stamp = Pulsar5Stamps.of(entry);
+        places = new int[size * FIELDS];
         if (batched) {
             index();
         } else {
-            keys[0] = entry.hasPartitionKey() ? entry.getPartitionKey() : null;
-            valueEnds[0] = payload.length;
+            places[VALUE_END] = payload.length;
             unusual = entry.hasOrderingKey() || entry.isNullValue();
         }
     }
 
     /** Returns an entry that is only counted. */
     static <M> Empty<M> empty(Offset start, MessageMetadata entry) {
-        return new Empty<>(start, stampOf(entry), permits(entry), cost(entry));
-    }
-
-    private static HashRange stampOf(MessageMetadata entry) {
-        return Stamps.of(
-                entry,
-                entry.hasEntryHashMin() ? entry.getEntryHashMin() : -1,
-                entry.hasEntryHashMax() ? entry.getEntryHashMax() : -1);
+        return new Empty<>(start, Pulsar5Stamps.of(entry), permits(entry), cost(entry));
     }
 
     private static int permits(MessageMetadata entry) {
@@ -102,16 +92,20 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     private void index() {
-        ByteBuf buffer = Unpooled.wrappedBuffer(payload);
-        SingleMessageMetadata single = new SingleMessageMetadata();
+        BatchCursor message = new BatchCursor(payload);
         unusual = metadata.isNullValue();
-        for (int i = 0; i < keys.length; i++) {
-            single.parseFrom(buffer, buffer.readInt());
-            valueStarts[i] = buffer.readerIndex();
-            valueEnds[i] = buffer.skipBytes(single.getPayloadSize()).readerIndex();
-            keys[i] = single.hasPartitionKey() ? single.getPartitionKey() : null;
-            unusual |= single.hasOrderingKey() || single.isNullValue();
+        for (int at = 0; at < places.length; at += FIELDS) {
+            message.next();
+            places[at + VALUE_START] = message.valueStart();
+            places[at + VALUE_END] = message.valueEnd();
+            places[at + KEY_START] = message.keyStart();
+            places[at + KEY_LENGTH] = message.keyLength();
+            unusual |= message.hasOrderingKey() || message.isNullValue();
         }
+    }
+
+    private int noted(int index, int field) {
+        return places[index * FIELDS + field];
     }
 
     @Override
@@ -131,7 +125,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
 
     @Override
     public int size() {
-        return keys.length;
+        return places.length / FIELDS;
     }
 
     @Override
@@ -151,7 +145,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
             MessageImpl<T> message = toStock(index);
             orderingKey = message.hasOrderingKey() ? message.getOrderingKey() : null;
         }
-        return KeyHash.of(orderingKey, keys[index]);
+        return KeyHash.of(orderingKey, key(index));
     }
 
     @Override
@@ -173,26 +167,29 @@ final class EntryBatch<T> implements Batch<Message<T>> {
 
     @Nullable
     String key(int index) {
-        return keys[index];
+        if (batched) {
+            return BatchCursor.keyAt(payload, noted(index, KEY_START), noted(index, KEY_LENGTH));
+        }
+        return metadata.hasPartitionKey() ? metadata.getPartitionKey() : null;
     }
 
     int length(int index) {
-        return valueEnds[index] - valueStarts[index];
+        return noted(index, VALUE_END) - noted(index, VALUE_START);
     }
 
     byte[] bytes(int index) {
-        return Arrays.copyOfRange(payload, valueStarts[index], valueEnds[index]);
+        return Arrays.copyOfRange(payload, noted(index, VALUE_START), noted(index, VALUE_END));
     }
 
     MessageImpl<T> toStock(int index) {
-        ByteBuf value = Unpooled.wrappedBuffer(payload, valueStarts[index], length(index));
+        ByteBuf value = Unpooled.wrappedBuffer(payload, noted(index, VALUE_START), length(index));
         MessageIdImpl place = place(index);
         if (!(place instanceof BatchMessageIdImpl id)) {
             return StockMessages.alone(source.topic(), place, metadata, value, source.schema());
         }
-        int from = (index == 0 ? 0 : valueEnds[index - 1]) + SIZE_BYTES;
+        int from = (index == 0 ? 0 : noted(index - 1, VALUE_END)) + BatchCursor.SIZE_BYTES;
         SingleMessageMetadata single = new SingleMessageMetadata();
-        single.parseFrom(Unpooled.wrappedBuffer(payload).readerIndex(from), valueStarts[index] - from);
+        single.parseFrom(Unpooled.wrappedBuffer(payload).readerIndex(from), noted(index, VALUE_START) - from);
 
         return StockMessages.inBatch(source.topic(), id, metadata, single, value, source.schema());
     }

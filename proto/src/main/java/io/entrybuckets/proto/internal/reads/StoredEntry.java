@@ -3,6 +3,7 @@ package io.entrybuckets.proto.internal.reads;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.pb.PbStamp;
+import io.entrybuckets.proto.internal.wire.BatchCursor;
 import io.entrybuckets.proto.internal.wire.Stamps;
 import io.entrybuckets.proto.internal.wire.TransactionId;
 import io.netty.buffer.ByteBuf;
@@ -17,7 +18,6 @@ import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import org.apache.pulsar.common.api.proto.CompressionType;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
-import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
 import org.apache.pulsar.common.compression.CompressionCodecProvider;
 import org.apache.pulsar.common.protocol.Commands;
 import org.jspecify.annotations.Nullable;
@@ -130,9 +130,10 @@ public final class StoredEntry {
 
     public void forEachKey(Consumer<String> action) {
         if (isBatch()) {
-            lastInBatch((index, single) -> {
-                if (single.hasPartitionKey()) {
-                    action.accept(single.getPartitionKey());
+            lastInBatch((index, message) -> {
+                String key = message.key();
+                if (key != null) {
+                    action.accept(key);
                 }
                 return false;
             });
@@ -149,14 +150,13 @@ public final class StoredEntry {
         int size = isBatch() ? metadata().getNumMessagesInBatch() : 1;
         if (query instanceof Query.Key wanted) {
             if (isBatch()) {
-                return lastInBatch((index, single) ->
-                        single.hasPartitionKey() && single.getPartitionKey().equals(wanted.key()));
+                return lastInBatch((index, message) -> wanted.key().equals(message.key()));
             }
             return metadata().hasPartitionKey() && metadata().getPartitionKey().equals(wanted.key()) ? at(0) : null;
         } else if (query instanceof Query.At wanted) {
             return wanted.place().index() < size ? at(wanted.place().index()) : null;
         }
-        return isBatch() && !isEncrypted() ? lastInBatch((index, single) -> true) : at(size - 1);
+        return isBatch() && !isEncrypted() ? lastInBatch((index, message) -> true) : at(size - 1);
     }
 
     private @Nullable StoredMessage at(int index) {
@@ -168,30 +168,25 @@ public final class StoredEntry {
     /** Returns a message of a payload that is whole and not encrypted, unless compaction has removed it. */
     public @Nullable StoredMessage open(int wanted) {
         return isBatch()
-                ? lastInBatch((index, single) -> index == wanted)
+                ? lastInBatch((index, message) -> index == wanted)
                 : new StoredMessage(start, metadataBytes, null, uncompressed());
     }
 
-    private @Nullable StoredMessage lastInBatch(BiPredicate<Integer, SingleMessageMetadata> fits) {
+    private @Nullable StoredMessage lastInBatch(BiPredicate<Integer, BatchCursor> fits) {
         byte[] batch = uncompressed();
-        ByteBuf bytes = Unpooled.wrappedBuffer(batch);
-        SingleMessageMetadata single = new SingleMessageMetadata();
+        BatchCursor message = new BatchCursor(batch);
         int found = -1;
         int metadataAt = 0;
         int valueAt = 0;
         int valueEnd = 0;
         for (int index = 0, size = metadata().getNumMessagesInBatch(); index < size; index++) {
-            int length = bytes.readInt();
-            int at = bytes.readerIndex();
-            single.parseFrom(bytes, length);
-            int end = at + length + single.getPayloadSize();
-            if (!single.isCompactedOut() && fits.test(index, single)) {
+            message.next();
+            if (!message.isCompactedOut() && fits.test(index, message)) {
                 found = index;
-                metadataAt = at;
-                valueAt = at + length;
-                valueEnd = end;
+                metadataAt = message.metadataStart();
+                valueAt = message.valueStart();
+                valueEnd = message.valueEnd();
             }
-            bytes.readerIndex(at + length).skipBytes(single.getPayloadSize());
         }
         return found < 0
                 ? null
