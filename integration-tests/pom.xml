@@ -175,7 +175,7 @@
             --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.net=ALL-UNNAMED
             --add-opens=java.base/java.util.zip=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
             -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true
-            -Dtestkit.log=target/logs/tests.log
+            -Dtestkit.log=target/logs/tests.log -Dtestkit.archives=target/class-archives
           </argLine>
         </configuration>
       </plugin>

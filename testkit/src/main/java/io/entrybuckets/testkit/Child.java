@@ -52,12 +52,14 @@ public class Child {
 
     private final Path directory;
     private final Command command;
+    private final ClassArchive archive;
     private volatile @Nullable Process process;
     private volatile boolean frozen;
 
     Child(Path directory, Command command) throws IOException {
         this.directory = Files.createDirectories(directory).toAbsolutePath();
         this.command = command;
+        archive = new ClassArchive(command.jdk(), command.classPath());
     }
 
     public String name() {
@@ -165,6 +167,11 @@ public class Child {
         started.onExit().thenRun(watchdog.toHandle()::destroyForcibly);
     }
 
+    /** Lets later children of the same class path start from the classes that this one has loaded. */
+    final void shareClasses() throws Exception {
+        archive.makeFrom(this);
+    }
+
     /** Runs a tool, rather than a server. */
     final void runToEnd() throws Exception {
         launch();
@@ -229,6 +236,7 @@ public class Child {
         line.add("-Dlog4j2.configurationFile="
                 + directory.resolve("log4j2.properties").toUri());
         line.add("-Dtestkit.log.level=" + System.getProperty("testkit.log.level", "info"));
+        archive.jvmOption().ifPresent(line::add);
         line.addAll(command.jvmOptions());
         line.addAll(command.main());
         return line;

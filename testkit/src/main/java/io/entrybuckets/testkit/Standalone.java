@@ -49,5 +49,6 @@ public final class Standalone extends Deployment {
         // A standalone creates its namespaces after it reports ready, and pulsar/system last.
         broker.awaitAnswer("/admin/v2/tenants", "pulsar");
         broker.awaitAnswer("/admin/v2/namespaces/pulsar", "pulsar/system");
+        broker.shareClasses();
     }
 }
