@@ -163,6 +163,13 @@ enum Parser {
                 SingleMessageMetadata theirs = new SingleMessageMetadata();
                 try {
                     theirs.parseFrom(rest, rest.readInt());
+                    // Pulsar's parser lets a damaged property run on into the fields behind it.
+                    if (theirs.getPropertiesCount() > 0
+                            && !Arrays.equals(
+                                    new SingleMessageMetadata().copyFrom(theirs).toByteArray(),
+                                    Arrays.copyOfRange(input, ours.metadataStart(), ours.valueStart()))) {
+                        continue;
+                    }
                 } catch (RuntimeException e) {
                     throw new MalformedException("message, to Pulsar", e);
                 }

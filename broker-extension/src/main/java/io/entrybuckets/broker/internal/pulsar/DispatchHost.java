@@ -89,7 +89,6 @@ final class DispatchHost implements Host<MemberConsumer, ByteBuf>, LogReader.Lis
 
     void onClosed(MemberConsumer member) {
         observer.onClosed(member);
-
         lanes.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 

@@ -62,16 +62,16 @@ public final class BatchCursor {
         compactedOut = false;
         int valueLength = -1;
         while (at < valueStart) {
-            int tag = varint();
+            int tag = (int) varint();
             switch (tag) {
                 case PARTITION_KEY -> {
-                    keyLength = varint();
+                    keyLength = (int) varint();
                     keyStart = at;
                     at = endOf(keyLength, valueStart);
                 }
-                case PAYLOAD_SIZE -> valueLength = varint();
-                case COMPACTED_OUT -> compactedOut = varint() == 1;
-                case NULL_VALUE -> nullValue = varint() == 1;
+                case PAYLOAD_SIZE -> valueLength = (int) varint();
+                case COMPACTED_OUT -> compactedOut = varint() != 0;
+                case NULL_VALUE -> nullValue = varint() != 0;
                 default -> {
                     orderingKey |= tag == ORDERING_KEY;
                     skipField(tag);
@@ -130,21 +130,20 @@ public final class BatchCursor {
                 yield 0;
             }
             case FIXED_64 -> Long.BYTES;
-            case BYTES -> varint();
+            case BYTES -> (int) varint();
             case FIXED_32 -> Integer.BYTES;
             default -> throw malformed();
         };
         at = endOf(length, valueStart);
     }
 
-    /** Returns the low 32 bits. */
-    private int varint() {
+    private long varint() {
         long value = 0;
         for (int shift = 0; shift < Long.SIZE && at < valueStart; shift += 7) {
             byte part = batch[at++];
             value |= (part & 0x7fL) << shift;
             if (part >= 0) {
-                return (int) value;
+                return value;
             }
         }
         throw malformed();
