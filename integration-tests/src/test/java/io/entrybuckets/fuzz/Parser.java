@@ -98,7 +98,10 @@ enum Parser {
         }
     },
 
-    /** The input is an entry's metadata. A dispatcher on Pulsar 4 must read from it the stamp that a client does. */
+    /**
+     * The input is an entry's metadata. A dispatcher on Pulsar 4 must read from it the stamp that a client does, or send
+     * it to everyone.
+     */
     STAMPS {
         @Override
         List<byte[]> samples() {
@@ -108,18 +111,27 @@ enum Parser {
                     .setPublishTime(2)
                     .setPartitionKey("key");
             byte[] unstamped = single.toByteArray();
-            return List.of(
-                    unstamped,
-                    single.setNumMessagesInBatch(3)
-                            .setEntryHashMin(0x4000)
-                            .setEntryHashMax(0x7fff)
-                            .toByteArray());
+            single.setNumMessagesInBatch(3).setEntryHashMin(0x4000).setEntryHashMax(0x7fff);
+            byte[] stamped = single.toByteArray();
+            single.addProperty().setKey("k").setValue("v");
+            single.addEncryptionKey()
+                    .setKey("k")
+                    .setValue(new byte[1])
+                    .addMetadata()
+                    .setKey("k")
+                    .setValue("v");
+            single.addCompactedBatchIndexe(1);
+            return List.of(unstamped, stamped, single.toByteArray());
         }
 
         @Override
         void check(byte[] input) throws MalformedException {
             MessageMetadata metadata = new MessageMetadata();
-            ByteBuf entry = Unpooled.buffer().writeInt(input.length).writeBytes(input);
+            // On a plain array, since Pulsar's parser reads past the end of a buffer that uses Unsafe.
+            ByteBuf entry = Unpooled.wrappedBuffer(ByteBuffer.allocate(Integer.BYTES + input.length)
+                    .putInt(input.length)
+                    .put(input)
+                    .array());
             HashRange asClient;
             try {
                 Commands.parseMessageMetadata(entry.duplicate(), metadata);
@@ -127,7 +139,10 @@ enum Parser {
             } catch (RuntimeException e) {
                 throw new MalformedException("entry, even to Pulsar", e);
             }
-            requireSame(asClient, () -> Stamps.read(metadata, entry));
+            HashRange asDispatcher = Stamps.read(metadata, entry);
+            if (!asDispatcher.equals(HashRange.ALL)) {
+                requireSame(asClient, () -> asDispatcher);
+            }
         }
     },
 

@@ -18,13 +18,20 @@ public final class Stamps {
         return Math.min(Math.max(hash, stamp.start()), stamp.end());
     }
 
-    /** As {@link #of}, for a stored entry. It reads the stamp from the bytes, since Pulsar 4 has no getter for it. */
+    /**
+     * As {@link #of}, for a stored entry. It reads the stamp from the bytes, since Pulsar 4 has no getter for it.
+     * Pulsar accepts some damage that our parser does not. Such an entry may hold any hash, and clients sort it out.
+     */
     public static HashRange read(MessageMetadata entry, ByteBuf stored) {
         ByteBuf bytes = stored.duplicate();
         Commands.skipBrokerEntryMetadataIfExist(bytes);
         Commands.skipChecksumIfPresent(bytes);
         PbStamp stamp = new PbStamp();
-        stamp.parseFrom(bytes, bytes.readInt());
+        try {
+            stamp.parseFrom(bytes, bytes.readInt());
+        } catch (RuntimeException damaged) {
+            return HashRange.ALL;
+        }
         return of(entry, stamp.getEntryHashMin(), stamp.getEntryHashMax());
     }
 

@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.entrybuckets.proto.HashRange;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.HexFormat;
 import java.util.Random;
 import java.util.Set;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StampsTest {
+    private static final String STAMP_1_TO_2 = "880201" + "900202";
+
     /** The broker reads a stamp from the bytes, and the client through Pulsar's getters. */
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
@@ -45,6 +49,39 @@ class StampsTest {
                     .isEqualTo(Stamps.of(metadata, min, max));
             stored.release();
         }
+    }
+
+    @Test
+    void entryThatOnlyPulsarCanParseGoesToEveryOwner() {
+        // A publish time whose tenth byte says that more follows.
+        ByteBuf stored = entry("18ffffffffffffffffffff" + STAMP_1_TO_2);
+        MessageMetadata metadata = parse(stored);
+
+        assertThat(Pulsar5Stamps.of(metadata)).isEqualTo(new HashRange(1, 2));
+        assertThat(Stamps.read(metadata, stored)).isEqualTo(HashRange.ALL);
+    }
+
+    /** A property's value, a cipher key's own property and a packed number, each longer than what holds it. */
+    @ParameterizedTest
+    @ValueSource(strings = {"22040a001206", "6a0a0a0012001a040a001206", "fa010180"})
+    void brokerAndClientAgreeWhenDamageRunsIntoTheStamp(String damaged) {
+        ByteBuf stored = entry(damaged + STAMP_1_TO_2 + "1800" + "188000");
+        MessageMetadata metadata = parse(stored);
+
+        assertThat(Stamps.read(metadata, stored))
+                .isEqualTo(Pulsar5Stamps.of(metadata))
+                .isNotEqualTo(new HashRange(1, 2));
+    }
+
+    private static ByteBuf entry(String lastFields) {
+        byte[] metadata = HexFormat.of().parseHex("0a0170" + "1001" + "1802" + "5803" + lastFields);
+        return Unpooled.buffer().writeInt(metadata.length).writeBytes(metadata);
+    }
+
+    private static MessageMetadata parse(ByteBuf stored) {
+        MessageMetadata metadata = new MessageMetadata();
+        Commands.parseMessageMetadata(stored.duplicate(), metadata);
+        return metadata;
     }
 
     private static int hash(Random random) {
