@@ -141,7 +141,7 @@
           <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
-      <!-- Classes named *IT run here, after the NAR is packaged, in one JVM so that they can share a broker. -->
+      <!-- Classes named *IT run here, after the NAR is packaged, in two JVMs: they mostly wait. Each shares a broker. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <executions>
@@ -164,7 +164,7 @@
               <summaryFile>${project.build.directory}/failsafe-reports-4/failsafe-summary.xml</summaryFile>
               <systemPropertyVariables>
                 <testkit.pulsar>4</testkit.pulsar>
-                <testkit.log>target/logs/tests-4.log</testkit.log>
+                <testkit.log>target/logs/tests-4-${surefire.forkNumber}.log</testkit.log>
               </systemPropertyVariables>
             </configuration>
           </execution>
@@ -175,8 +175,10 @@
             --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/sun.net=ALL-UNNAMED
             --add-opens=java.base/java.util.zip=ALL-UNNAMED --enable-native-access=ALL-UNNAMED
             -Dio.netty.leakDetection.level=paranoid -Dio.netty.leakDetection.acquireAndReleaseOnly=true
-            -Dtestkit.log=target/logs/tests.log -Dtestkit.archives=target/class-archives
+            -Dtestkit.log=target/logs/tests-${surefire.forkNumber}.log -Dtestkit.fork=${surefire.forkNumber}
+            -Dtestkit.archives=target/class-archives
           </argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
     </plugins>

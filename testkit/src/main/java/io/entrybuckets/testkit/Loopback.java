@@ -14,8 +14,9 @@ final class Loopback {
     static final String HOST = "127.0.0.1";
 
     // Below the ephemeral range, where an outgoing connection could take the port of a server that is restarting.
-    private static final int FIRST_PORT = 10_000;
-    private static final int PORTS = 22_000;
+    // Each JVM of a test run has a share of its own, because a port is found free long before a server takes it.
+    private static final int PORTS = 5_500;
+    private static final int FIRST_PORT = 10_000 + Integer.getInteger("testkit.fork", 0) % 4 * PORTS;
 
     /** Guarded by the class. Starts anywhere, so that builds running side by side seldom meet. */
     private static int cursor = ThreadLocalRandom.current().nextInt(PORTS);
