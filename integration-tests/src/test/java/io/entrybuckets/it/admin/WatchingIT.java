@@ -108,8 +108,10 @@ class WatchingIT {
         browser.submit("token", cluster.tokens().of("stranger"));
         browser.awaitText("#notice", "Role 'stranger' may not");
         assertThat(browser.texts(".ring")).isEmpty();
-        assertThat(browser.errors()).isNotEmpty().allMatch(error -> error.matches(".*status of 40[13].*"));
         browser.submit("token", " token:" + cluster.tokens().of(SecuredCluster.CONSUMER));
+        // Until then, the page goes on asking with the token before.
+        browser.awaitTexts(".ring", rings -> assertThat(rings).isNotEmpty());
+        assertThat(browser.errors()).isNotEmpty().allMatch(error -> error.matches(".*status of 40[13].*"));
     }
 
     @Test
