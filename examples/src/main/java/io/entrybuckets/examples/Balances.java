@@ -15,7 +15,7 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
  * A payments service that keeps the balances of its own accounts in memory, and saves them when they move.
  *
  * <p>A payment's key is its account, and its value the amount in cents. The balances are exact through restarts and
- * splits. To outlive a crash too, a service must save them before it acknowledges.
+ * splits. To outlive a crash or a broken connection too, a service must save them before it acknowledges.
  */
 public final class Balances implements KeyedConsumer.OwnershipListener {
     private static final int CONCURRENCY = 16;

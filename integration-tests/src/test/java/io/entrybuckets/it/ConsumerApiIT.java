@@ -124,7 +124,7 @@ class ConsumerApiIT {
     @Test
     void newSubscriptionStartsAtTheLatestMessageOnceAndAShortNameWorks(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 2, 2)) {
-            group.own(Publisher.to(group.client, group.topic, new Checker(Group.KEYS)))
+            group.own(Publisher.to(group.producingClient(), group.topic, new Checker(Group.KEYS)))
                     .publish(1_000);
             pulsar.topics().splitSegment(group.topic, 0);
             var byDefault = group.client

@@ -52,6 +52,7 @@ final class Group implements AutoCloseable {
     private final Map<String, Checker.Tally> tallies = new HashMap<>();
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private Publisher publisher;
+    private PulsarClient producingClient;
     private org.apache.pulsar.client.api.PulsarClient classicClient;
 
     /** What status says of our subscription on one segment. */
@@ -77,6 +78,14 @@ final class Group implements AutoCloseable {
         return own(PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build());
     }
 
+    /** Not the consumers' client: at a split, a stock producer may close the connection that it shares with them. */
+    PulsarClient producingClient() throws Exception {
+        if (producingClient == null) {
+            producingClient = stockClient();
+        }
+        return producingClient;
+    }
+
     Publisher publisher() throws Exception {
         if (publisher == null) {
             publisher = publisher(checker);
@@ -95,7 +104,7 @@ final class Group implements AutoCloseable {
                                         .create(),
                                 expecting)
                         : new Publisher(
-                                Publisher.producer(client, topic)
+                                Publisher.producer(producingClient(), topic)
                                         .batchingPolicy(BatchingPolicy.builder()
                                                 .maxPublishDelay(Duration.ofMillis(BATCHING_MILLIS))
                                                 .build())

@@ -45,7 +45,7 @@ class ProcessorIT {
             String deadLetters = pulsar.createEnabledTopic(1, 4);
             var dead = group.own(
                     Worker.consumer(group.client, deadLetters, "operator").subscribe());
-            var payments = group.own(group.client
+            var payments = group.own(group.producingClient()
                     .newProducer(Schema.string())
                     .topic(group.topic)
                     .sendTimeout(Duration.ZERO)

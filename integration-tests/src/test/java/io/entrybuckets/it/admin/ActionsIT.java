@@ -139,7 +139,9 @@ class ActionsIT {
         String path = Reply.path(scalable);
         pulsar.topics().createSubscription(scalable, "keeper", ScalableSubscriptionType.STREAM);
         Checker checker = new Checker(100);
-        try (Publisher publisher = Publisher.to(client, scalable, checker);
+        try (PulsarClient producing =
+                        PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+                Publisher publisher = Publisher.to(producing, scalable, checker);
                 Worker worker = Worker.paused(
                         Worker.consumer(client, scalable, "s")
                                 .consumerName("one")
