@@ -79,9 +79,14 @@ final class LaggingGroup implements AutoCloseable {
     /** Checks that what Pulsar has cut stays away, that all the rest arrives in order, and that nothing repeats. */
     void assertGoesOnAfterACut() throws Exception {
         long left = await().atMost(Group.PATIENCE).until(this::backlog, entries -> entries < BACKLOG - BEYOND_PREFETCH);
-        publisher.payloadBytes(Payload.MIN_BYTES).publish(Group.KEYS);
         behind.resume();
         group.awaitNoBacklog();
+        // A few at a time: a quota takes each entry to be of its ledger's mean size, and would cut again.
+        publisher.payloadBytes(Payload.MIN_BYTES);
+        for (int quarter = 0; quarter < 4; quarter++) {
+            publisher.publish(Group.KEYS / 4);
+            group.awaitNoBacklog();
+        }
 
         assertThat(received).isSorted().doesNotHaveDuplicates();
         assertThat(received)
