@@ -95,21 +95,20 @@ final class Group implements AutoCloseable {
 
     /** Another publisher, which batches by bucket as the group's own does. */
     Publisher publisher(Checker expecting) throws Exception {
-        return own(
-                Deployment.isClassic(topic)
-                        ? new Publisher(
-                                classicProducer()
-                                        .batcherBuilder(BucketBatcher.create())
-                                        .batchingMaxPublishDelay(BATCHING_MILLIS, TimeUnit.MILLISECONDS)
-                                        .create(),
-                                expecting)
-                        : new Publisher(
-                                Publisher.producer(producingClient(), topic)
-                                        .batchingPolicy(BatchingPolicy.builder()
-                                                .maxPublishDelay(Duration.ofMillis(BATCHING_MILLIS))
-                                                .build())
-                                        .create(),
-                                expecting));
+        if (!Deployment.isClassic(topic)) {
+            return v5Publisher(expecting);
+        }
+        var producer = classicProducer()
+                .batcherBuilder(BucketBatcher.create())
+                .batchingMaxPublishDelay(BATCHING_MILLIS, TimeUnit.MILLISECONDS);
+        return own(new Publisher(producer.create(), expecting));
+    }
+
+    /** A publisher that can follow a classic topic when it becomes scalable. */
+    Publisher v5Publisher(Checker expecting) throws Exception {
+        var batching = BatchingPolicy.builder().maxPublishDelay(Duration.ofMillis(BATCHING_MILLIS));
+        var producer = Publisher.producer(producingClient(), topic).batchingPolicy(batching.build());
+        return own(new Publisher(producer.create(), expecting));
     }
 
     org.apache.pulsar.client.api.PulsarClient classicClient() throws Exception {

@@ -117,7 +117,7 @@ class MigrationIT {
             String scalable = TopicName.get(group.topic).toScalableTopic().toString();
             PartitionOwner a = PartitionOwner.join(group, "a");
             Worker behind = group.joinPaused("behind");
-            Publisher publisher = group.own(Publisher.to(group.producingClient(), group.topic, group.checker));
+            Publisher publisher = group.v5Publisher(group.checker);
             publisher.publish(5 * Group.KEYS);
             publisher.start(1_000);
 
