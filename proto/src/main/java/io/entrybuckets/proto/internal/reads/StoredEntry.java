@@ -2,7 +2,6 @@ package io.entrybuckets.proto.internal.reads;
 
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.pb.PbStamp;
 import io.entrybuckets.proto.internal.wire.BatchCursor;
 import io.entrybuckets.proto.internal.wire.Stamps;
 import io.entrybuckets.proto.internal.wire.TransactionId;
@@ -88,11 +87,7 @@ public final class StoredEntry {
 
     /** Whether its stamp leaves room for a key that has no ordering key beside it. */
     public boolean stampAdmits(String key) {
-        PbStamp stamp = new PbStamp();
-        stamp.parseFrom(metadataBytes);
-        return !isBatch()
-                || Stamps.of(metadata(), stamp.getEntryHashMin(), stamp.getEntryHashMax())
-                        .contains(KeyHash.routed(KeyHash.of(key)));
+        return !isBatch() || Stamps.read(metadata(), metadataBytes).contains(KeyHash.routed(KeyHash.of(key)));
     }
 
     public boolean isEncrypted() {

@@ -4,6 +4,7 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.pb.PbStamp;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
 
@@ -26,9 +27,18 @@ public final class Stamps {
         ByteBuf bytes = stored.duplicate();
         Commands.skipBrokerEntryMetadataIfExist(bytes);
         Commands.skipChecksumIfPresent(bytes);
+        return parse(entry, bytes, bytes.readInt());
+    }
+
+    /** As {@link #read(MessageMetadata, ByteBuf)}, given the bytes of the metadata alone. */
+    public static HashRange read(MessageMetadata entry, byte[] metadata) {
+        return parse(entry, Unpooled.wrappedBuffer(metadata), metadata.length);
+    }
+
+    private static HashRange parse(MessageMetadata entry, ByteBuf metadata, int sizeBytes) {
         PbStamp stamp = new PbStamp();
         try {
-            stamp.parseFrom(bytes, bytes.readInt());
+            stamp.parseFrom(metadata, sizeBytes);
         } catch (RuntimeException damaged) {
             return HashRange.ALL;
         }

@@ -3,6 +3,8 @@ package io.entrybuckets.proto.internal.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.StoredEntry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HexFormat;
@@ -52,13 +54,15 @@ class StampsTest {
     }
 
     @Test
-    void entryThatOnlyPulsarCanParseGoesToEveryOwner() {
+    void entryThatOnlyPulsarCanParseMayHoldAnyKey() {
         // A publish time whose tenth byte says that more follows.
         ByteBuf stored = entry("18ffffffffffffffffffff" + STAMP_1_TO_2);
         MessageMetadata metadata = parse(stored);
 
         assertThat(Pulsar5Stamps.of(metadata)).isEqualTo(new HashRange(1, 2));
         assertThat(Stamps.read(metadata, stored)).isEqualTo(HashRange.ALL);
+        assertThat(StoredEntry.copyOf(new Offset(1, 1, 0), stored).stampAdmits("any"))
+                .isTrue();
     }
 
     /** A property's value, a cipher key's own property and a packed number, each longer than what holds it. */
