@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.entrybuckets.client.BucketBatcher;
-import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Ranges;
@@ -13,6 +12,7 @@ import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Deployment;
+import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
@@ -65,7 +65,7 @@ final class Group implements AutoCloseable {
     Group(Deployment pulsar, String topic) throws Exception {
         this.pulsar = pulsar;
         this.topic = topic;
-        client = own(EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build());
+        client = own(Flavor.OURS.connect(pulsar));
     }
 
     /** Closes something with the group, before everything that came earlier. */
@@ -75,7 +75,7 @@ final class Group implements AutoCloseable {
     }
 
     PulsarClient stockClient() throws Exception {
-        return own(PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build());
+        return own(Flavor.STOCK.connect(pulsar));
     }
 
     /** Not the consumers' client: at a split, a stock producer may close the connection that it shares with them. */
@@ -174,13 +174,12 @@ final class Group implements AutoCloseable {
         }
     }
 
-    /** Waits until every key has had a message that was published after this call. */
+    /** Waits until every key has had a message that was published after this call. The group may still lag. */
     void awaitEveryKey() throws Exception {
+        // The publisher takes the keys in turn.
         long target = checker.published() + 2L * KEYS;
-        Await.until(
-                "messages flow",
-                PATIENCE,
-                () -> checker.published() >= target && checker.published() - checker.firstDeliveries() < KEYS);
+        Await.until("every key is published to", PATIENCE, () -> checker.published() >= target);
+        checker.awaitCaughtUp(PATIENCE);
     }
 
     /** Stops publishing, and waits until all is delivered and the backlog is zero. */

@@ -135,8 +135,7 @@ class HandoverIT {
             pulsar.topics().mergeSegments(group.topic, 1, 2);
             group.awaitWork("a", "b", "c");
             pulsar.topics().rebucketSegment(group.topic, 3, 8);
-            // Not until they have caught up: on a busy machine, handlers that sleep never do.
-            group.checker.awaitFirstDeliveries(group.checker.published() + 2L * Group.KEYS, Group.PATIENCE);
+            group.awaitEveryKey();
 
             group.finish().assertExactlyOnce();
         }

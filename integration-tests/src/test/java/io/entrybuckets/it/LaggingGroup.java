@@ -78,16 +78,31 @@ final class LaggingGroup implements AutoCloseable {
 
     /** Checks that what Pulsar has cut stays away, that all the rest arrives in order, and that nothing repeats. */
     void assertGoesOnAfterACut() throws Exception {
-        long left = await().atMost(Group.PATIENCE).until(this::backlog, entries -> entries < BACKLOG - BEYOND_PREFETCH);
+        long left = awaitCut();
+        publisher.payloadBytes(Payload.MIN_BYTES).publish(Group.KEYS);
         behind.resume();
         group.awaitNoBacklog();
-        // A few at a time: a quota takes each entry to be of its ledger's mean size, and would cut again.
+        assertGotTheLast(left);
+    }
+
+    /** The same, but with less backlog: a quota takes each entry to be of its ledger's mean size, and would cut again. */
+    void assertGoesOnUnderAQuota() throws Exception {
+        long left = awaitCut();
+        behind.resume();
+        group.awaitNoBacklog();
         publisher.payloadBytes(Payload.MIN_BYTES);
         for (int quarter = 0; quarter < 4; quarter++) {
             publisher.publish(Group.KEYS / 4);
             group.awaitNoBacklog();
         }
+        assertGotTheLast(left);
+    }
 
+    private long awaitCut() {
+        return await().atMost(Group.PATIENCE).until(this::backlog, entries -> entries < BACKLOG - BEYOND_PREFETCH);
+    }
+
+    private void assertGotTheLast(long left) {
         assertThat(received).isSorted().doesNotHaveDuplicates();
         assertThat(received)
                 .filteredOn(place -> place >= BEYOND_PREFETCH)

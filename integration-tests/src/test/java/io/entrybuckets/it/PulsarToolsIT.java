@@ -103,7 +103,7 @@ class PulsarToolsIT {
 
             pulsar.admin().namespaces().setBacklogQuota(lagging.namespace, quota);
 
-            lagging.assertGoesOnAfterACut();
+            lagging.assertGoesOnUnderAQuota();
         }
     }
 

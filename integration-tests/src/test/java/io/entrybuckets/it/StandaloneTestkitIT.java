@@ -29,7 +29,7 @@ class StandaloneTestkitIT {
 
     StandaloneTestkitIT(Standalone pulsar) throws Exception {
         this.pulsar = pulsar;
-        client = PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+        client = Flavor.STOCK.connect(pulsar);
     }
 
     @Test

@@ -139,8 +139,7 @@ class ActionsIT {
         String path = Reply.path(scalable);
         pulsar.topics().createSubscription(scalable, "keeper", ScalableSubscriptionType.STREAM);
         Checker checker = new Checker(100);
-        try (PulsarClient producing =
-                        PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+        try (PulsarClient producing = Flavor.STOCK.connect(pulsar);
                 Publisher publisher = Publisher.to(producing, scalable, checker);
                 Worker worker = Worker.paused(
                         Worker.consumer(client, scalable, "s")

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.it.SharedBroker;
+import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.net.InetAddress;
@@ -90,8 +91,7 @@ class CommandsIT {
     @Test
     void aConsumersNameStaysTextInTheTerminal() throws Exception {
         String topic = pulsar.createTopic(1, 4);
-        try (PulsarClient client =
-                        PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+        try (PulsarClient client = Flavor.STOCK.connect(pulsar);
                 var consumer = Worker.consumer(client, topic, "sub")
                         .consumerName("a\033[1m\nb")
                         .subscribe()) {

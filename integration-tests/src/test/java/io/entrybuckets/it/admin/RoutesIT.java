@@ -174,7 +174,7 @@ class RoutesIT {
     }
 
     private PulsarClient stockClient() throws Exception {
-        return PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
+        return Flavor.STOCK.connect(pulsar);
     }
 
     private JsonNode status(String topic) throws Exception {
