@@ -10,6 +10,7 @@ import io.entrybuckets.benchmarks.frame.Shape;
 import io.entrybuckets.benchmarks.frame.StreamBacklog;
 import io.entrybuckets.benchmarks.frame.Target;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** Groups empty the same backlog: ours, the stock v5 consumer, a raw socket, and classic Key_Shared. */
@@ -77,6 +78,8 @@ public final class Drain implements Benchmark {
                 "messages per second", rate, Target.atLeastTimesStock(plain ? SMALL_SPEED_UP : HEAVY_SPEED_UP, rate));
         card.spread(rounds.measured(), Round::messagesPerSecond);
         card.stockFigure("  the limit: raw entries, undecoded", Pair.medianOf(raw, Double::doubleValue));
+        card.stockFigure("    lowest round", Collections.min(raw));
+        card.stockFigure("    highest round", Collections.max(raw));
         cpu(card, "broker", rounds.mean(Round::brokerNanosPerMessage), BROKER_CPU, plain);
         cpu(card, "client", rounds.mean(Round::clientNanosPerMessage), CLIENT_CPU, plain);
         card.stockFigure("messages per entry", (double) backlog.messages() / (double) backlog.entries());

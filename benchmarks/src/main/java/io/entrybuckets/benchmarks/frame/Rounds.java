@@ -6,9 +6,9 @@ import java.util.function.ToDoubleFunction;
 /** Alternating rounds of both sides, of which the first few only warm up. */
 public record Rounds(List<Pair<Round>> all, int warmUps) {
 
-    /** Five measured rounds a side, after two. */
+    /** Five measured rounds a side, after four: on a new broker, the compiler is busy for that long. */
     public static Rounds of(Run run, Run.Trial<Round> trial) throws Exception {
-        int warmUps = run.scaled(2, 0);
+        int warmUps = run.scaled(4, 0);
         return new Rounds(run.alternating(warmUps + run.scaled(5, 1), trial), warmUps);
     }
 

@@ -57,7 +57,13 @@ public final class Run implements AutoCloseable {
 
     /** The broker that every benchmark starts from. */
     public static Setup<Standalone> setup() {
-        return Standalone.builder().tuning(Tuning.THROUGHPUT).under(RunDirectory.path());
+        return Standalone.builder()
+                .tuning(Tuning.THROUGHPUT)
+                // As in Pulsar's own bookkeeper.conf. BookKeeper's bare defaults read the disk 512 bytes at a time.
+                .setting("ledgerStorageClass", "org.apache.bookkeeper.bookie.storage.ldb.DbLedgerStorage")
+                .setting("dbStorage_readAheadCacheBatchSize", 1_000)
+                .setting("readBufferSizeBytes", 4_096)
+                .under(RunDirectory.path());
     }
 
     public Standalone pulsar() {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Run;
-import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.quorum.ClusterTopic;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.QuorumMessage;
@@ -14,7 +13,6 @@ import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;
-import io.entrybuckets.testkit.Tuning;
 import io.entrybuckets.testkit.Verdict;
 import java.time.Duration;
 import java.util.List;
@@ -40,13 +38,7 @@ record ThreeClusters(Map<String, Standalone> brokers, Map<String, PulsarClient> 
     static ThreeClusters start(Run run, Closer closer) throws Exception {
         Map<String, Standalone> brokers = new TreeMap<>(Map.of("a", run.pulsar()));
         for (String name : List.of("b", "c")) {
-            brokers.put(
-                    name,
-                    closer.add(Standalone.builder()
-                            .tuning(Tuning.THROUGHPUT)
-                            .withNar(false)
-                            .under(RunDirectory.path())
-                            .start()));
+            brokers.put(name, closer.add(Run.setup().withNar(false).start()));
         }
         Map<String, PulsarClient> clients = new TreeMap<>();
         for (Map.Entry<String, Standalone> broker : brokers.entrySet()) {
