@@ -165,9 +165,6 @@ public final class Checker {
         private final LongAdder handled = new LongAdder();
         private final LongAdder repeated = new LongAdder();
 
-        /** By key, one past the last sequence handled here, or 0. Each element is under its key's lock. */
-        private final int[] next = new int[histories.length];
-
         private Tally(String name) {
             this.name = name;
         }
@@ -185,13 +182,12 @@ public final class Checker {
                     throw neverPublished(message);
                 }
                 int expected = history.expected;
-                switch (history.advance(this, sequence, sequence > 0 && sequence == next[key])) {
+                switch (history.advance(this, sequence)) {
                     case NEXT -> {}
                     case REWIND -> rewinds.increment();
                     case OVERLAP -> overlaps.increment();
                     case FORWARD_JUMP -> reorderings.add(describe(message) + " in place of #" + expected);
                 }
-                next[key] = sequence + 1;
                 handled.increment();
                 // Last, so that whoever sees the count complete also sees every fault.
                 if (history.markDelivered(sequence)) {
@@ -232,7 +228,7 @@ public final class Checker {
 
         private boolean hasHandled(int key) {
             synchronized (histories[key]) {
-                return next[key] > 0;
+                return histories[key].nextOf(this) > 0;
             }
         }
 

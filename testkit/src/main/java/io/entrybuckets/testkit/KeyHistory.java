@@ -1,6 +1,8 @@
 package io.entrybuckets.testkit;
 
 import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The deliveries of one key, reduced to a few numbers. Its own monitor guards it. */
@@ -28,25 +30,47 @@ final class KeyHistory {
     Checker.@Nullable Tally holder;
 
     /**
-     * Judges a delivery's order. Call it before {@link #markDelivered}.
-     *
-     * @param resumesOwnRun whether it follows the last message of this key that the same consumer handled
+     * For each other consumer that had the key, one past the last sequence it handled. The holder's is {@link
+     * #expected}, so a key that stays put touches no memory but this object: benchmarks pay for every cache miss here.
      */
-    Step advance(Checker.Tally consumer, int sequence, boolean resumesOwnRun) {
+    private @Nullable Map<Checker.Tally, Integer> others;
+
+    /** Judges a delivery's order. Call it before {@link #markDelivered}. */
+    Step advance(Checker.Tally consumer, int sequence) {
         Step step;
         if (sequence == expected) {
             step = Step.NEXT;
-        } else if (resumesOwnRun) {
+        } else if (sequence > 0 && sequence == nextOf(consumer)) {
             step = Step.OVERLAP;
         } else {
             step = sequence > expected ? Step.FORWARD_JUMP : Step.REWIND;
         }
         // A straggler must not make the next delivery of the consumer that overtook it look like a jump.
-        if (step != Step.OVERLAP || sequence > expected) {
-            expected = sequence + 1;
+        if (step == Step.OVERLAP && sequence < expected) {
+            remember(consumer, sequence + 1);
+            return step;
+        }
+        if (holder != consumer) {
+            if (holder != null) {
+                remember(holder, expected);
+            }
             holder = consumer;
         }
+        expected = sequence + 1;
         return step;
+    }
+
+    /** One past the last sequence that this consumer handled, or 0. */
+    int nextOf(Checker.Tally consumer) {
+        if (consumer == holder) {
+            return expected;
+        }
+        return others == null ? 0 : others.getOrDefault(consumer, 0);
+    }
+
+    private void remember(Checker.Tally consumer, int next) {
+        others = others == null ? new HashMap<>() : others;
+        others.put(consumer, next);
     }
 
     /** Returns whether this is the message's first delivery. */
