@@ -20,8 +20,10 @@ import io.entrybuckets.benchmarks.latency.Latency;
 import io.entrybuckets.benchmarks.processor.Processing;
 import io.entrybuckets.benchmarks.quorum.QuorumReading;
 import io.entrybuckets.benchmarks.scale.Scale;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +92,7 @@ public final class Bench implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         Benchmark named = BENCHMARKS.get(name);
         if (named == null && !name.equals(ALL)) {
             return refuse("There is no benchmark '" + name + "'", new Names());
@@ -103,31 +105,32 @@ public final class Bench implements Callable<Integer> {
         }
         Run.Options options = new Run.Options(only.isEmpty() ? parts : only, smoke, jfr, noise);
         Scorecard scorecard = new Scorecard(System.out);
-        try {
+        List<String> broken = new ArrayList<>();
+        for (String each : named == null ? options.parts() : List.of(name)) {
+            Benchmark benchmark = requireNonNull(BENCHMARKS.get(each));
             if (named == null) {
-                for (String each : options.parts()) {
-                    Benchmark benchmark = requireNonNull(BENCHMARKS.get(each));
-                    scorecard.note("%n== %s".formatted(each));
-                    run(benchmark, new Run.Options(benchmark.parts(), smoke, jfr, noise), scorecard);
-                }
-            } else {
-                run(named, options, scorecard);
+                scorecard.note("%n== %s".formatted(each));
             }
-            Path chart =
-                    Files.writeString(RunDirectory.path().resolve("performance.svg"), Chart.draw(scorecard.bars()));
-            scorecard.note("%nThe chart is %s".formatted(chart));
-        } catch (Exception | AssertionError failure) {
-            RunDirectory.explain(name + " broke off", failure);
+            Run.Options own = named == null ? new Run.Options(benchmark.parts(), smoke, jfr, noise) : options;
+            try (Run run = Run.start(benchmark, own, scorecard)) {
+                benchmark.measure(run);
+            } catch (Exception | AssertionError failure) {
+                if (RunDirectory.isShuttingDown()) {
+                    return BROKEN;
+                }
+                // The next has a broker of its own, and an hour's figures are worth keeping.
+                RunDirectory.explain(each + " broke off", failure);
+                broken.add(each);
+            }
+        }
+        Path chart = Files.writeString(RunDirectory.path().resolve("performance.svg"), Chart.draw(scorecard.bars()));
+        scorecard.note("%nThe chart is %s".formatted(chart));
+        if (!broken.isEmpty()) {
+            System.err.println("Broke off: " + String.join(", ", broken) + ".");
             return BROKEN;
         }
         System.out.println(scorecard.summary(name + options.caveats(parts)));
         return scorecard.allMet() ? 0 : MISSED;
-    }
-
-    private static void run(Benchmark benchmark, Run.Options options, Scorecard scorecard) throws Exception {
-        try (Run run = Run.start(benchmark, options, scorecard)) {
-            benchmark.measure(run);
-        }
     }
 
     private static int refuse(String problem, Iterable<String> choices) {

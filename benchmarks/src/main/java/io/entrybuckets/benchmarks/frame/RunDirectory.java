@@ -18,7 +18,8 @@ public final class RunDirectory {
         }
     }
 
-    private static boolean isShuttingDown() {
+    /** Whether the user has ended the run. */
+    public static boolean isShuttingDown() {
         try {
             // The JVM has no query for this, but refuses to change its hooks once they run.
             Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
