@@ -200,9 +200,11 @@ final class MemberConsumer extends Consumer {
     public ConsumerStatsImpl getStats() {
         ConsumerStatsImpl stats = super.getStats();
         stats.lastAckedTimestamp = lastReportAtMillis;
-        Map<String, String> properties = new HashMap<>(getMetadata());
+        // Pulsar keeps these stats for as long as the consumer, so the properties are copied only when they differ.
+        Map<String, String> properties = getMetadata();
         Stuck since = stuck;
         if (since != null) {
+            properties = new HashMap<>(properties);
             properties.put(Stuck.PROPERTY, Long.toString(since.millis()));
         }
         stats.metadata = properties;
