@@ -33,9 +33,11 @@ final class IdleSubscriptions {
 
     private IdleSubscriptions() {}
 
-    /** The broker's load report is a write to the metadata store that no subscription causes. */
+    /** Pulsar's load reports, of the broker and of each segment, are writes that no subscription causes. */
     static void configure(Setup<?> broker) {
-        broker.setting("bookkeeperClientExposeStatsToPrometheus", true).setting("loadBalancerEnabled", false);
+        broker.setting("bookkeeperClientExposeStatsToPrometheus", true)
+                .setting("loadBalancerEnabled", false)
+                .setting("scalableTopicLoadReportIntervalSeconds", 0);
     }
 
     static void measure(Run run) throws Exception {
