@@ -11,6 +11,11 @@ import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
+import java.lang.reflect.Field;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -68,6 +73,31 @@ class StandaloneTestkitIT {
             assertThat(pulsar.backlog(topic, "sub")).isPositive();
         }
         await().until(() -> pulsar.backlog(topic, "sub") == 0);
+    }
+
+    @Test
+    void aProducerThatMissesASplitIsReplacedAndNothingIsLost() throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+        List<Producer<byte[]>> producers = new CopyOnWriteArrayList<>();
+        Callable<Producer<byte[]>> another = () -> {
+            producers.add(Publisher.producer(client, topic).create());
+            return producers.get(producers.size() - 1);
+        };
+        try (Publisher publisher = Publisher.replacing(another, checker);
+                Worker worker = pausedWorker(topic).ackPolicy(AckPolicy.EACH)) {
+            worker.resume();
+            publisher.publish(1_000);
+            checker.awaitComplete();
+            Field layoutWatch = producers.get(0).getClass().getDeclaredField("dagWatch");
+            layoutWatch.setAccessible(true);
+            ((AutoCloseable) layoutWatch.get(producers.get(0))).close();
+
+            pulsar.topics().splitSegment(topic, 0);
+            publisher.publish(1_000);
+
+            checker.awaitComplete().assertCompleteAndOrdered();
+            assertThat(producers).hasSize(2);
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.entrybuckets.testkit;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Duration;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
@@ -72,6 +73,12 @@ public final class Publisher implements AutoCloseable {
     /** A publisher with Pulsar's default batching. */
     public static Publisher to(PulsarClient client, String topic, Checker checker) throws PulsarClientException {
         return new Publisher(producer(client, topic).create(), checker);
+    }
+
+    /** A publisher that takes a new producer whenever the last has lost track of the layout, and sends again. */
+    public static Publisher replacing(Callable<Producer<byte[]>> producers, Checker checker) throws Exception {
+        ReplacedProducer producer = new ReplacedProducer(producers);
+        return new Publisher(new Outlet(producer.topic(), producer::send, producer), checker);
     }
 
     /** A producer that waits out a fault. One that gave up on a message would make it look lost. */

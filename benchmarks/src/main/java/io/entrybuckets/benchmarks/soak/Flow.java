@@ -59,10 +59,10 @@ final class Flow implements AutoCloseable {
 
     /** Stamped batches, on a topic that is split, merged and rebucketed. */
     static Flow scalable(Cluster cluster) throws Exception {
-        return new Flow(
-                cluster,
-                cluster.createTopic(2, 2),
-                flow -> Publisher.to(flow.connect(Flavor.STOCK), flow.topic, flow.checker));
+        return new Flow(cluster, cluster.createTopic(2, 2), flow -> {
+            var producers = Publisher.producer(flow.connect(Flavor.STOCK), flow.topic);
+            return Publisher.replacing(producers::create, flow.checker);
+        });
     }
 
     /** Unstamped, compressed batches of mixed keys, on two partitions. */
