@@ -41,16 +41,7 @@ public final class Publisher implements AutoCloseable {
 
     /** Takes over a producer. Use this with {@link #producer} to change batching or compression. */
     public Publisher(Producer<byte[]> producer, Checker checker) {
-        this(
-                new Outlet(
-                        producer.topic(),
-                        (key, value) -> producer.async()
-                                .newMessage()
-                                .key(key)
-                                .value(value)
-                                .send(),
-                        producer),
-                checker);
+        this(new Outlet(producer.topic(), (key, value) -> sendThrough(producer, key, value), producer), checker);
     }
 
     /** Takes over a classic producer. See {@link #classicProducer}. */
@@ -150,6 +141,10 @@ public final class Publisher implements AutoCloseable {
         } finally {
             producer.closer().close();
         }
+    }
+
+    static CompletableFuture<?> sendThrough(Producer<byte[]> producer, String key, byte[] value) {
+        return producer.async().newMessage().key(key).value(value).send();
     }
 
     private long sendSteadily(int messagesPerSecond) throws Exception {

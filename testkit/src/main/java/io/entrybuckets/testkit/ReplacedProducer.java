@@ -75,11 +75,7 @@ final class ReplacedProducer implements AutoCloseable {
 
     private void attempt(Send send) {
         Producer<byte[]> sender = current;
-        sender.async()
-                .newMessage()
-                .key(send.key)
-                .value(send.value)
-                .send()
+        Publisher.sendThrough(sender, send.key, send.value)
                 .whenCompleteAsync((id, error) -> settle(sender, send, error), owner);
     }
 
@@ -88,14 +84,16 @@ final class ReplacedProducer implements AutoCloseable {
             // Its successor has sent this again.
             return;
         }
-        if (error == null) {
-            unconfirmed.remove(send);
-            send.stored.complete(send);
-        } else if (FutureUtil.unwrapCompletionException(error)
-                instanceof PulsarClientException.TopicTerminatedException) {
+        if (error != null
+                && FutureUtil.unwrapCompletionException(error)
+                        instanceof PulsarClientException.TopicTerminatedException) {
             replace();
+            return;
+        }
+        unconfirmed.remove(send);
+        if (error == null) {
+            send.stored.complete(send);
         } else {
-            unconfirmed.remove(send);
             send.stored.completeExceptionally(error);
         }
     }
