@@ -9,9 +9,11 @@ import java.net.Socket;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
-/** Passes TCP connections on to a broker on loopback, and breaks them when it is told to. Its monitor guards it. */
+/** Passes TCP connections on to a server on loopback, and breaks them when it is told to. Its monitor guards it. */
 public final class Relay implements AutoCloseable {
     /** One connection through it. */
     private static final class Pipe {
@@ -28,14 +30,16 @@ public final class Relay implements AutoCloseable {
     private final ServerSocket listener;
     private final int brokerPort;
     private final Set<Pipe> pipes = new HashSet<>();
+    private boolean paused;
+    private volatile long bytesPerSecond = Long.MAX_VALUE;
 
-    Relay(int brokerPort) throws IOException {
+    public Relay(int brokerPort) throws IOException {
         this.brokerPort = brokerPort;
         listener = new ServerSocket(Loopback.freePort(), 0, InetAddress.getLoopbackAddress());
         inBackground(this::accept);
     }
 
-    int port() {
+    public int port() {
         return listener.getLocalPort();
     }
 
@@ -52,6 +56,21 @@ public final class Relay implements AutoCloseable {
     /** Closes the broker's side of every connection. The client hears nothing, and goes on writing. */
     public synchronized void cutBrokerOnly() {
         abandon(pipe -> pipe.broker);
+    }
+
+    /** Cuts every connection, and ends new ones at once until {@link #resume}. */
+    public synchronized void pause() {
+        paused = true;
+        cut();
+    }
+
+    public synchronized void resume() {
+        paused = false;
+    }
+
+    /** Makes each connection this slow towards the client. */
+    public void limit(long newBytesPerSecond) {
+        bytesPerSecond = newBytesPerSecond;
     }
 
     @Override
@@ -80,6 +99,10 @@ public final class Relay implements AutoCloseable {
     }
 
     private synchronized void connect(Pipe pipe) {
+        if (paused) {
+            end(pipe);
+            return;
+        }
         pipes.add(pipe);
         try {
             pipe.broker.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), brokerPort), 1_000);
@@ -97,6 +120,9 @@ public final class Relay implements AutoCloseable {
         byte[] buffer = new byte[64 << 10];
         try {
             for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
+                if (from == pipe.broker) {
+                    LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(length) / bytesPerSecond);
+                }
                 try {
                     if (!pipe.abandoned) {
                         to.getOutputStream().write(buffer, 0, length);
