@@ -10,6 +10,8 @@ import java.util.stream.Stream;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.resources.NamespaceResources;
 import org.apache.pulsar.broker.resources.PulsarResources;
+import org.apache.pulsar.broker.service.BrokerService;
+import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicDomain;
@@ -33,6 +35,16 @@ final class ClassicCatalog implements Catalog {
 
     static SegmentId identify(TopicName log) {
         return new SegmentId(TopicName.get(log.getPartitionedTopicName()), Math.max(0, log.getPartitionIndex()));
+    }
+
+    /** Loads any log that this broker owns. A partition that Pulsar deleted while idle comes back, as for any client. */
+    static CompletableFuture<Optional<Topic>> load(BrokerService broker, String log) {
+        TopicName name = TopicName.get(log);
+        return broker.getTopicIfExists(log)
+                .thenCompose(found -> found.isEmpty() && Partitions.isPartition(name)
+                        ? broker.isAllowAutoTopicCreationAsync(name)
+                                .thenCompose(allowed -> broker.getTopic(log, allowed))
+                        : CompletableFuture.completedFuture(found));
     }
 
     @Override

@@ -84,6 +84,15 @@ final class Errors {
         return typed;
     }
 
+    /** Whether a broker says that a log does not exist. Pulsar has other words for it where a name is a partition's. */
+    static boolean isLogMissing(PulsarClientException error) {
+        String message = String.valueOf(error.getMessage());
+        return error instanceof PulsarClientException.NotFoundException
+                || message.contains("Partition metadata not found")
+                || message.contains("Illegal topic partition name")
+                || message.contains("Found partitioned metadata for non-partitioned topic");
+    }
+
     /** Whether trying again cannot help, because a person must change a credential, a permission or a schema. */
     static boolean isFinal(PulsarClientException error) {
         return error instanceof PulsarClientException.AuthenticationException
