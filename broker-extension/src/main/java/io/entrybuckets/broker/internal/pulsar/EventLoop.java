@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * The one thread that owns an activation's state: the topic's own, borrowed from the broker.
  *
  * <p>Tasks wait until the loop is opened and are dropped once it is shut. After each, the loop asks for the next
- * deadline and keeps one timer for it. A task that throws goes to a handler, never to the broker's thread.
+ * deadline and keeps one timer for it. Whatever a task throws, even for want of memory, goes to the owner and never
+ * to the broker's thread. The task may have left a change half made, so from then on only the one that closes is run.
  */
 final class EventLoop implements Executor {
     /** The state that the loop drives. */
@@ -25,8 +26,11 @@ final class EventLoop implements Executor {
 
         void onTick();
 
+        /** Comes once, on the loop, and again later if it runs out of memory itself. It should lead to a close. */
         void onFault(Throwable fault);
     }
+
+    private static final int FAULT_RETRY_MILLIS = 100;
 
     private final Executor thread;
     private final ScheduledExecutorService timers;
@@ -36,6 +40,8 @@ final class EventLoop implements Executor {
     private @Nullable List<Runnable> early = new ArrayList<>();
 
     private boolean shut;
+    private boolean closed;
+    private boolean faulted;
     private long wakeAtMillis = Time.NEVER;
     private long timerAtMillis = Time.NEVER;
     private @Nullable ScheduledFuture<?> timer;
@@ -66,17 +72,37 @@ final class EventLoop implements Executor {
 
     /** Runs {@code ifShut} in the task's place if it comes too late. */
     void execute(Runnable task, Runnable ifShut) {
-        Runnable either = () -> (shut ? ifShut : task).run();
+        submit(() -> (shut ? ifShut : task).run(), ifShut);
+    }
+
+    /** Shuts the loop and runs a last task, even after a fault. Runs {@code ifClosed} instead if one has run before. */
+    void close(Runnable last, Runnable ifClosed) {
+        submit(
+                () -> {
+                    Runnable task = closed ? ifClosed : last;
+                    closed = true;
+                    shut();
+                    task.run();
+                },
+                ifClosed);
+    }
+
+    /** Reports a fault that a future has caught, from any thread. */
+    void fail(Throwable fault) {
+        execute(() -> onFault(fault));
+    }
+
+    private void submit(Runnable task, Runnable ifRejected) {
         try {
             thread.execute(() -> {
                 if (early == null) {
-                    run(either);
+                    run(task);
                 } else {
-                    early.add(either);
+                    early.add(task);
                 }
             });
         } catch (RejectedExecutionException brokerIsStopping) {
-            ifShut.run();
+            ifRejected.run();
         }
     }
 
@@ -97,8 +123,23 @@ final class EventLoop implements Executor {
             if (!shut) {
                 arm(Math.min(wakeAtMillis, owner.nextDeadlineMillis()));
             }
-        } catch (RuntimeException | LinkageError | AssertionError fault) {
+        } catch (RuntimeException | Error fault) {
+            onFault(fault);
+        }
+    }
+
+    private void onFault(Throwable fault) {
+        if (!faulted) {
+            faulted = true;
+            tellOwner(fault);
+        }
+    }
+
+    private void tellOwner(Throwable fault) {
+        try {
             owner.onFault(fault);
+        } catch (OutOfMemoryError stillShort) {
+            timers.schedule(() -> submit(() -> tellOwner(fault), () -> {}), FAULT_RETRY_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
 
