@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.Holdups;
 import io.entrybuckets.broker.internal.lanes.LagIndex;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
@@ -9,9 +10,11 @@ import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Reader;
 import io.entrybuckets.broker.internal.lanes.SlowPathMeter;
 import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
@@ -38,6 +41,7 @@ final class Observer {
     private final LagIndex index = new LagIndex();
     private final SlowPathMeter slowPath = new SlowPathMeter();
     private final Samples samples;
+    private final Holdups holdups;
 
     /** The consumer names of the members that left last, oldest first, for the handovers that they caused. */
     private final Map<Long, String> departed = new LinkedHashMap<>();
@@ -51,6 +55,7 @@ final class Observer {
         this.topic = topic;
         this.subscription = subscription;
         samples = new Samples(topic.getManagedLedger());
+        holdups = new Holdups(topic.plugin().settings().get(Settings.Key.LEASE_MILLIS), EventLoop.nowMillis());
     }
 
     HandoverLog handovers() {
@@ -101,6 +106,10 @@ final class Observer {
         slowPath.onOwners(owners);
     }
 
+    void onReport(MemberConsumer member, SegmentReport report) {
+        holdups.onReport(member.memberId(), report, EventLoop.nowMillis());
+    }
+
     void onClosed(MemberConsumer member) {
         departed.remove(member.memberId());
         departed.put(member.memberId(), nameOf(member));
@@ -109,7 +118,30 @@ final class Observer {
         }
     }
 
-    // ---- The snapshot
+    // ---- An operator's questions
+
+    /** Judges the oldest unacknowledged message of a lane. */
+    Holdups.Stuck judge(Blocker message, Snapshot.Lane lane) {
+        // A message that has failed, and is being tried again just now, shows only in what is stored.
+        Watermarks stored = new CursorStore(subscription).load().watermarks();
+        boolean hasFailed = stored != null
+                && stored.waits().stream()
+                        .anyMatch(wait -> wait.attempt().message().equals(message.position()));
+        if (hasFailed || lane.reason() == Snapshot.Reason.RETRY) {
+            return Holdups.Stuck.YES;
+        } else if (lane.reason() == Snapshot.Reason.GATE) {
+            return Holdups.Stuck.NO;
+        }
+        Long owner = subscription.getConsumers().stream()
+                .filter(MemberConsumer.class::isInstance)
+                .map(MemberConsumer.class::cast)
+                .filter(member ->
+                        !member.isControl() && Identity.label(member.memberId()).equals(lane.owner()))
+                .map(MemberConsumer::memberId)
+                .findAny()
+                .orElse(null);
+        return holdups.judge(owner, message.hash(), message.position(), EventLoop.nowMillis());
+    }
 
     /** Takes everything now, but for the age of lanes that need a read. {@code running} is null if no dispatcher is. */
     CompletableFuture<Snapshot> snapshot(List<MemberConsumer> consumers, @Nullable DispatchHost running) {
