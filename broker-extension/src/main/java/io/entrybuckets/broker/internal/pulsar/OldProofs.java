@@ -1,0 +1,192 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.ProofMarkers;
+import io.netty.buffer.ByteBuf;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.bookkeeper.mledger.AsyncCallbacks;
+import org.apache.bookkeeper.mledger.Entry;
+import org.apache.bookkeeper.mledger.ManagedLedger;
+import org.apache.bookkeeper.mledger.ManagedLedgerException;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.pulsar.broker.service.Producer;
+import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+import org.apache.pulsar.broker.service.schema.exceptions.IncompatibleSchemaException;
+import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.client.impl.BatchMessageIdImpl;
+import org.apache.pulsar.client.impl.MessageIdImpl;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.protocol.Commands;
+import org.apache.pulsar.common.protocol.Markers;
+import org.apache.pulsar.common.protocol.schema.SchemaData;
+import org.apache.pulsar.common.schema.SchemaType;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hides from stock clients the {@link ProofMarkers} that a log may end in. A log that does not gets Pulsar's own
+ * answers. For any thread.
+ *
+ * <p>Pulsar looks for the last message with one nested call for each marker, and never answers once the stack is full.
+ */
+final class OldProofs {
+    /**
+     * What lies at the end of a log.
+     *
+     * @param message the last that a consumer is given, or a position that has no entry
+     * @param batchSize of that, or 0 if it is no batch
+     * @param proofs whether there are proofs after it
+     * @param onlyProofs whether the log has nothing else
+     */
+    private record End(Position from, Position message, int batchSize, boolean proofs, boolean onlyProofs) {}
+
+    private final PersistentTopic topic;
+    private final ManagedLedger log;
+
+    /** No proof lies after this. */
+    private final Position lastAtLoad;
+
+    /** Whether no search from the log's end can ever meet a proof. */
+    private volatile boolean clear;
+
+    private volatile @Nullable End known;
+
+    OldProofs(PersistentTopic topic) {
+        this.topic = topic;
+        log = topic.getManagedLedger();
+        lastAtLoad = log.getLastConfirmedEntry();
+        clear = log.getNumberOfEntries() == 0;
+    }
+
+    CompletableFuture<Position> lastDispatchable(Supplier<CompletableFuture<Position>> stock) {
+        return clear ? stock.get() : findEnd().thenApply(End::message);
+    }
+
+    CompletableFuture<MessageId> lastMessageId(Supplier<CompletableFuture<MessageId>> stock) {
+        return clear
+                ? stock.get()
+                : findEnd().thenCompose(end -> end.proofs ? CompletableFuture.completedFuture(idOf(end)) : stock.get());
+    }
+
+    /** Pulsar lets a consumer give a schema only to an idle topic that is empty, and proofs must not count. */
+    CompletableFuture<Void> admitSchema(SchemaData schema, CompletableFuture<Void> stock) {
+        return stock.exceptionallyCompose(failure -> clear
+                        || !(FutureUtil.unwrapCompletionException(failure) instanceof IncompatibleSchemaException)
+                ? stock
+                : findEnd()
+                        .thenCombine(topic.hasSchema(), (end, hasSchema) -> end.onlyProofs && !hasSchema && isIdle())
+                        .thenCompose(empty -> empty ? topic.addSchema(schema).thenRun(() -> {}) : stock));
+    }
+
+    private boolean isIdle() {
+        return topic.getProducers().values().stream().allMatch(Producer::isRemote)
+                && topic.getSubscriptions().values().stream()
+                        .flatMap(subscription -> subscription.getConsumers().stream())
+                        .allMatch(consumer -> consumer.getSchemaType() == SchemaType.AUTO_CONSUME);
+    }
+
+    private MessageId idOf(End end) {
+        int partition = TopicName.getPartitionIndex(topic.getName());
+        Position last = end.message;
+        if (!log.getLedgersInfo().containsKey(last.getLedgerId())) {
+            return MessageId.earliest;
+        }
+        return end.batchSize == 0
+                ? new MessageIdImpl(last.getLedgerId(), last.getEntryId(), partition)
+                : new BatchMessageIdImpl(last.getLedgerId(), last.getEntryId(), partition, end.batchSize - 1);
+    }
+
+    private CompletableFuture<End> findEnd() {
+        Search search = new Search(topic.getMaxReadPosition());
+        search.goOnAt(search.from);
+        return search.result.thenApply(end -> {
+            known = end;
+            // An open transaction may hold the search short of some proofs.
+            if (!end.proofs && end.from.compareTo(lastAtLoad) >= 0) {
+                clear = true;
+            }
+            return end;
+        });
+    }
+
+    /** Goes backwards, an entry at a time, as far as a message or the start of the last search. */
+    private final class Search implements AsyncCallbacks.ReadEntryCallback {
+        final Position from;
+        final CompletableFuture<End> result = new CompletableFuture<>();
+
+        private final ProofMarkers markers = new ProofMarkers();
+        private boolean proofs;
+        private boolean others;
+
+        Search(Position from) {
+            this.from = from;
+            others = from.compareTo(log.getLastConfirmedEntry()) < 0;
+        }
+
+        void goOnAt(Position next) {
+            Position position = next.getEntryId() < 0 ? log.getPreviousPosition(next) : next;
+            End earlier = known;
+            if (position.getEntryId() < 0 || !log.getLedgersInfo().containsKey(position.getLedgerId())) {
+                result.complete(new End(from, position, 0, proofs, proofs && !others));
+            } else if (earlier != null && position.equals(earlier.from)) {
+                result.complete(new End(
+                        from,
+                        earlier.message,
+                        earlier.batchSize,
+                        proofs || earlier.proofs,
+                        earlier.onlyProofs && !others));
+            } else {
+                log.asyncReadEntry(position, this, null);
+            }
+        }
+
+        @Override
+        public void readEntryComplete(Entry entry, Object context) {
+            try {
+                look(entry.getPosition(), entry.getDataBuffer().duplicate());
+            } catch (RuntimeException e) {
+                result.completeExceptionally(e);
+            } finally {
+                entry.release();
+            }
+        }
+
+        @Override
+        public void readEntryFailed(ManagedLedgerException failure, Object context) {
+            result.completeExceptionally(failure);
+        }
+
+        private void look(Position position, ByteBuf bytes) {
+            MessageMetadata metadata = Commands.parseMessageMetadata(bytes);
+            Offset before = Offsets.before(position);
+            if (ProofMarkers.isProof(metadata)) {
+                proofs = true;
+                before = markers.leap(before, metadata, bytes);
+            } else if (Markers.isServerOnlyMarker(metadata) || isAborted(metadata, position)) {
+                others = true;
+            } else {
+                int batchSize = metadata.hasNumMessagesInBatch() ? metadata.getNumMessagesInBatch() : 0;
+                result.complete(new End(from, position, batchSize, proofs, false));
+                return;
+            }
+            Position previous = Offsets.lastBefore(before);
+            // The cache answers within the call.
+            CompletableFuture.runAsync(
+                            () -> goOnAt(previous), topic.getBrokerService().executor())
+                    .exceptionally(failure -> {
+                        result.completeExceptionally(failure);
+                        return null;
+                    });
+        }
+
+        private boolean isAborted(MessageMetadata metadata, Position position) {
+            return metadata.hasTxnidMostBits()
+                    && metadata.hasTxnidLeastBits()
+                    && topic.isTxnAborted(
+                            new TxnID(metadata.getTxnidMostBits(), metadata.getTxnidLeastBits()), position);
+        }
+    }
+}
