@@ -86,7 +86,7 @@ final class ReadService implements EventLoop.Owner {
         // Until then, Pulsar cannot tell which transactions have aborted.
         topic.checkIfTransactionBufferRecoverCompletely().whenComplete((recovered, failure) -> {
             if (failure != null) {
-                loop.execute(() -> onFault(failure));
+                loop.fail(failure);
             }
             loop.open();
         });
@@ -146,12 +146,13 @@ final class ReadService implements EventLoop.Owner {
             closed = true;
         }
         links().forEach(ReaderLink::disconnect);
-        loop.execute(() -> {
-            loop.shut();
-            watch.close();
-            reads.close(moved());
-            log.close();
-        });
+        loop.close(
+                () -> {
+                    watch.close();
+                    reads.close(moved());
+                    log.close();
+                },
+                () -> {});
     }
 
     @Override
@@ -167,9 +168,9 @@ final class ReadService implements EventLoop.Owner {
 
     @Override
     public void onFault(Throwable fault) {
-        LOG.error("[{}] Reads have failed, and start over with the next one", topic.getName(), fault);
         topic.forget(this);
         close();
+        LOG.error("[{}] Reads have failed, and start over with the next one", topic.getName(), fault);
     }
 
     private void onLayout(Optional<TopicLayout> layout) {
