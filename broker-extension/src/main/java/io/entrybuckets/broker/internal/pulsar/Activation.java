@@ -39,8 +39,6 @@ final class Activation implements EventLoop.Owner {
     /** Null until the topic is known to be scalable: only then has it a registration. */
     private @Nullable Runnable unwatchRegistration;
 
-    private boolean faulted;
-
     Activation(
             SegmentTopic topic,
             SegmentSubscription subscription,
@@ -139,9 +137,8 @@ final class Activation implements EventLoop.Owner {
     /** Stores the last state. The future never fails: a write that does only repeats messages. */
     CompletableFuture<Void> stop() {
         CompletableFuture<Void> stopped = new CompletableFuture<>();
-        loop.execute(
+        loop.close(
                 () -> {
-                    loop.shut();
                     try {
                         watch.close();
                         if (unwatchRegistration != null) {
@@ -223,14 +220,9 @@ final class Activation implements EventLoop.Owner {
     /** A bug of ours costs this subscription a reconnect. The state in memory is not trusted, so none is stored. */
     @Override
     public void onFault(Throwable fault) {
-        if (!faulted) {
-            faulted = true;
-            LOG.error(
-                    "[{}] entry-buckets has failed here, and starts again from the cursor",
-                    dispatcher.getName(),
-                    fault);
-            store.refuseWrites();
-            dispatcher.disconnectAllConsumers();
-        }
+        store.refuseWrites();
+        dispatcher.disconnectAllConsumers();
+        // Last, since logging may itself run out of memory.
+        LOG.error("[{}] entry-buckets has failed here, and starts again from the cursor", dispatcher.getName(), fault);
     }
 }

@@ -34,6 +34,7 @@ final class SegmentSubscription extends PersistentSubscription {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentSubscription.class);
 
     private final SegmentTopic segment;
+    private final Seeks seeks = new Seeks(this);
 
     /** Made when first needed, since most subscriptions are not ours. */
     private @Nullable Observer observer;
@@ -53,6 +54,10 @@ final class SegmentSubscription extends PersistentSubscription {
     /** The one thread that owns our state of this subscription. */
     Executor thread() {
         return segment.getBrokerService().getTopicOrderedExecutor().chooseThread(segment.getName());
+    }
+
+    Seeks seeks() {
+        return seeks;
     }
 
     /** Only on that thread. */
@@ -87,12 +92,12 @@ final class SegmentSubscription extends PersistentSubscription {
 
     @Override
     public CompletableFuture<Void> resetCursor(long timestamp) {
-        return afterOurLastWrite(() -> super.resetCursor(timestamp));
+        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(timestamp)));
     }
 
     @Override
     public CompletableFuture<Void> resetCursor(Position position) {
-        return afterOurLastWrite(() -> super.resetCursor(position));
+        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(position)));
     }
 
     /** Pulsar's skip wipes the watermarks, so the faster lanes would repeat. Attached members have them stored anew. */
