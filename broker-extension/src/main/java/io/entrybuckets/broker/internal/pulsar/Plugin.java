@@ -22,6 +22,7 @@ record Plugin(
         WindowBudget windowBudget,
         IndexBudget indexBudget,
         AtomicLong unsentAnswerBytes,
+        MetadataBarrier barrier,
         Topics topics,
         MetadataWatch metadata) {
     private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
@@ -54,6 +55,7 @@ record Plugin(
                 new WindowBudget(settings),
                 new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20),
                 new AtomicLong(),
+                new MetadataBarrier(pulsar),
                 topics,
                 metadata);
     }

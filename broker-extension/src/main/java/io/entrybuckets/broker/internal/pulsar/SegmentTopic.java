@@ -22,6 +22,7 @@ import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.InactiveTopicDeleteMode;
 import org.apache.pulsar.common.policies.data.Policies;
+import org.apache.pulsar.common.protocol.schema.SchemaData;
 import org.jspecify.annotations.Nullable;
 
 /** A segment or a partition: stock for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
@@ -29,6 +30,9 @@ final class SegmentTopic extends PersistentTopic {
     private final Plugin plugin;
     private final SegmentId id;
     private final Admission admission;
+
+    private final Losses losses;
+    private final OldProofs oldProofs;
 
     /** A ledger says it is terminated before its last entry is settled, so only the end of that call counts. */
     private volatile boolean sealed;
@@ -49,6 +53,8 @@ final class SegmentTopic extends PersistentTopic {
         this.plugin = plugin;
         this.id = plugin.topics().identify(TopicName.get(name));
         this.admission = new Admission(plugin, id.topic());
+        this.losses = new Losses(ledger, /* keepsNote= */ !Topics.isClassic(TopicName.get(name)));
+        this.oldProofs = new OldProofs(this);
         this.sealed = ledger.isTerminated();
     }
 
@@ -63,6 +69,10 @@ final class SegmentTopic extends PersistentTopic {
 
     Admission admission() {
         return admission;
+    }
+
+    Losses losses() {
+        return losses;
     }
 
     /** The scalable or classic topic that this log is part of. */
@@ -101,6 +111,7 @@ final class SegmentTopic extends PersistentTopic {
 
     @Override
     public void addComplete(Position position, ByteBuf data, Object context) {
+        losses.onWritten(position);
         super.addComplete(position, data, context);
         ReadService service = reads;
         if (service != null) {
@@ -123,6 +134,21 @@ final class SegmentTopic extends PersistentTopic {
                         }
                     });
         }
+    }
+
+    @Override
+    public CompletableFuture<Position> getLastDispatchablePosition() {
+        return oldProofs.lastDispatchable(super::getLastDispatchablePosition);
+    }
+
+    @Override
+    public CompletableFuture<MessageId> getLastMessageId() {
+        return oldProofs.lastMessageId(super::getLastMessageId);
+    }
+
+    @Override
+    public CompletableFuture<Void> addSchemaIfIdleOrCheckCompatible(SchemaData schema) {
+        return oldProofs.admitSchema(schema, super.addSchemaIfIdleOrCheckCompatible(schema));
     }
 
     /** Pulsar checks its consumers' permissions again here, and does not know of readers. */

@@ -1,6 +1,5 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import io.entrybuckets.client.ReadException;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.concurrent.CompletableFuture;
@@ -40,31 +39,13 @@ final class Errors {
         };
     }
 
-    private static PulsarClientException of(ReadRefusal refusal) {
-        if (refusal.kind() == ReadRefusal.Kind.NO_TOPIC) {
-            return new PulsarClientException.NotFoundException(refusal.reason());
-        }
-        return new ReadException(
-                switch (refusal.kind()) {
-                    case MOVED, UNAVAILABLE -> ReadException.Reason.UNAVAILABLE;
-                    case BEHIND -> ReadException.Reason.BEHIND;
-                    case SCAN_LIMIT -> ReadException.Reason.SCAN_LIMIT;
-                    case ENCRYPTED -> ReadException.Reason.ENCRYPTED;
-                    case MIRROR -> ReadException.Reason.MIRROR;
-                    case FOREIGN_TOKEN -> ReadException.Reason.FOREIGN_TOKEN;
-                    case NOT_ENABLED -> ReadException.Reason.NOT_ENABLED;
-                    case NO_TOPIC, FAILED -> ReadException.Reason.OTHER;
-                },
-                refusal.reason());
-    }
-
     static PulsarClientException toV5(Throwable failure) {
         Throwable cause = FutureUtil.unwrapCompletionException(failure);
         if (cause instanceof PulsarClientException v5) {
             return v5;
         }
         if (cause instanceof ReadRefusal refusal) {
-            return of(refusal);
+            return ReadErrors.of(refusal);
         }
         String message = String.valueOf(cause.getMessage());
         // The v4 and v5 exceptions that matter here have the same names, in different packages.
