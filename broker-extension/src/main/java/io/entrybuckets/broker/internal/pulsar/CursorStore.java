@@ -5,8 +5,10 @@ import io.entrybuckets.broker.internal.lanes.Stored;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.reads.Span;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -39,6 +41,7 @@ final class CursorStore {
 
     private static final String OWNERS = INTERNAL + "owners";
     private static final String TERM = INTERNAL + "term.v1";
+    private static final String BIRTH = INTERNAL + "birth.v1";
 
     /** One clash may be with a write of Pulsar's own, which a retry gets past. */
     private static final int CLASHES_BEFORE_RELOAD = 3;
@@ -150,6 +153,14 @@ final class CursorStore {
 
     CompletableFuture<Boolean> writeTerm(long term) {
         return writeProperty("term", TERM, Long.toString(term));
+    }
+
+    String birth() {
+        return Objects.requireNonNullElse(property(BIRTH), Birth.NONE);
+    }
+
+    CompletableFuture<Boolean> writeBirth(String birth) {
+        return writeProperty("birth", BIRTH, birth);
     }
 
     void refuseWrites() {

@@ -12,8 +12,7 @@ public final class LocalReads {
 
     /** Reads a log that this broker owns, and loads it if need be. It fails with a {@link ReadRefusal}. */
     public static CompletableFuture<LogAnswer> ask(PulsarService pulsar, String log, LogRequest request) {
-        return pulsar.getBrokerService()
-                .getTopicIfExists(log)
+        return ClassicCatalog.load(pulsar.getBrokerService(), log)
                 .handle((loaded, failure) -> {
                     if (failure != null || loaded.isEmpty()) {
                         throw new ReadRefusal(ReadRefusal.Kind.MOVED, log + " cannot be loaded just now: try again");
