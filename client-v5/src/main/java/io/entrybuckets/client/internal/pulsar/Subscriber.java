@@ -70,6 +70,11 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
                 : UUID.nameUUIDFromBytes(stable.name().getBytes(UTF_8)).getLeastSignificantBits();
     }
 
+    /** Where a member that is made now starts a new subscription. A topic that comes later has only news for us. */
+    boolean startsAtLatest() {
+        return options.startAtLatest() && !listed;
+    }
+
     /** Completes once it is in the group of every topic, or fails within the client's operation timeout. */
     CompletableFuture<Void> join() {
         long timeoutMillis = client.getConfiguration().getOperationTimeoutMs();
