@@ -136,8 +136,15 @@ public final class Checker {
                 repeats.count(),
                 rewinds.sum(),
                 overlaps.sum(),
+                IntStream.range(0, keys()).mapToLong(this::clashes).sum(),
                 reorderings.count(),
                 List.copyOf(examples));
+    }
+
+    private int clashes(int key) {
+        synchronized (histories[key]) {
+            return histories[key].clashes;
+        }
     }
 
     private int firstMissing(int key) {

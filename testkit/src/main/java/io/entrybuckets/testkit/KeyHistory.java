@@ -35,6 +35,12 @@ final class KeyHistory {
      */
     private @Nullable Map<Checker.Tally, Integer> others;
 
+    /** Deliveries behind the holder's, by a consumer that may be taking over from it or may be running beside it. */
+    private int behind;
+
+    /** Deliveries that were made while another consumer had the key. */
+    int clashes;
+
     /** Judges a delivery's order. Call it before {@link #markDelivered}. */
     Step advance(Checker.Tally consumer, int sequence) {
         Step step;
@@ -48,8 +54,17 @@ final class KeyHistory {
         // A straggler must not make the next delivery of the consumer that overtook it look like a jump.
         if (step == Step.OVERLAP && sequence < expected) {
             remember(consumer, sequence + 1);
+            // Once it has caught up, the key may go on with either.
+            behind = sequence + 1 == expected ? 0 : behind + 1;
             return step;
         }
+        if (step == Step.OVERLAP) {
+            // After a handover it would have gone on from where the holder is, or from before.
+            clashes++;
+        } else if (step == Step.NEXT && holder == consumer) {
+            clashes += behind;
+        }
+        behind = 0;
         if (holder != consumer) {
             if (holder != null) {
                 remember(holder, expected);

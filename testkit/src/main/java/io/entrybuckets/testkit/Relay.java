@@ -10,18 +10,22 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 
 /** Passes TCP connections on to a server on loopback, and breaks them when it is told to. Its monitor guards it. */
 public final class Relay implements AutoCloseable {
     /** One connection through it. */
     private static final class Pipe {
+        final int number;
         final Socket client;
         final Socket broker;
         volatile boolean abandoned;
 
-        Pipe(Socket client, Socket broker) {
+        Pipe(int number, Socket client, Socket broker) {
+            this.number = number;
             this.client = client;
             this.broker = broker;
         }
@@ -30,6 +34,7 @@ public final class Relay implements AutoCloseable {
     private final ServerSocket listener;
     private final int brokerPort;
     private final Set<Pipe> pipes = new HashSet<>();
+    private final AtomicInteger opened = new AtomicInteger();
     private boolean paused;
     private volatile long bytesPerSecond = Long.MAX_VALUE;
 
@@ -50,12 +55,22 @@ public final class Relay implements AutoCloseable {
 
     /** Closes the client's side of every connection. The broker hears nothing, and must find out by its keep-alive. */
     public synchronized void cutClientsOnly() {
-        abandon(pipe -> pipe.client);
+        abandon(number -> true, pipe -> pipe.client);
     }
 
     /** Closes the broker's side of every connection. The client hears nothing, and goes on writing. */
-    public synchronized void cutBrokerOnly() {
-        abandon(pipe -> pipe.broker);
+    public void cutBrokerOnly() {
+        cutBrokerOnly(number -> true);
+    }
+
+    /** The same for some connections, which are numbered from 0 as they are opened. */
+    public synchronized void cutBrokerOnly(IntPredicate numbers) {
+        abandon(numbers, pipe -> pipe.broker);
+    }
+
+    /** Returns the number of the next connection. */
+    public int opened() {
+        return opened.get();
     }
 
     /** Cuts every connection, and ends new ones at once until {@link #resume}. */
@@ -79,9 +94,9 @@ public final class Relay implements AutoCloseable {
         cut();
     }
 
-    private void abandon(Function<Pipe, Socket> side) {
+    private void abandon(IntPredicate numbers, Function<Pipe, Socket> side) {
         for (Pipe pipe : pipes) {
-            if (!pipe.abandoned) {
+            if (!pipe.abandoned && numbers.test(pipe.number)) {
                 pipe.abandoned = true;
                 closeSocket(side.apply(pipe));
             }
@@ -91,7 +106,8 @@ public final class Relay implements AutoCloseable {
     private void accept() {
         while (!listener.isClosed()) {
             try {
-                connect(new Pipe(listener.accept(), new Socket()));
+                Socket client = listener.accept();
+                connect(new Pipe(opened.getAndIncrement(), client, new Socket()));
             } catch (IOException closed) {
                 return;
             }

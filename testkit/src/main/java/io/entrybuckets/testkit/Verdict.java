@@ -12,6 +12,7 @@ import java.util.List;
  * @param overlaps deliveries by which a consumer went on where it had left a key, although another had taken the key
  *     somewhere else since. A consumer that thaws does that, and so does an earlier owner that takes over from one
  *     that acknowledged nothing.
+ * @param clashes the overlaps that no handover explains, since two consumers were going on with the key side by side
  * @param reorderings times a key jumped forward, past a message that should have come first
  * @param examples the first few faults, in words
  */
@@ -21,6 +22,7 @@ public record Verdict(
         long repeats,
         long rewinds,
         long overlaps,
+        long clashes,
         long reorderings,
         List<String> examples) {
 
@@ -37,6 +39,14 @@ public record Verdict(
         return this;
     }
 
+    /** A consumer that is frozen may thaw with one message in hand. Nothing else lets two have a key at once. */
+    public Verdict assertOneAtATime(int freezes) {
+        if (clashes > freezes) {
+            throw new AssertionError("Two consumers had a key at once, with " + freezes + " freezes: " + this);
+        }
+        return this;
+    }
+
     /** What must hold through a graceful change: nothing repeated either. */
     public Verdict assertExactlyOnce() {
         assertCompleteAndOrdered();
@@ -48,7 +58,7 @@ public record Verdict(
 
     @Override
     public String toString() {
-        return "%,d published, %,d missing, %,d reorderings, %,d repeats (%,d rewinds, %,d overlaps)%s"
+        return "%,d published, %,d missing, %,d reorderings, %,d repeats (%,d rewinds, %,d overlaps, %,d clashes)%s"
                 .formatted(
                         published,
                         missing(),
@@ -56,6 +66,7 @@ public record Verdict(
                         repeats,
                         rewinds,
                         overlaps,
+                        clashes,
                         examples.isEmpty() ? "" : "; " + String.join("; ", examples));
     }
 }

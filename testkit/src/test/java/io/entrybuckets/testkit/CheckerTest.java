@@ -20,7 +20,7 @@ class CheckerTest {
         deliver(a, 0, 1);
         deliver(b, 2);
         deliver(a, 3, 4);
-        assertThat(checker.awaitComplete().assertExactlyOnce()).isEqualTo(new Verdict(5, 5, 0, 0, 0, 0, List.of()));
+        assertThat(checker.awaitComplete().assertExactlyOnce()).isEqualTo(new Verdict(5, 5, 0, 0, 0, 0, 0, List.of()));
     }
 
     @Test
@@ -89,6 +89,35 @@ class CheckerTest {
         assertThat(checker.verdict().assertCompleteAndOrdered())
                 .extracting(Verdict::overlaps, Verdict::repeats, Verdict::rewinds)
                 .containsExactly(1L, 1L, 0L);
+    }
+
+    @Test
+    void twoConsumersThatGoOnSideBySideClash() {
+        publish(4);
+        deliver(a, 0, 1, 2);
+        deliver(b, 0);
+        deliver(a, 3);
+        assertThat(checker.verdict().clashes()).isEqualTo(1);
+    }
+
+    @Test
+    void aStragglerBehindTheHolderClashesUnlessItWasFrozen() {
+        publish(5);
+        deliver(a, 0);
+        deliver(b, 1, 2, 3);
+        deliver(a, 1);
+        deliver(b, 4);
+        Verdict verdict = checker.verdict().assertOneAtATime(1);
+        assertThatThrownBy(() -> verdict.assertOneAtATime(0)).hasMessageContaining("Two consumers had a key at once");
+    }
+
+    @Test
+    void anEarlierOwnerThatTakesOverFromOneThatAcknowledgedNothingDoesNotClash() {
+        publish(5);
+        deliver(a, 0);
+        deliver(b, 1, 2, 3);
+        deliver(a, 1, 2, 3, 4);
+        assertThat(checker.verdict().assertOneAtATime(0).overlaps()).isPositive();
     }
 
     @Test

@@ -40,8 +40,8 @@ class ScorecardTest {
 
     @Test
     void aReorderingInAnyRoundMissesTheTarget() {
-        Verdict clean = new Verdict(5, 5, 0, 0, 0, 0, List.of());
-        Verdict reordered = new Verdict(5, 5, 0, 0, 0, 1, List.of());
+        Verdict clean = new Verdict(5, 5, 0, 0, 0, 0, 0, List.of());
+        Verdict reordered = new Verdict(5, 5, 0, 0, 0, 0, 1, List.of());
         card.order(new Pair<>(List.of(clean, reordered, clean), List.of(clean)));
         assertThat(card.allMet()).isFalse();
     }
