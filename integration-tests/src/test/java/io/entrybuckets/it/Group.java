@@ -78,7 +78,7 @@ final class Group implements AutoCloseable {
         return own(Flavor.STOCK.connect(pulsar));
     }
 
-    /** Not the consumers' client: at a split, a stock producer may close the connection that it shares with them. */
+    /** Not the consumers' client, which a test may close. */
     PulsarClient producingClient() throws Exception {
         if (producingClient == null) {
             producingClient = stockClient();

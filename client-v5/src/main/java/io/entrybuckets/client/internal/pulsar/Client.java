@@ -14,16 +14,18 @@ import org.apache.pulsar.client.api.v5.Transaction;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
 
-/** Pulsar's own client in all but stream consumers, which share its connections and close with it. */
+/** Pulsar's own client in all but stream consumers, which share its threads and close with it. */
 final class Client implements PulsarClient {
     private final PulsarClient stock;
     private final PulsarClientImpl connections;
 
-    /** Guarded by this, as are {@link #readers} and {@link #closed}. */
+    /** Guarded by this, as are the fields below. */
     private final Set<Subscriber<?>> consumers = new HashSet<>();
 
     private final Set<Reader<?>> readers = new HashSet<>();
+    private @Nullable PulsarClientImpl consumerConnections;
     private boolean closed;
 
     Client(PulsarClient stock, PulsarClientImpl connections) {
@@ -47,7 +49,14 @@ final class Client implements PulsarClient {
             return CompletableFuture.failedFuture(
                     new PulsarClientException.AlreadyClosedException("The client is closed"));
         }
-        Subscriber<T> consumer = new Subscriber<>(connections, options);
+        if (consumerConnections == null) {
+            try {
+                consumerConnections = ConsumerConnections.beside(connections);
+            } catch (org.apache.pulsar.client.api.PulsarClientException e) {
+                return CompletableFuture.failedFuture(Errors.toV5(e));
+            }
+        }
+        Subscriber<T> consumer = new Subscriber<>(consumerConnections, options);
         consumers.add(consumer);
         consumer.closed().thenRun(() -> forget(consumer));
         return consumer.join().thenApply(joined -> consumer);
@@ -83,10 +92,17 @@ final class Client implements PulsarClient {
         return FutureUtil.waitForAll(open.stream().map(Subscriber::close).toList());
     }
 
+    /** Does nothing the second time. */
+    private synchronized CompletableFuture<Void> closeConsumerConnections() {
+        PulsarClientImpl open = consumerConnections;
+        consumerConnections = null;
+        return open == null ? CompletableFuture.completedFuture(null) : open.closeAsync();
+    }
+
     @Override
     public void close() throws PulsarClientException {
         try {
-            Errors.await(closeConsumers());
+            Errors.await(closeConsumers().thenCompose(done -> closeConsumerConnections()));
         } finally {
             stock.close();
         }
@@ -94,12 +110,13 @@ final class Client implements PulsarClient {
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return closeConsumers().thenCompose(done -> stock.closeAsync());
+        return closeConsumers().thenCompose(done -> closeConsumerConnections()).thenCompose(done -> stock.closeAsync());
     }
 
     @Override
     public void shutdown() {
         closeConsumers();
+        closeConsumerConnections();
         stock.shutdown();
     }
 

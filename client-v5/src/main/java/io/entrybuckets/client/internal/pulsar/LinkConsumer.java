@@ -43,22 +43,22 @@ import org.jspecify.annotations.Nullable;
 final class LinkConsumer<T> extends ConsumerImpl<T> {
     /** Called on a thread of Pulsar's, at times with the consumer's monitor held. */
     interface Listener {
-        void onAttached();
+        default void onAttached() {}
 
-        void onDetached();
+        default void onDetached() {}
 
-        void onNotice(byte[] bytes, String brokerRelease);
+        default void onNotice(byte[] bytes, String brokerRelease) {}
 
         /** The metadata is the thread's own, and valid only during the call. */
-        void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count);
+        default void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count) {}
 
-        void onRetrying(Throwable error);
+        default void onRetrying(Throwable error) {}
 
         /** After a first success. Before it, the subscribe future fails instead. */
-        void onGivenUp(Throwable error);
+        default void onGivenUp(Throwable error) {}
 
         /** Handling an entry or a notice has thrown, so it may be half done. */
-        void onFault(Throwable fault);
+        default void onFault(Throwable fault) {}
     }
 
     /** A report acknowledges this id, which no message has: a stock broker acknowledges nothing for it. */
@@ -137,6 +137,18 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         }
         decryption.configure(conf);
         return start(client, conf, schema);
+    }
+
+    /** Opens a consumer to seek with. It never reports, and so owns nothing and is sent nothing. */
+    static LinkConsumer<byte[]> openForSeek(
+            PulsarClientImpl client, ConsumerOptions<?> options, String segment, Identity identity) {
+        Configuration<byte[]> conf = new Configuration<>(new Listener() {});
+        conf.getTopicNames().add(segment);
+        conf.setSubscriptionName(options.subscription());
+        conf.setConsumerName(options.consumerName());
+        conf.getProperties().putAll(identity.toProperties());
+        conf.setSubscriptionInitialPosition(SubscriptionInitialPosition.Earliest);
+        return start(client, conf, Schema.BYTES);
     }
 
     /** Opens a reader's link to a log. */

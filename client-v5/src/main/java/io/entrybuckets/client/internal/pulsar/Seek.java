@@ -11,9 +11,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.MessageId;
-import org.apache.pulsar.client.api.Schema;
-import org.apache.pulsar.client.api.SubscriptionInitialPosition;
-import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
 
 /**
  * Moves a subscription with Pulsar's own seek, which needs no more than the permission to consume. It ends each
@@ -32,25 +29,14 @@ record Seek(Function<Consumer<?>, CompletableFuture<Void>> command) {
                 .thenAccept(moved -> {});
     }
 
-    /** A consumer of its own, which never reports and so owns nothing: the member may have none on this segment. */
+    /** With a consumer of its own, since the member may have none on this segment. */
     private CompletableFuture<Void> move(Subscriber<?> subscriber, String segment) {
-        ConsumerConfigurationData<byte[]> conf = new ConsumerConfigurationData<>();
-        conf.getTopicNames().add(segment);
-        conf.setSubscriptionName(subscriber.options.subscription());
-        conf.setConsumerName(subscriber.options.consumerName());
-        conf.setSubscriptionInitialPosition(SubscriptionInitialPosition.Earliest);
-        conf.setStartPaused(true);
-        conf.getProperties()
-                .putAll(new Identity(subscriber.instance, subscriber.instance, Identity.Role.DATA, false)
-                        .toProperties());
-        return subscriber
-                .client
-                .subscribeSegmentAsync(conf, Schema.BYTES)
-                .thenCompose(consumer -> command.apply(consumer)
-                        .handle((done, error) -> consumer.closeAsync()
-                                .thenCompose(closed -> error == null
-                                        ? CompletableFuture.<Void>completedFuture(null)
-                                        : CompletableFuture.failedFuture(error)))
-                        .thenCompose(Function.identity()));
+        Identity identity = new Identity(subscriber.instance, subscriber.instance, Identity.Role.DATA, false);
+        LinkConsumer<?> consumer = LinkConsumer.openForSeek(subscriber.client, subscriber.options, segment, identity);
+        CompletableFuture<Void> moved = consumer.subscribeFuture().thenCompose(command);
+        // The seek has disconnected it, so it may be subscribing again just now.
+        return moved.handle((done, error) -> consumer.closeOnceSubscribed())
+                .thenCompose(Function.identity())
+                .thenCompose(closed -> moved);
     }
 }
