@@ -26,6 +26,8 @@ import org.apache.pulsar.client.api.v5.config.TransactionPolicy;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Acknowledging in a transaction. */
 @ExtendWith(SharedBroker.class)
@@ -37,6 +39,26 @@ class TransactionsIT {
                         .timeout(Duration.ofSeconds(20))
                         .build())
                 .build();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void plainAcknowledgementAfterAnAbortAdvances(Flavor flavor, Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 2, 2)) {
+            var client = group.own(connect(flavor, pulsar.serviceUrl()));
+            var consumer = group.own(
+                    Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe());
+            group.publisher().publish(40);
+            Messages<byte[]> batch = consumer.receiveMulti(40, Group.PATIENCE);
+            assertThat(batch.count()).isEqualTo(40);
+
+            Transaction transaction = client.newTransaction();
+            consumer.acknowledgeCumulative(batch.lastId(), transaction);
+            transaction.abort();
+            consumer.acknowledgeCumulative(batch.lastId());
+
+            group.awaitNoBacklog();
+        }
     }
 
     @Test

@@ -65,7 +65,7 @@ final class Application {
     }
 
     void wakeForNews() {
-        if (membership.nextChange() != null) {
+        if (membership.nextChange() != null || inbox.hasReady(1)) {
             wake();
         }
     }
@@ -178,8 +178,15 @@ final class Application {
     /** Acknowledges all that it has in a transaction, and takes nothing more until it knows the outcome. */
     private void transact() {
         inTransaction = true;
-        Txn transaction = new Txn(world, member.node, this::onDecided, () -> {
+        List<SentEntry.Received> covered = List.copyOf(unacknowledged);
+        Txn transaction = new Txn(world, member.node, this::onDecided, outcome -> {
             inTransaction = false;
+            if (outcome == Transaction.State.FAILED && !ended && world.dice.percent(30)) {
+                // It gives up on the transaction, and not on the messages.
+                unacknowledged.addAll(covered);
+                acknowledge(world.dice.between(1, covered.size()));
+                unacknowledged.clear();
+            }
             wake();
         });
         SentEntry.Received last = unacknowledged.get(unacknowledged.size() - 1);

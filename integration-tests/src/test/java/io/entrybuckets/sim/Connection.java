@@ -110,11 +110,16 @@ final class Connection {
 
     // ---- Faults
 
-    /** The member learns of it no later than the broker acts on it. What was under way may be lost. */
+    /** Either end may learn of it long before the other. What was under way may be lost. */
     void drop() {
         world.trace(() -> this + " DROPS");
-        link.member.node.first(this::loseAtMember);
-        onMemberGone();
+        if (world.dice.percent(50)) {
+            link.member.node.first(this::loseAtMember);
+            onMemberGone();
+        } else {
+            loaded.broker.first(this::removeAtBroker);
+            onBrokerGone();
+        }
     }
 
     /** One direction or both carry nothing for a while, and neither end is told. */

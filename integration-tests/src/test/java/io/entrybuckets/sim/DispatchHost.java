@@ -42,13 +42,14 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         long wallClockMillis = WALL_CLOCK_MILLIS + now();
         Stored stored =
                 new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
-        lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, new HandoverLog(), now());
+        lanes = new SegmentDispatcher<>(
+                world.scenario.dispatch(), stored, this, new HandoverLog(), loaded.occupancy, now());
     }
 
     // ---- Events
 
     void onReport(Connection from, SegmentReport report) {
-        lanes.onReport(from, from.memberId(), report, now());
+        lanes.onReport(from, from.memberId(), from.memberId(), report, now());
         lookAtLog();
     }
 
@@ -106,7 +107,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
     }
 
     void close() {
-        lanes.close();
+        lanes.close(now());
         reader.checkAllReleased();
     }
 

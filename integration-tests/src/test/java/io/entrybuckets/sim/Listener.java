@@ -31,16 +31,12 @@ final class Listener {
             return;
         }
         owned.put(partition, ownedIn(partition).union(change.keys()));
-        // Pulsar may prune a parent, and so open its gate, while its last owner is still being told.
-        boolean promised = world.scenario.graceful()
-                && world.topic.unpruned().size()
-                        > world.topic.layout().segments().lastKey();
         for (Member other : world.members) {
             other.application.listener.owned.forEach((theirPartition, theirs) -> {
                 // A key may be in any one partition, and then in the scalable topic.
                 boolean rivals = theirPartition == partition ? !other.equals(member) : partition == SCALABLE;
                 KeySpace both = ownedIn(partition).intersect(theirs);
-                if (promised && rivals && !both.isEmpty()) {
+                if (world.scenario.graceful() && rivals && !both.isEmpty()) {
                     throw new Violation(Violation.Promise.OWNERSHIP, member + " and " + other + " both own " + both);
                 }
             });

@@ -1,5 +1,6 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.broker.internal.lanes.Occupancy;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +11,7 @@ final class LoadedSegment {
     final Segment segment;
     final Node broker;
     final CursorStore store;
+    final Occupancy occupancy;
 
     /** The log as far as this broker knows it. */
     Offset end;
@@ -27,6 +29,7 @@ final class LoadedSegment {
         this.segment = segment;
         this.broker = broker;
         store = new CursorStore(world, this);
+        occupancy = new Occupancy(world.scenario.dispatch(), broker.nowMillis());
         end = segment.end();
         sealed = segment.sealed;
     }

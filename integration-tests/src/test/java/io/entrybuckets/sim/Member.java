@@ -118,6 +118,11 @@ final class Member implements Transport {
     }
 
     @Override
+    public long nowMillis() {
+        return node.nowMillis();
+    }
+
+    @Override
     public void wakeAt(long millis) {
         alarm.wakeAt(millis);
     }

@@ -15,7 +15,9 @@ enum Sabotage {
     /** Members see no segment's parents. */
     NO_GATE,
     /** A dispatcher loads no owners. */
-    NO_STORED_OWNERS;
+    NO_STORED_OWNERS,
+    /** Pulsar prunes a segment whose keys are still retained. */
+    NO_RETENTION;
 
     Notice rewrite(Notice notice) {
         if (this != NO_LEASE_CHECK || !(notice instanceof SegmentNotice told)) {

@@ -38,6 +38,11 @@ class SimulationTest {
         assertBreaks(Sabotage.NO_STORED_OWNERS, Violation.Promise.ONE_MEMBER_AT_A_TIME);
     }
 
+    @Test
+    void withoutRetentionPruningOvertakesAListener() {
+        assertBreaks(Sabotage.NO_RETENTION, Violation.Promise.OWNERSHIP);
+    }
+
     private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {
         long seed = LongStream.range(0, SCHEDULES)
                 .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))

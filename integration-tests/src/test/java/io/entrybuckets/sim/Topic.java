@@ -114,6 +114,8 @@ final class Topic {
     void prune() {
         List<Segment> prunable = unpruned().stream()
                 .filter(s -> s.sealed && s.isDrained() && layout.ancestors(s.id).isEmpty())
+                .filter(s -> world.sabotage == Sabotage.NO_RETENTION
+                        || !s.owner.occupancy.isRetained(s.owner.broker.nowMillis()))
                 .toList();
         world.dice.withOneOf(prunable, pruned -> {
             announce(layout.segments().values().stream()

@@ -19,7 +19,7 @@ final class Txn implements Transaction {
     private final Node client;
     private final TransactionId id;
     private final Consumer<State> onDecided;
-    private final Runnable onKnown;
+    private final Consumer<State> onKnown;
     private final List<Runnable> watchers = new ArrayList<>();
     private State decided = State.OPEN;
     private State known = State.OPEN;
@@ -27,7 +27,7 @@ final class Txn implements Transaction {
     private boolean commitWanted;
     private boolean endSent;
 
-    Txn(World world, Node client, Consumer<State> onDecided, Runnable onKnown) {
+    Txn(World world, Node client, Consumer<State> onDecided, Consumer<State> onKnown) {
         this.world = world;
         this.client = client;
         this.onDecided = onDecided;
@@ -81,7 +81,7 @@ final class Txn implements Transaction {
                 decide(wanted);
                 client.after(world.networkMillis(), () -> {
                     known = decided;
-                    onKnown.run();
+                    onKnown.accept(known);
                 });
             });
         }

@@ -66,8 +66,8 @@ final class Handovers<L> {
             if (!paused.isEmpty()) {
                 member.stop(paused);
             }
-            table.startRuns(
-                    member, ranges.intersect(member.held).minus(member.paused).minus(blocked));
+            Ranges waiting = blocked.union(member.paused).union(member.stranded.ranges());
+            table.startRuns(member, ranges.intersect(member.held).minus(waiting));
             pending |= member.link != null && !member.stopping.isEmpty();
         }
     }
@@ -91,7 +91,8 @@ final class Handovers<L> {
         if (!unheard.isEmpty()) {
             member.stop(unheard);
         }
-        Ranges settled = table.where(unwanted.minus(member.stopping).minus(member.retained), Lane::isAcknowledged);
+        Ranges kept = member.stopping.union(member.retained).union(member.stranded.ranges());
+        Ranges settled = table.where(unwanted.minus(kept), Lane::isAcknowledged);
         release(member, settled, Cause.REASSIGNED, nowMillis);
         Ranges overdue = table.where(member.held, lane -> lane.revokeAtMillis() <= nowMillis);
         if (!overdue.isEmpty()) {

@@ -98,6 +98,15 @@ final class LaneTable {
                 .toList();
     }
 
+    /** Returns the lanes of which a member may have an unacknowledged message, on its way or in hand, or state to save. */
+    Ranges inUseBy(Member<?> member) {
+        Ranges inUse = where(member.held, lane -> !lane.isAcknowledged());
+        for (Run run : member.runs) {
+            inUse = inUse.union(where(run.ranges, lane -> !lane.hasAcknowledged(run)));
+        }
+        return inUse.union(member.stopping).union(member.retained).intersect(member.held);
+    }
+
     long nextRun() {
         return nextRun;
     }

@@ -46,6 +46,11 @@ final class Member<L> {
     /** When it loses its lanes and claims, unless it reports first. */
     long expiresAtMillis;
 
+    /** The consumer behind its session. */
+    long instance;
+
+    Stranded stranded = Stranded.NONE;
+
     /** Stopped ranges in which it may still be handing over, until it has seen {@link #stopNotice}. */
     Ranges stopping = Ranges.NONE;
 
@@ -74,7 +79,17 @@ final class Member<L> {
         this.id = id;
     }
 
-    void beginSession(L newLink, long newSession, long nowMillis) {
+    /** Returns when it has lost the last of its lanes, if it never reports again. */
+    long lastHoldMillis() {
+        return stranded.ranges().isEmpty() ? expiresAtMillis : Math.max(expiresAtMillis, stranded.untilMillis());
+    }
+
+    void beginSession(L newLink, long newInstance, long newSession, long nowMillis) {
+        if (stranded.instance() == newInstance) {
+            // A consumer stops handing over what it has prefetched before it begins a session.
+            stranded = Stranded.NONE;
+        }
+        instance = newInstance;
         acknowledgedAtMillis = nowMillis;
         link = newLink;
         session = newSession;

@@ -34,6 +34,7 @@ public final class SegmentDispatcher<L, E> {
     private final DispatchSettings settings;
     private final Host<L, E> host;
     private final HandoverLog log;
+    private final Occupancy occupancy;
     private final LaneTable table;
     private final Handovers<L> handovers;
     private final Window<E> window;
@@ -56,10 +57,16 @@ public final class SegmentDispatcher<L, E> {
     private Ranges ended = Ranges.NONE;
 
     public SegmentDispatcher(
-            DispatchSettings settings, Stored stored, Host<L, E> host, HandoverLog log, long nowMillis) {
+            DispatchSettings settings,
+            Stored stored,
+            Host<L, E> host,
+            HandoverLog log,
+            Occupancy occupancy,
+            long nowMillis) {
         this.settings = settings;
         this.host = host;
         this.log = log;
+        this.occupancy = occupancy;
         table = new LaneTable(stored, host.logEnd());
         handovers = new Handovers<>(settings, table, host, log);
         window = new Window<>(host);
@@ -73,14 +80,20 @@ public final class SegmentDispatcher<L, E> {
         for (Owners.Owner owner : stored.owners().owners()) {
             Member<L> member = members.computeIfAbsent(owner.memberId(), Member::new);
             member.held = member.held.union(owner.ranges());
-            expireAt(member, nowMillis + 2L * settings.leaseMillis());
+            member.expiresAtMillis = nowMillis + settings.returnMillis();
         }
+        occupancy.restore(members.values());
+        members.values().forEach(this::watch);
     }
 
-    public void onReport(L link, long memberId, SegmentReport report, long nowMillis) {
+    /** The {@code instance} tells apart two consumers that have had the same stable member id. */
+    public void onReport(L link, long memberId, long instance, SegmentReport report, long nowMillis) {
         Member<L> member = members.computeIfAbsent(memberId, Member::new);
         if (report.session() > member.session) {
-            member.beginSession(link, report.session(), nowMillis);
+            if (member.link != null && member.instance != instance) {
+                detach(member);
+            }
+            member.beginSession(link, instance, report.session(), nowMillis);
             claimsChanged = true;
         } else if (report.session() < member.session || !link.equals(member.link)) {
             return;
@@ -91,25 +104,24 @@ public final class SegmentDispatcher<L, E> {
             checkpoints.touch(nowMillis);
             accept(member, report, nowMillis);
             accept(member, link, report.requests(), nowMillis);
+            if (report.leaving()) {
+                leave(member, Cause.LEFT, nowMillis);
+            }
         } else {
             host.refuse(link, fault);
-        }
-        if (fault != null || report.leaving()) {
-            remove(member, Cause.LEFT, nowMillis);
+            detach(member);
+            leave(member, Cause.LEFT, nowMillis);
         }
         advance(nowMillis);
     }
 
-    /** The member's side has closed a connection. */
+    /** A connection has closed before its member said that it leaves. The member may not know. */
     public void onClosed(L link, long memberId, long nowMillis) {
         Member<L> member = members.get(memberId);
         if (member == null || !link.equals(member.link)) {
             return;
         }
-        member.link = null;
-        member.runs.clear();
-        member.claims = Ranges.NONE;
-        claimsChanged = true;
+        detach(member);
         expireAt(member, nowMillis + settings.rejoinGraceMillis());
         advance(nowMillis);
     }
@@ -210,7 +222,8 @@ public final class SegmentDispatcher<L, E> {
     }
 
     /** Empties the window and stores what has changed, even behind a write in flight. No event may follow. */
-    public void close() {
+    public void close(long nowMillis) {
+        occupancy.onClosed(members.values(), nowMillis + settings.returnMillis());
         window.trim(null);
         checkpoints.close();
     }
@@ -262,9 +275,31 @@ public final class SegmentDispatcher<L, E> {
         }
     }
 
-    private void remove(Member<L> member, Cause cause, long nowMillis) {
-        handovers.release(member, member.held, cause, nowMillis);
-        members.remove(member.id);
+    /** Ends a session that its consumer has not ended, and so may still be in. */
+    private void detach(Member<L> member) {
+        Ranges inUse = table.inUseBy(member);
+        if (!inUse.isEmpty()) {
+            // If two consumers are out of reach, the return of one says nothing of the other.
+            long instance = member.stranded.ranges().isEmpty() ? member.instance : Stranded.NONE.instance();
+            member.stranded = new Stranded(instance, inUse.union(member.stranded.ranges()), member.expiresAtMillis);
+            watch(member);
+        }
+        member.link = null;
+        member.runs.clear();
+        member.claims = Ranges.NONE;
+        claimsChanged = true;
+    }
+
+    /** Frees a member's lanes, and forgets it unless some are stranded. */
+    private void leave(Member<L> member, Cause cause, long nowMillis) {
+        handovers.release(member, member.held.minus(member.stranded.ranges()), cause, nowMillis);
+        if (member.held.isEmpty()) {
+            members.remove(member.id);
+        } else {
+            member.link = null;
+            member.claims = Ranges.NONE;
+            expireAt(member, member.stranded.untilMillis());
+        }
         checkpoints.writeSoon();
         claimsChanged = true;
     }
@@ -285,25 +320,36 @@ public final class SegmentDispatcher<L, E> {
             deliver(nowMillis);
         }
         checkpoints.advance(nowMillis);
+        occupancy.trackRetention(members.values());
     }
 
     private void expireAt(Member<L> member, long millis) {
         member.expiresAtMillis = millis;
-        firstExpiryMillis = Math.min(firstExpiryMillis, millis);
+        watch(member);
+    }
+
+    private void watch(Member<L> member) {
+        firstExpiryMillis =
+                Math.min(firstExpiryMillis, Math.min(member.expiresAtMillis, member.stranded.untilMillis()));
     }
 
     private void expire(long nowMillis) {
         firstExpiryMillis = Time.NEVER;
         for (Member<L> member : List.copyOf(members.values())) {
+            if (member.stranded.untilMillis() <= nowMillis) {
+                member.stranded = Stranded.NONE;
+                claimsChanged = true;
+            }
             if (nowMillis < member.expiresAtMillis) {
-                expireAt(member, member.expiresAtMillis);
+                watch(member);
                 continue;
             }
-            if (!member.held.isEmpty()) {
-                host.evicted(member.id, member.held, member.link == null ? "it is gone" : "its lease ran out");
+            Ranges lost = member.held.minus(member.stranded.ranges());
+            if (!lost.isEmpty()) {
+                host.evicted(member.id, lost, member.link == null ? "it is gone" : "its lease ran out");
             }
             if (member.link == null) {
-                remove(member, Cause.DISCONNECTED, nowMillis);
+                leave(member, Cause.DISCONNECTED, nowMillis);
             } else {
                 // It may only be frozen. Its next report claims afresh.
                 if (!member.held.isEmpty()) {

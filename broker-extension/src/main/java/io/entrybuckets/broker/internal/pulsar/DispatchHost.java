@@ -77,13 +77,19 @@ final class DispatchHost implements Host<MemberConsumer, ByteBuf>, LogReader.Lis
         Stored stored = store.load();
         knownFloor = stored.floor();
         lanes = new SegmentDispatcher<>(
-                plugin.settings().dispatch(), stored, this, observer.handovers(), EventLoop.nowMillis());
+                plugin.settings().dispatch(),
+                stored,
+                this,
+                observer.handovers(),
+                subscription.occupancy(),
+                EventLoop.nowMillis());
     }
 
     // ---- Events
 
     void onReport(MemberConsumer member, SegmentReport report) {
-        lanes.onReport(member, member.memberId(), report, EventLoop.nowMillis());
+        observer.onReport(member, report);
+        lanes.onReport(member, member.memberId(), member.instance(), report, EventLoop.nowMillis());
         lookAtLog();
     }
 
@@ -160,7 +166,7 @@ final class DispatchHost implements Host<MemberConsumer, ByteBuf>, LogReader.Lis
 
     void close() {
         try {
-            lanes.close();
+            lanes.close(EventLoop.nowMillis());
         } finally {
             windowShare.limitBytes(0);
             transactions.close();

@@ -77,12 +77,13 @@ final class MemberConsumer extends Consumer {
         return identity.memberId();
     }
 
+    long instance() {
+        return identity.instance();
+    }
+
     /** Whether both are control consumers of one member id, yet of two different consumers. */
     boolean isRivalOf(MemberConsumer other) {
-        return isControl()
-                && other.isControl()
-                && memberId() == other.memberId()
-                && identity.instance() != other.identity.instance();
+        return isControl() && other.isControl() && memberId() == other.memberId() && instance() != other.instance();
     }
 
     long silentMillis() {

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.lanes.Occupancy;
 import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -35,6 +36,7 @@ final class SegmentSubscription extends PersistentSubscription {
 
     private final SegmentTopic segment;
     private final Seeks seeks = new Seeks(this);
+    private final Occupancy occupancy;
 
     /** Made when first needed, since most subscriptions are not ours. */
     private @Nullable Observer observer;
@@ -49,6 +51,7 @@ final class SegmentSubscription extends PersistentSubscription {
             Map<String, String> properties) {
         super(segment, name, cursor, replicated, properties);
         this.segment = segment;
+        occupancy = new Occupancy(segment.plugin().settings().dispatch(), EventLoop.nowMillis());
     }
 
     /** The one thread that owns our state of this subscription. */
@@ -58,6 +61,10 @@ final class SegmentSubscription extends PersistentSubscription {
 
     Seeks seeks() {
         return seeks;
+    }
+
+    Occupancy occupancy() {
+        return occupancy;
     }
 
     /** Only on that thread. */
@@ -81,6 +88,17 @@ final class SegmentSubscription extends PersistentSubscription {
                                 : observer().snapshot(List.of(), null),
                         thread())
                 .thenCompose(taken -> taken);
+    }
+
+    /** Pulsar prunes a sealed segment once this is 0. Its keys would then go on while a listener is still saving them. */
+    @Override
+    public long getNumberOfEntriesInBacklog(boolean precise) {
+        long entries = super.getNumberOfEntriesInBacklog(precise);
+        boolean retained = entries == 0
+                && segment.isSealed()
+                && occupancy.isRetained(EventLoop.nowMillis())
+                && !new CursorStore(this).load().owners().owners().isEmpty();
+        return retained ? 1 : entries;
     }
 
     @Override

@@ -3,64 +3,23 @@ package io.entrybuckets.broker.internal.lanes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.mockito.ArgumentMatchers.any;
-import static org.mockito.ArgumentMatchers.anyLong;
-import static org.mockito.Mockito.RETURNS_MOCKS;
-import static org.mockito.Mockito.doAnswer;
-import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import io.entrybuckets.broker.internal.lanes.Snapshot.Cause;
 import io.entrybuckets.broker.internal.lanes.Snapshot.Handover;
 import io.entrybuckets.broker.internal.lanes.Snapshot.Reason;
 import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.Requests;
-import io.entrybuckets.proto.internal.wire.SegmentNotice;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What a real dispatcher says of its lanes, on a log of one entry. Members are their own links. */
-class LaneSurveyTest {
-    private static final int LEASE_MILLIS = 5_000;
-    private static final int REVOKE_MILLIS = 3_000;
-    private static final Offset FIRST = Offset.before(1, 0);
-    private static final Offset END = Offset.after(1, 0);
-    private static final Ranges LOW = Ranges.of(0, 0x7fff);
-    private static final Ranges HIGH = Ranges.of(0x8000, 0xffff);
-    private static final Stored NEW = new Stored(FIRST, null, Owners.NONE, 0);
-
-    @SuppressWarnings("unchecked")
-    private final Host<Long, String> host = mock(Host.class, RETURNS_MOCKS);
-
-    private final HandoverLog log = new HandoverLog();
-    private final Map<Long, SegmentNotice> notices = new HashMap<>();
-    private SegmentDispatcher<Long, String> dispatcher;
-    private long now;
-    private long revision;
-    private boolean storing;
-
-    @BeforeEach
-    void start() {
-        when(host.logEnd()).thenReturn(END);
-        when(host.room(any())).thenReturn(new Host.Room(100, 1 << 20));
-        when(host.admits(any(), any())).thenReturn(true);
-        when(host.windowLimitBytes(anyLong())).thenReturn(1L << 20);
-        doAnswer(call -> notices.put(call.getArgument(0), call.getArgument(1)))
-                .when(host)
-                .tell(any(), any());
-        doAnswer(call -> storing = true).when(host).store(any(Watermarks.class));
-        dispatcher = new SegmentDispatcher<>(
-                new DispatchSettings(LEASE_MILLIS, REVOKE_MILLIS, 0, 1_000), NEW, host, log, now);
-    }
-
+/** What a real dispatcher says of its lanes. */
+class LaneSurveyTest extends DispatcherRig {
     @Test
     void anOwnerThatSitsOnAMessageIsToldFromOneThatIsFull() {
         holdTheEntry(1);
@@ -149,38 +108,5 @@ class LaneSurveyTest {
                 .extracting(
                         lane -> lane.value().watermark(), lane -> lane.value().reason())
                 .containsExactly(tuple(END, Reason.DONE), tuple(FIRST, Reason.NO_OWNER));
-    }
-
-    private void holdTheEntry(long member) {
-        report(member, Ranges.ALL, null, Requests.NONE);
-        dispatcher.onOwnersStored(true, now);
-        dispatcher.onRead(Reader.HEAD, List.of(new LogEntry<>(FIRST, HashRange.ALL, 1, 1, 1, "")), END, now);
-    }
-
-    /** Claims under the newest assignment. Unless {@code acked} is null, the member has been handed the entry. */
-    private void report(long member, Ranges claims, Offset acked, Requests requests) {
-        SegmentNotice last = notices.get(member);
-        List<SegmentReport.Progress> progress = acked == null
-                ? List.of()
-                : List.of(new SegmentReport.Progress(last.runs().get(0).id(), Ranges.ALL, acked, END));
-        Epoch epoch = new Epoch(0, 1, ++revision);
-        long seen = last == null ? 0 : last.number();
-        dispatcher.onReport(
-                member,
-                member,
-                new SegmentReport(1, now, true, seen, epoch, claims, progress, requests, 1 << 20, false),
-                now);
-        while (storing) {
-            storing = false;
-            dispatcher.onWatermarksStored(true, now);
-        }
-    }
-
-    private LaneState at(int hash) {
-        return dispatcher.lanes(now).stream()
-                .filter(lane -> lane.range().contains(hash))
-                .findFirst()
-                .orElseThrow()
-                .value();
     }
 }

@@ -101,7 +101,7 @@ public final class Delivery<M> {
 
     /** Whether a message that was handed over is still this member's to finish. */
     boolean isGood(int index, int hash) {
-        return run.wasHanded(routed(hash), offsetOf(index)) || (cap != null && !lost);
+        return run.wasHanded(routed(hash), offsetOf(index));
     }
 
     boolean wasHandedAfter(int index) {
@@ -121,12 +121,27 @@ public final class Delivery<M> {
         return before(index < lastHeld ? index + 1 : next);
     }
 
+    /** The message is made first: if that fails, no acknowledgement must cover it. */
     M take() {
+        M message = requireNonNull(batch)
+                .message(next, this, session.failuresOf(firstChunk == null ? start : firstChunk, next));
         lastHanded = next++;
         heldBefore = lastHeld;
         lastHeld = lastHanded;
-        return requireNonNull(batch)
-                .message(lastHanded, this, session.failuresOf(firstChunk == null ? start : firstChunk, lastHanded));
+        return message;
+    }
+
+    /** Returns what has not been handed over, under a new ticket. Nothing more comes from this one. */
+    Delivery<M> rest(long newTicket) {
+        Delivery<M> rest = new Delivery<>(newTicket, session, run, requireNonNull(batch), cap, arrivedAtMillis);
+        rest.next = next;
+        close();
+        return rest;
+    }
+
+    /** Returns where a key goes back to if a message fails: the chunked messages that follow it must come again whole. */
+    Offset retryPointOf(int index) {
+        return cap == null ? offsetOf(index) : cap.min(offsetOf(index));
     }
 
     /** Only right after {@link #take}. */
@@ -145,6 +160,7 @@ public final class Delivery<M> {
     /** Tells the run how far this entry has been handed over. */
     void recordHanded() {
         run.handed = run.handed.max(before(next));
+        run.reached = run.reached.max(pointAt(next));
     }
 
     void close() {
@@ -172,9 +188,12 @@ public final class Delivery<M> {
     }
 
     private Offset before(int index) {
-        Offset point = index == size
+        return cap == null ? pointAt(index) : cap.min(pointAt(index));
+    }
+
+    private Offset pointAt(int index) {
+        return index == size
                 ? Offset.after(start.ledger(), start.entry())
                 : new Offset(start.ledger(), start.entry(), index);
-        return cap == null ? point : cap.min(point);
     }
 }

@@ -6,11 +6,14 @@ import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,8 +50,10 @@ public final class Inbox<M> {
     private long tickets;
     private long prefetchedMessages;
 
-    /** Everything up to this ticket that was unacknowledged then has been given back. */
-    private long rewoundTicket;
+    private final GivenBack<M> givenBack = new GivenBack<>();
+
+    /** The entries of segments that have no lease. They wait aside, so that the other segments' can pass. */
+    private final Map<SegmentSession<M>, List<Delivery<M>>> parked = new HashMap<>();
 
     /** The last segment that was seen to have used up its credit. */
     private @Nullable SegmentSession<M> filled;
@@ -68,10 +73,11 @@ public final class Inbox<M> {
             meter.onWaiting(nowMillis);
             return null;
         }
-        if (!head.isStarted()) {
+        boolean started = head.isStarted();
+        M message = head.take();
+        if (!started) {
             unacknowledged.add(head);
         }
-        M message = head.take();
         handedMessages++;
         if (meter.onHanded(nowMillis)) {
             meter.sample(head.session.segmentId, head.hashOfLastHanded());
@@ -123,14 +129,19 @@ public final class Inbox<M> {
 
     /** Acknowledges a message and everything that was handed over before it, at once or when a transaction commits. */
     public void acknowledge(long ticket, int index, @Nullable Transaction transaction, long nowMillis) {
-        if (transaction == null && ackQueue.isEmpty()) {
-            apply(ticket, index, nowMillis);
-            return;
+        if (!ackQueue.isEmpty()) {
+            ackQueue.settle(nowMillis);
         }
-        ackQueue.settle(nowMillis);
         Delivery<M> oldest = unacknowledged.peek();
-        if (ticket <= rewoundTicket && transaction != null) {
-            transaction.fail("the message was handed over before an earlier transaction failed, and will come again");
+        if (givenBack.covers(ticket)) {
+            if (transaction == null) {
+                givenBack.acknowledge(ticket, index, nowMillis);
+            } else {
+                transaction.fail(
+                        "the message was handed over before an earlier transaction failed, and will come again");
+            }
+        } else if (transaction == null && ackQueue.isEmpty()) {
+            apply(ticket, index, nowMillis);
         } else if (oldest != null) {
             ackQueue.add(ticket, index, transaction);
             ackQueue.settle(nowMillis);
@@ -152,7 +163,8 @@ public final class Inbox<M> {
             return true;
         }
         Attempt attempt = new Attempt(delivery.routed(hash), delivery.offsetOf(index), failures);
-        if (!delivery.session.retry(new Requests.Retry(delivery.run.id, attempt, delayMillis), nowMillis)) {
+        Requests.Retry retry = new Requests.Retry(delivery.run.id, attempt, delayMillis);
+        if (!delivery.session.retry(retry, delivery.retryPointOf(index), nowMillis)) {
             return false;
         }
         delivery.onFailed(index);
@@ -171,14 +183,57 @@ public final class Inbox<M> {
 
     void add(SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap, long nowMillis) {
         run.prefetched++;
-        prefetchedMessages += batch.size();
-        prefetched.add(new Delivery<>(++tickets, session, run, batch, cap, nowMillis));
-        if (session.credit.isFull()) {
-            filled = session;
+        Delivery<M> delivery = new Delivery<>(++tickets, session, run, batch, cap, nowMillis);
+        List<Delivery<M>> aside = parked.get(session);
+        if (aside == null) {
+            enqueue(delivery, nowMillis);
+        } else {
+            aside.add(delivery);
+        }
+    }
+
+    private void enqueue(Delivery<M> delivery, long nowMillis) {
+        prefetchedMessages += delivery.size;
+        prefetched.add(delivery);
+        if (delivery.session.credit.isFull()) {
+            filled = delivery.session;
         }
         if (prefetched.size() == 1) {
             skipSpent(nowMillis);
         }
+    }
+
+    /** Sets aside what a segment has prefetched, and what it still gets. Returns false if that is so already. */
+    boolean park(SegmentSession<M> session, long nowMillis) {
+        if (parked.containsKey(session)) {
+            return false;
+        }
+        recordProgress();
+        List<Delivery<M>> aside = new ArrayList<>();
+        withdraw(session, delivery -> aside.add(delivery.isStarted() ? delivery.rest(delivery.ticket) : delivery));
+        parked.put(session, aside);
+        releaseDone(nowMillis);
+        skipSpent(nowMillis);
+        return true;
+    }
+
+    /** Puts a segment's parked entries at the end of the queue, so they take new tickets. */
+    void unpark(SegmentSession<M> session, long nowMillis) {
+        List<Delivery<M>> aside = parked.remove(session);
+        if (aside != null) {
+            aside.forEach(delivery -> enqueue(delivery.rest(++tickets), nowMillis));
+        }
+    }
+
+    private void withdraw(SegmentSession<M> session, Consumer<Delivery<M>> action) {
+        prefetched.removeIf(delivery -> {
+            if (delivery.session.equals(session)) {
+                prefetchedMessages -= delivery.size;
+                action.accept(delivery);
+                return true;
+            }
+            return false;
+        });
     }
 
     void apply(long ticket, int index, long nowMillis) {
@@ -228,7 +283,7 @@ public final class Inbox<M> {
     void rewind(long nowMillis) {
         Set<SegmentSession<M>> sessions = new LinkedHashSet<>();
         unacknowledged.forEach(delivery -> sessions.add(delivery.session));
-        rewoundTicket = unacknowledged.isEmpty() ? rewoundTicket : unacknowledged.getLast().ticket;
+        givenBack.replace(List.copyOf(unacknowledged));
         sessions.forEach(session -> session.stopAll(nowMillis));
         recordProgress();
         unacknowledged.removeIf(delivery -> sessions.contains(delivery.session));
@@ -253,13 +308,8 @@ public final class Inbox<M> {
 
     /** Drops what a segment has prefetched. Its runs must have been stopped. */
     void drop(SegmentSession<M> session, long nowMillis) {
-        prefetched.removeIf(delivery -> {
-            if (delivery.session.equals(session)) {
-                retire(delivery);
-                return true;
-            }
-            return false;
-        });
+        withdraw(session, this::retire);
+        Optional.ofNullable(parked.remove(session)).ifPresent(aside -> aside.forEach(this::retire));
         releaseDone(nowMillis);
         skipSpent(nowMillis);
     }
@@ -272,6 +322,7 @@ public final class Inbox<M> {
                 // It had nothing for us, yet its run has passed it only once all before it is acknowledged.
                 unacknowledged.add(head);
             }
+            prefetchedMessages -= head.size;
             retire(head);
             releaseDone(nowMillis);
             head.session.onConsumed(nowMillis);
@@ -286,7 +337,6 @@ public final class Inbox<M> {
     private void retire(Delivery<M> delivery) {
         delivery.close();
         delivery.run.prefetched--;
-        prefetchedMessages -= delivery.size;
         delivery.session.credit.giveBack(delivery.permits, delivery.cost);
     }
 }

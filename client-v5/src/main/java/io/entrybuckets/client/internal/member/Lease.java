@@ -11,6 +11,10 @@ final class Lease {
     private static final int FIRST_RENEWAL_MILLIS = 200;
 
     private long untilMillis = Time.LONG_AGO;
+
+    /** The end of the last lease of any session. The dispatcher keeps the member's lanes at least until then. */
+    private long heldUntilMillis = Time.NEVER;
+
     private long renewAtMillis = Time.NEVER;
     private long noticeWantedSinceMillis = Time.LONG_AGO;
 
@@ -27,6 +31,11 @@ final class Lease {
         return untilMillis != Time.LONG_AGO;
     }
 
+    /** Whether the member's lanes may have gone to another member without its having heard. */
+    boolean hasLapsed(long nowMillis) {
+        return heldUntilMillis <= nowMillis;
+    }
+
     /** Returns whether the notice has prolonged a lease that was still running. */
     boolean onNotice(SegmentNotice notice, long nowMillis) {
         if (nowMillis >= notice.leaseUntilMillis()) {
@@ -34,6 +43,7 @@ final class Lease {
         }
         boolean prolonged = isValid(nowMillis) && untilMillis < notice.leaseUntilMillis();
         untilMillis = notice.leaseUntilMillis();
+        heldUntilMillis = untilMillis;
         return prolonged;
     }
 

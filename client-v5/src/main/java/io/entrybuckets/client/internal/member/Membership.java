@@ -75,12 +75,13 @@ public final class Membership<M> {
 
     /** Returns what the application must be told of its keys before it gets another message, or null. */
     public Ownership.@Nullable Change nextChange() {
-        return closed ? ownership.last(false) : ownership.next();
+        long nowMillis = transport.nowMillis();
+        return closed ? ownership.last(false, nowMillis) : ownership.next(nowMillis);
     }
 
     /** As {@link #nextChange}, for a consumer that is closing or has failed: until it has been told of all its keys. */
     public Ownership.@Nullable Change lastChange(boolean graceful) {
-        return ownership.last(graceful && !closed);
+        return ownership.last(graceful && !closed, transport.nowMillis());
     }
 
     /** Whether it has been closed, and the application has nothing more to hear of it. */

@@ -8,6 +8,7 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.Holdings;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -50,16 +51,38 @@ public final class Ownership {
     private KeySpace undecided = KeySpace.NONE;
 
     private KeySpace flowing = KeySpace.NONE;
+
+    /** The keys that each segment is asked to keep from others, which it does only while the member has a lease. */
+    private final Map<SegmentSession<?>, KeySpace> guarded = new HashMap<>();
+
     private @Nullable Change next;
 
     Ownership(long partition) {
         this.partition = partition;
     }
 
-    /** Returns what the application must be told before its next message, or null. */
+    /**
+     * Returns what the application must be told before its next message, or null. Keys without a lease wait: the next
+     * notice will say whether they are revoked or lost.
+     */
     @Nullable
-    Change next() {
-        return next;
+    Change next(long nowMillis) {
+        if (next == null || next.kind() != Kind.REVOKED) {
+            return next;
+        }
+        KeySpace revoked = next.keys().minus(unguarded(nowMillis));
+        return revoked.isEmpty() ? assignment() : new Change(Kind.REVOKED, partition, revoked);
+    }
+
+    boolean hasNews() {
+        return next != null;
+    }
+
+    private KeySpace unguarded(long nowMillis) {
+        return guarded.entrySet().stream()
+                .filter(keys -> keys.getKey().hasLapsed(nowMillis))
+                .map(Map.Entry::getValue)
+                .reduce(KeySpace.NONE, KeySpace::union);
     }
 
     void onTold(Change change) {
@@ -72,8 +95,8 @@ public final class Ownership {
 
     /** The member is about to leave, or has been stopped by an error. */
     @Nullable
-    Change last(boolean graceful) {
-        KeySpace gone = graceful ? lost.intersect(announced) : announced;
+    Change last(boolean graceful, long nowMillis) {
+        KeySpace gone = graceful ? lost.union(unguarded(nowMillis)).intersect(announced) : announced;
         if (!gone.isEmpty()) {
             return new Change(Kind.LOST, partition, gone);
         }
@@ -90,8 +113,8 @@ public final class Ownership {
         secure = KeySpace.NONE;
         undecided = KeySpace.NONE;
         flowing = KeySpace.NONE;
+        guarded.clear();
         KeySpace taken = KeySpace.NONE;
-
         long deadlineMillis = Time.NEVER;
         boolean holdsClaims = sessions.values().stream().allMatch(SegmentSession::holdsClaims);
         for (SegmentSession<?> session : sessions.values()) {
@@ -107,6 +130,7 @@ public final class Ownership {
             secure = secure.union(
                     live.intersect(KeySpace.of(segment, holdings.held().minus(holdings.revoking()))));
             flowing = flowing.union(live.intersect(KeySpace.of(segment, session.flowing())));
+            guarded.put(session, reached.intersect(KeySpace.of(segment, session.retained())));
             KeySpace gone = reached.intersect(KeySpace.of(segment, session.takeLost()));
             if (!gone.isEmpty()) {
                 KeySpace movedOn = heldInDescendants(layout, segment, sessions).minus(live);
@@ -135,14 +159,18 @@ public final class Ownership {
 
     private void decide() {
         KeySpace revoked = announced.minus(secure).minus(undecided);
-        KeySpace assigned = flowing.intersect(secure).minus(announced);
         if (!lost.isEmpty()) {
             next = new Change(Kind.LOST, partition, lost);
         } else if (!revoked.isEmpty()) {
             next = new Change(Kind.REVOKED, partition, revoked);
         } else {
-            next = assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, partition, assigned);
+            next = assignment();
         }
+    }
+
+    private @Nullable Change assignment() {
+        KeySpace assigned = flowing.intersect(secure).minus(announced);
+        return assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, partition, assigned);
     }
 
     /** Returns the keys that have yet to come through some ancestor, unless that is only waiting for this member. */

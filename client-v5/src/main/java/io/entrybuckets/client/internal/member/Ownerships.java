@@ -18,19 +18,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ownerships {
     private final SortedMap<Long, Ownership> byPartition = new TreeMap<>();
-    private Ownership.@Nullable Change next;
 
-    Ownership.@Nullable Change next() {
-        return next;
+    /** Spares the hand-over of each message a look at every partition. */
+    private boolean hasNews;
+
+    Ownership.@Nullable Change next(long nowMillis) {
+        return hasNews ? first(ownership -> ownership.next(nowMillis)) : null;
     }
 
-    Ownership.@Nullable Change last(boolean graceful) {
-        return first(ownership -> ownership.last(graceful));
+    Ownership.@Nullable Change last(boolean graceful, long nowMillis) {
+        return first(ownership -> ownership.last(graceful, nowMillis));
     }
 
     void onTold(Ownership.Change change) {
         requireNonNull(byPartition.get(change.partition())).onTold(change);
-        next = first(Ownership::next);
+        lookForNews();
     }
 
     /** See {@link Ownership#update}. */
@@ -51,8 +53,12 @@ final class Ownerships {
             Map<Long, SegmentSession<?>> its = grouped.getOrDefault(part.getKey(), Map.of());
             deadlineMillis = Math.min(deadlineMillis, part.getValue().update(layout, assignment, gate, its, nowMillis));
         }
-        next = first(Ownership::next);
+        lookForNews();
         return deadlineMillis;
+    }
+
+    private void lookForNews() {
+        hasNews = byPartition.values().stream().anyMatch(Ownership::hasNews);
     }
 
     private Ownership.@Nullable Change first(Function<Ownership, Ownership.@Nullable Change> changeOf) {

@@ -4,7 +4,7 @@ package io.entrybuckets.client.internal.member;
  * How many bytes a member asks one dispatcher for, ahead of its application.
  *
  * <p>A lease renewal travels behind the entries. Over a slow link, or to a starved process, a full window takes longer than a
- * lease, and the member would drop it and fetch it again without end. So a lapsed lease shrinks the window, and prompt
+ * lease, and the member would keep having to stop and wait for one. So a lapsed lease shrinks the window, and prompt
  * renewals restore it.
  */
 final class PrefetchWindow {

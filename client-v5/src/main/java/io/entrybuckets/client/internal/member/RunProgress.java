@@ -7,12 +7,21 @@ import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** How far the application has come in one run, including the ranges that have been stopped in it. */
 final class RunProgress {
-    /** Ranges in which nothing more of this run is handed over. Acknowledgements still count, up to {@code handed}. */
-    private record Stopped(Ranges ranges, Offset watermark, Offset handed) {}
+    /**
+     * Ranges in which nothing more of this run is handed over. Acknowledgements still count, up to {@code handed}.
+     *
+     * @param reached see {@link RunProgress#reached}
+     */
+    private record Stopped(Ranges ranges, Offset watermark, Offset handed, Offset reached) {
+        Stopped in(Ranges others) {
+            return new Stopped(others, watermark, handed, reached);
+        }
+    }
 
     final long id;
     final Offset start;
@@ -23,6 +32,9 @@ final class RunProgress {
     Offset handed = Offset.START;
     Offset acked = Offset.START;
 
+    /** How far the application really got. Between the chunks of a message, {@link #handed} stays at the first. */
+    Offset reached = Offset.START;
+
     /** How many of its entries wait in the inbox. */
     int prefetched;
 
@@ -30,6 +42,9 @@ final class RunProgress {
     private Offset watermark;
 
     private final List<Stopped> stopped = new ArrayList<>();
+
+    /** What was stopped when a transaction failed, as it was before it went back. */
+    private final List<Stopped> givenBack = new ArrayList<>();
 
     /** Nothing of {@code excluded} is ever handed over or reported in this run. */
     RunProgress(SegmentNotice.Run run, Ranges excluded) {
@@ -43,7 +58,7 @@ final class RunProgress {
     void restrictTo(Ranges allowed) {
         Ranges leaving = flowing.minus(allowed);
         if (!leaving.isEmpty()) {
-            stopped.add(new Stopped(leaving, watermark, handed));
+            stopped.add(new Stopped(leaving, watermark, handed, reached));
             flowing = flowing.minus(leaving);
         }
     }
@@ -53,26 +68,54 @@ final class RunProgress {
         restrictTo(Ranges.ALL.minus(ranges));
         for (Stopped part : List.copyOf(stopped)) {
             Ranges within = part.ranges().intersect(ranges);
-            if (!within.isEmpty() && to.isBefore(part.handed())) {
+            if (!within.isEmpty() && to.isBefore(part.reached())) {
+                Offset handedNow = to.min(part.handed());
                 stopped.remove(part);
-                stopped.add(new Stopped(part.ranges().minus(ranges), part.watermark(), part.handed()));
-                stopped.add(new Stopped(within, part.watermark(), to));
+                stopped.add(part.in(part.ranges().minus(ranges)));
+                stopped.add(new Stopped(within, part.watermark(), handedNow, handedNow));
             }
         }
         stopped.removeIf(part -> part.ranges().isEmpty());
     }
 
+    /** Takes back all that is unacknowledged, for a transaction that has failed. The run has been stopped. */
+    void giveBack() {
+        stopped.stream()
+                .filter(part -> acked.max(part.watermark()).isBefore(part.handed()))
+                .forEach(givenBack::add);
+        rewind(Ranges.ALL, acked);
+    }
+
+    /** Acknowledges what was given back, up to a point. Returns whether that is news. */
+    boolean acknowledgeGivenBack(Offset point) {
+        List<Stopped> before = List.copyOf(givenBack);
+        givenBack.replaceAll(part -> new Stopped(
+                part.ranges(), part.watermark().max(point.min(part.handed())), part.handed(), part.reached()));
+        return !before.equals(givenBack);
+    }
+
+    /** No more of what was given back will be acknowledged. What has been is still reported. */
+    void forgetGivenBack() {
+        givenBack.replaceAll(part -> new Stopped(part.ranges(), part.watermark(), part.watermark(), part.watermark()));
+    }
+
     /** Drops ranges that have had another owner since, so that this run no longer speaks for them. */
     void forget(Ranges ranges) {
         flowing = flowing.minus(ranges);
-        stopped.replaceAll(part -> new Stopped(part.ranges().minus(ranges), part.watermark(), part.handed()));
-        stopped.removeIf(part -> part.ranges().isEmpty());
+        narrow(part -> part.ranges().minus(ranges));
+    }
+
+    private void narrow(Function<Stopped, Ranges> kept) {
+        for (List<Stopped> parts : List.of(stopped, givenBack)) {
+            parts.replaceAll(part -> part.in(kept.apply(part)));
+            parts.removeIf(part -> part.ranges().isEmpty());
+        }
     }
 
     /** Whether a message that this run has handed over still counts as handed. */
     boolean wasHanded(int hash, Offset message) {
         return flowing.contains(hash)
-                || stopped.stream().anyMatch(part -> part.ranges().contains(hash) && message.isBefore(part.handed()));
+                || stopped.stream().anyMatch(part -> part.ranges().contains(hash) && message.isBefore(part.reached()));
     }
 
     /** Adds the progress that this run would have made if it were acknowledged up to a point. */
@@ -81,9 +124,9 @@ final class RunProgress {
             out.add(new SegmentReport.Progress(id, flowing, point, point));
         }
         for (Stopped part : stopped) {
-            Offset reached = point.min(part.handed());
-            if (acked.max(part.watermark()).isBefore(reached)) {
-                out.add(new SegmentReport.Progress(id, part.ranges(), reached, reached));
+            Offset end = point.min(part.handed());
+            if (acked.max(part.watermark()).isBefore(end)) {
+                out.add(new SegmentReport.Progress(id, part.ranges(), end, end));
             }
         }
     }
@@ -94,20 +137,19 @@ final class RunProgress {
 
     /** Forgets the stopped ranges that the member no longer holds, or for which a later run now speaks. */
     void forgetSettled(SegmentNotice notice) {
-        stopped.replaceAll(part -> {
+        narrow(part -> {
             Ranges open = part.ranges().intersect(notice.held());
             for (SegmentNotice.Run run : notice.runs()) {
-                if (!run.watermark().isBefore(part.handed())) {
+                if (!run.watermark().isBefore(part.reached())) {
                     open = open.minus(run.ranges());
                 }
             }
-            return new Stopped(open, part.watermark(), part.handed());
+            return open;
         });
-        stopped.removeIf(part -> part.ranges().isEmpty());
     }
 
     boolean isOver() {
-        return flowing.isEmpty() && stopped.isEmpty();
+        return flowing.isEmpty() && stopped.isEmpty() && givenBack.isEmpty();
     }
 
     /**
@@ -120,18 +162,21 @@ final class RunProgress {
             out.add(new SegmentReport.Progress(id, flowing, acked.max(watermark), handed.max(watermark)));
         }
         for (Stopped part : stopped) {
-            Offset reached = part.handed().max(part.watermark());
+            Offset end = part.handed().max(part.watermark());
             Offset done = acked.min(part.handed()).max(part.watermark());
-            Ranges open = done.isBefore(reached)
+            Ranges open = done.isBefore(end)
                     ? Ranges.of(
                             part.ranges().list().stream().filter(unacknowledged).toList())
                     : Ranges.NONE;
             if (!open.isEmpty()) {
-                out.add(new SegmentReport.Progress(id, open, done, reached));
+                out.add(new SegmentReport.Progress(id, open, done, end));
             }
             if (!open.equals(part.ranges())) {
-                out.add(new SegmentReport.Progress(id, part.ranges().minus(open), reached, reached));
+                out.add(new SegmentReport.Progress(id, part.ranges().minus(open), end, end));
             }
         }
+        // Even without news: the dispatcher heeds a run only for as long as reports speak of it.
+        givenBack.forEach(
+                part -> out.add(new SegmentReport.Progress(id, part.ranges(), part.watermark(), part.watermark())));
     }
 }

@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A member's conversation with the dispatcher of one segment.
  *
- * <p>A reconnect, a flip and a lapsed lease are all the same step, {@link #restart}: drop what was prefetched, report
- * what was handed, and go on from there in new runs.
+ * <p>A reconnect and a flip are the same step, {@link #restart}: drop what was prefetched, report what was handed, and go
+ * on from there in new runs. A lapsed lease only pauses: the notice that renews it also says which lanes are left.
  */
 final class SegmentSession<M> {
     final long segmentId;
@@ -251,6 +251,9 @@ final class SegmentSession<M> {
             credit.window.onRenewed(nowMillis - Lease.askedAtMillis(next), next.leaseMillis());
         }
         followRuns(next, nowMillis);
+        if (hasLease(nowMillis)) {
+            inbox.unpark(this, nowMillis);
+        }
         // The dispatcher waits to hear how far the application got in what it has just stopped.
         if (!flowing.covers(flowingBefore) || !revokingBefore.covers(holdings.revoking()) || !gone.isEmpty()) {
             report(false, nowMillis);
@@ -383,19 +386,23 @@ final class SegmentSession<M> {
         return lease.isValid(nowMillis);
     }
 
+    boolean hasLapsed(long nowMillis) {
+        return lease.hasLapsed(nowMillis);
+    }
+
     int failuresOf(Offset entry, int index) {
         return retries.failuresOf(entry, index);
     }
 
-    /** Returns false if too many hashes wait already. */
-    boolean retry(Requests.Retry retry, long nowMillis) {
+    /** Takes a hash back to a point. Returns false if too many hashes wait already. */
+    boolean retry(Requests.Retry retry, Offset from, long nowMillis) {
         Attempt attempt = retry.attempt();
         if (!retries.hasRoomFor(attempt.hash())) {
             return false;
         }
         inbox.recordProgress();
         retries.ask(retry);
-        runs.values().forEach(run -> run.rewind(attempt.ranges(), attempt.message()));
+        runs.values().forEach(run -> run.rewind(attempt.ranges(), from));
         chunks.restrictTo(Ranges.ALL.minus(attempt.ranges()));
         inbox.skipSpent(nowMillis);
         report(false, nowMillis);
@@ -404,7 +411,7 @@ final class SegmentSession<M> {
 
     /** Goes back to what is acknowledged. The runs have been stopped. */
     void rewind(long nowMillis) {
-        runs.values().forEach(run -> run.rewind(Ranges.ALL, run.acked));
+        runs.values().forEach(RunProgress::giveBack);
         restart(nowMillis);
     }
 
@@ -416,18 +423,21 @@ final class SegmentSession<M> {
         transport.wakeAt(millis);
     }
 
-    /** Returns whether messages may be handed over. If not, this segment's have left the inbox. */
+    /** Returns whether messages may be handed over. If not, this segment's have left the inbox's queue. */
     boolean checkLease(long nowMillis) {
         if (hasLease(nowMillis)) {
             return true;
         }
-        inbox.leaseLosses++;
-        credit.window.onLeaseLapsed();
-        transport.warn(
-                segmentId,
-                "the lease has run out, as this process or the broker has stalled. Nothing more is handed over until"
-                        + " the broker grants another; unacknowledged messages may go to another member");
-        restart(nowMillis);
+        // Dropping them would not do: an entry that takes longer than a lease to arrive would never be handed over.
+        if (inbox.park(this, nowMillis)) {
+            inbox.leaseLosses++;
+            credit.window.onLeaseLapsed();
+            transport.warn(
+                    segmentId,
+                    "the lease has run out, as this process, the broker or the link between them is slow. Nothing more"
+                            + " is handed over until the broker grants another; unacknowledged messages may go to"
+                            + " another member");
+        }
         return false;
     }
 

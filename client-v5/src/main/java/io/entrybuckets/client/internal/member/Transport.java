@@ -8,6 +8,8 @@ public interface Transport {
     /** Opens a link: Exclusive if {@code ranges} is the whole ring, and Key_Shared STICKY otherwise. */
     Link open(long segmentId, Identity.Role role, Ranges ranges);
 
+    long nowMillis();
+
     /** Has {@code onTick} called no later than this. */
     void wakeAt(long millis);
 

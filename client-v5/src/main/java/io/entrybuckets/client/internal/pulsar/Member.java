@@ -100,13 +100,24 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         return left;
     }
 
-    /** Gives the membership an event, from any thread. */
+    /** Gives the membership an event, from any thread. One that throws may be half applied, which ends the consumer. */
     void tell(Consumer<Membership<Message<T>>> event) {
         subscriber.receiver.run(() -> {
-            if (membership != null) {
-                event.accept(membership);
+            try {
+                if (membership != null) {
+                    event.accept(membership);
+                }
+            } catch (RuntimeException | Error fault) {
+                onFault(fault);
             }
         });
+    }
+
+    /** From any thread. */
+    void onFault(Throwable fault) {
+        subscriber.end(new PulsarClientException(
+                "Cannot go on with " + topic + ": " + fault + ". What was not handed over stays unacknowledged",
+                fault));
     }
 
     /** Returns the name of a partition, or of the topic for any other number. From any thread. */
@@ -133,12 +144,11 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         segmentNames = names;
         layout = next;
         subscriber.receiver.run(() -> {
-            if (membership != null) {
-                membership.onLayout(next, Receiver.nowMillis());
-            } else if (!leaving) {
+            if (membership == null && !leaving) {
                 membership = subscriber.receiver.add(this, inbox -> new Membership<>(settings(), next, inbox, this));
             }
         });
+        tell(present -> present.onLayout(next, Receiver.nowMillis()));
     }
 
     private MemberSettings settings() {
@@ -235,6 +245,11 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
     }
 
     // ---- The membership's other effects
+
+    @Override
+    public long nowMillis() {
+        return Receiver.nowMillis();
+    }
 
     @Override
     public void wakeAt(long millis) {

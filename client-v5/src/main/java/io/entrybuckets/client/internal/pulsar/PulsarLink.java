@@ -177,14 +177,24 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
                 deliver(EntryBatch.empty(start, metadata), run, count);
             } else if (Chunking.isChunk(metadata)) {
                 Chunk<Message<T>> chunk = Chunking.chunk(from, start, metadata, payload, encrypted);
-                member.tell(membership -> membership.onChunk(segmentId, this, run, count, chunk, Receiver.nowMillis()));
+                member.tell(membership -> {
+                    try {
+                        membership.onChunk(segmentId, this, run, count, chunk, Receiver.nowMillis());
+                    } catch (RuntimeException e) {
+                        onUnreadable(start, e);
+                    }
+                });
             } else {
                 deliver(new EntryBatch<>(from, start, null, metadata, payload, encrypted), run, count);
             }
         } catch (RuntimeException e) {
-            member.fail(
-                    segmentId, "entry " + start + " cannot be read (" + e.getMessage() + "). It stays unacknowledged");
+            onUnreadable(start, e);
         }
+    }
+
+    private void onUnreadable(Offset entry, RuntimeException cause) {
+        member.fail(
+                segmentId, "entry " + entry + " cannot be read (" + cause.getMessage() + "). It stays unacknowledged");
     }
 
     private void deliver(Batch<Message<T>> batch, long run, int count) {
@@ -193,9 +203,7 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     @Override
     public void onFault(Throwable fault) {
-        member.subscriber.end(new PulsarClientException(
-                "Cannot go on with " + segmentName + ": " + fault + ". What was not handed over stays unacknowledged",
-                fault));
+        member.onFault(fault);
     }
 
     @Override
