@@ -4,6 +4,7 @@ import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Child;
 import io.entrybuckets.testkit.Cluster;
 import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
@@ -24,6 +25,9 @@ final class Faults {
 
     /** Up to well over a lease, and over the metadata store's session. */
     private static final int MAX_FREEZE_MILLIS = 10_000;
+
+    private static final Duration SLOW_HANDLER = Duration.ofMillis(20);
+    private static final int SLOW_MILLIS = 4_000;
 
     private interface Action {
         void run() throws Exception;
@@ -52,7 +56,7 @@ final class Faults {
         scalable = flows.get(0).topic();
         offer(1, "kill a consumer", () -> killAndStart(anyFlow().child()));
         offer(1, "restart a consumer", () -> anyFlow().child().restart());
-        offer(2, "freeze a consumer", () -> freeze(anyFlow().child()));
+        offer(2, "freeze a consumer", () -> freeze(anyFlow().childToFreeze()));
         offer(2, "stall a consumer", () -> stall(anyFlow().anyWorker(random)));
         offer(4, "join or leave", () -> anyFlow().changeGroup(random));
         offer(1, "kill a broker", () -> killAndStart(loadedVictim()));
@@ -61,6 +65,7 @@ final class Faults {
         offer(2, "cut connections", () -> anyBroker().relay().cut());
         offer(1, "cut the clients' side", () -> anyBroker().relay().cutClientsOnly());
         offer(1, "cut the broker's side", () -> anyBroker().relay().cutBrokerOnly());
+        offer(2, "cut the broker's side under slow consumers", this::cutUnderSlowConsumers);
         offer(2, "unload", () -> cluster.admin().namespaces().unload("public/default"));
         offer(2, "split or merge", this::splitOrMerge);
         offer(1, "rebucket", this::rebucket);
@@ -119,6 +124,15 @@ final class Faults {
         worker.pause();
         Thread.sleep(random.nextInt(MAX_FREEZE_MILLIS));
         worker.resume();
+    }
+
+    /** Those who are cut off have messages prefetched and go on with them, while the others could take their keys. */
+    private void cutUnderSlowConsumers() throws Exception {
+        flows.forEach(flow -> flow.slowDown(SLOW_HANDLER));
+        Thread.sleep(SLOW_MILLIS);
+        cluster.brokers().forEach(broker -> broker.relay().cutBrokerOnly(number -> random.nextBoolean()));
+        Thread.sleep(SLOW_MILLIS);
+        flows.forEach(flow -> flow.slowDown(Duration.ZERO));
     }
 
     /** One whose session has expired may shut itself down, or live on without being registered. An operator restarts it. */

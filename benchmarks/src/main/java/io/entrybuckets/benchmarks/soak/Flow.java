@@ -44,6 +44,7 @@ final class Flow implements AutoCloseable {
     private final List<Worker> workers = new ArrayList<>();
     private final ChildConsumer child;
     private int joined;
+    private int freezes;
 
     private Flow(Cluster cluster, String topic, Producing producing) throws Exception {
         this.cluster = cluster;
@@ -89,6 +90,17 @@ final class Flow implements AutoCloseable {
         return child;
     }
 
+    /** Returns the child, which may thaw with a message in hand that has gone on to another consumer. */
+    Child childToFreeze() {
+        freezes++;
+        return child;
+    }
+
+    /** Has each member of this JVM take so long over a message. */
+    void slowDown(Duration delay) {
+        workers.forEach(worker -> worker.handlerDelay(delay));
+    }
+
     Worker anyWorker(Random random) {
         return workers.get(random.nextInt(workers.size()));
     }
@@ -104,7 +116,7 @@ final class Flow implements AutoCloseable {
         }
     }
 
-    /** Fails at once if a member has failed, or a key was out of order. */
+    /** Fails at once if a member has failed, or a key was out of order or at two consumers. */
     void awaitCaughtUp(Duration limit) throws Exception {
         try {
             checker.awaitCaughtUp(limit);
@@ -116,7 +128,7 @@ final class Flow implements AutoCloseable {
                 throw new AssertionError("A member of " + topic + " has failed", failure);
             });
         }
-        if (checker.verdict().reorderings() > 0 || !child.isAlive()) {
+        if (checker.verdict().assertOneAtATime(freezes).reorderings() > 0 || !child.isAlive()) {
             throw new AssertionError(
                     topic + (child.isAlive() ? "" : " has lost its child consumer") + ": " + checker.verdict());
         }

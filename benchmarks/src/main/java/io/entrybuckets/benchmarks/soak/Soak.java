@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
         exitCodeListHeading = "Exit status:%n",
         exitCodeList = {
             "0:all is well",
-            "1:something was lost, out of order or growing",
+            "1:something was lost, out of order, at two consumers at once, or growing",
             "2:bad arguments, or the run broke off"
         })
 public final class Soak implements Callable<Integer> {
@@ -98,7 +98,7 @@ public final class Soak implements Callable<Integer> {
         }
         boolean level = levels.report(System.out);
         System.out.printf(
-                "%nsoak %d %d: %d faults, nothing lost, nothing out of order%s%n",
+                "%nsoak %d %d: %d faults, nothing lost, nothing out of order, one consumer at a time%s%n",
                 minutes, seed, faults.count(), level ? "" : ", but something GROWS");
         return level;
     }
