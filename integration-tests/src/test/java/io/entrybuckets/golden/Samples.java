@@ -58,7 +58,8 @@ final class Samples {
                     ONE,
                     List.of(new Requests.Retry(81, ATTEMPT, 500)),
                     List.of(new Requests.PendingAck(
-                            TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END))))),
+                            TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END)))),
+                    false),
             1 << 22,
             false);
 

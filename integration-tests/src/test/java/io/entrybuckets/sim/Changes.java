@@ -168,13 +168,10 @@ final class Changes {
         }
     }
 
-    /**
-     * Moves every segment at one instant, which takes all their brokers. A replaced broker never hears of a seek, and
-     * goes on telling its members that a parent is finished: order is not promised across that.
-     */
+    /** Moves every segment at one instant, which takes all their brokers. A replaced broker never hears of it. */
     private void seek() {
         List<Segment> segments = world.topic.unpruned();
-        if (segments.stream().allMatch(segment -> segment.owner.isAvailable()) && !world.replacedBrokerHasMembers()) {
+        if (segments.stream().allMatch(segment -> segment.owner.isAvailable())) {
             int number = dice.percent(50) ? 0 : dice.between(0, producer.published());
             world.trace(() -> "SEEK to the topic's entry " + number);
             world.era++;

@@ -69,14 +69,13 @@ final class Checkpoints {
         return stored;
     }
 
-    /** Starts the writes that are due. */
-    void advance(long nowMillis) {
+    /** Starts the writes that are due, and returns whether one of the watermarks is among them. */
+    boolean advance(long nowMillis) {
         if (ownersDueAtMillis() <= nowMillis) {
             storingOwners = true;
             host.store(table.ownersToStore());
         }
         if (watermarksDueAtMillis() <= nowMillis) {
-
             compareAtMillis = Time.NEVER;
             Watermarks current = present.get();
             if (rewrite || proofDueAtMillis() <= nowMillis || !current.equals(stored)) {
@@ -84,8 +83,10 @@ final class Checkpoints {
                 beingStored = current;
                 writtenAtMillis = nowMillis;
                 host.store(current);
+                return true;
             }
         }
+        return false;
     }
 
     void onOwnersStored(boolean success, long nowMillis) {

@@ -2,7 +2,6 @@ package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.Holdings;
 import io.entrybuckets.proto.internal.wire.TransactionId;
@@ -69,11 +68,7 @@ final class Member<L> {
     /** When a watermark of its own last moved, or its session began. */
     long acknowledgedAtMillis;
 
-    /** The member's own time of the request for a lease that awaits an answer. */
-    long leaseAskedAtMillis = Time.NEVER;
-
-    /** The end of its lease, on its own clock. */
-    long leaseUntilMillis = Time.LONG_AGO;
+    Lease lease = new Lease();
 
     Member(long id) {
         this.id = id;
@@ -89,6 +84,11 @@ final class Member<L> {
             // A consumer stops handing over what it has prefetched before it begins a session.
             stranded = Stranded.NONE;
         }
+        if (instance != newInstance) {
+            // Another process has another clock.
+            lease = new Lease();
+        }
+        lease.end();
         instance = newInstance;
         acknowledgedAtMillis = nowMillis;
         link = newLink;

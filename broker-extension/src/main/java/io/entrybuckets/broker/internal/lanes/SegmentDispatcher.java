@@ -146,6 +146,9 @@ public final class SegmentDispatcher<L, E> {
 
     public void onWatermarksStored(boolean success, long nowMillis) {
         checkpoints.onWatermarksStored(success, nowMillis);
+        boolean proves = success && checkpoints.isOwnerOfSegment(nowMillis);
+        members.values()
+                .forEach(member -> member.noticeDue |= member.lease.onWriteEnded(proves, settings.leaseMillis()));
         if (success) {
             pendingAcks.onStored(requireNonNull(checkpoints.stored()));
             tellThoseInTransactions();
@@ -258,7 +261,7 @@ public final class SegmentDispatcher<L, E> {
         member.creditBytes = report.creditBytes();
         expireAt(member, nowMillis + settings.leaseMillis());
         if (report.wantsLease()) {
-            member.leaseAskedAtMillis = report.sentAtMillis();
+            member.lease.ask(report.sentAtMillis(), report.requests().proof());
         }
     }
 
@@ -319,7 +322,9 @@ public final class SegmentDispatcher<L, E> {
             members.values().forEach(member -> member.noticeDue = true);
             deliver(nowMillis);
         }
-        checkpoints.advance(nowMillis);
+        if (checkpoints.advance(nowMillis)) {
+            members.values().forEach(member -> member.lease.onWriteBegun());
+        }
         occupancy.trackRetention(members.values());
     }
 
@@ -358,7 +363,7 @@ public final class SegmentDispatcher<L, E> {
                 handovers.release(member, member.held, Cause.LEASE_LOST, nowMillis);
                 member.claims = Ranges.NONE;
                 member.expiresAtMillis = Time.NEVER;
-                member.leaseAskedAtMillis = Time.NEVER;
+                member.lease.end();
                 claimsChanged = true;
             }
         }
@@ -374,9 +379,11 @@ public final class SegmentDispatcher<L, E> {
             if (link == null) {
                 continue;
             }
-            if (owner && member.leaseAskedAtMillis != Time.NEVER) {
-                member.leaseUntilMillis = member.leaseAskedAtMillis + settings.leaseMillis();
-                member.leaseAskedAtMillis = Time.NEVER;
+            // While no range has ended, whatever is called finished will come from a later write anyway.
+            if (member.lease.isAsked() && member.lease.wantsProof() && !ended.isEmpty()) {
+                checkpoints.writeSoon();
+            } else if (member.lease.isAsked() && owner) {
+                member.lease.grant(settings.leaseMillis());
                 member.noticeDue = true;
             }
             if (member.runs.size() > 1) {
@@ -386,7 +393,7 @@ public final class SegmentDispatcher<L, E> {
                 notify(member, link);
             }
             long sentBefore = member.bytesSent;
-            router.serve(member, link, owner, waiting);
+            router.serve(member, link, owner && member.lease.isGranted(), waiting);
             if (firstServed == null && member.bytesSent != sentBefore) {
                 firstServed = member;
             }
@@ -424,7 +431,7 @@ public final class SegmentDispatcher<L, E> {
                         member.session,
                         ++member.notices,
                         member.entriesSent,
-                        member.leaseUntilMillis,
+                        member.lease.untilMillis(),
                         settings.leaseMillis(),
                         holdingsOf(member),
                         runs,

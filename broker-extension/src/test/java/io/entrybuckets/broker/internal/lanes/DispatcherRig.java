@@ -43,6 +43,9 @@ abstract class DispatcherRig {
     /** The process behind the reports, if it is not the first with its member id. */
     long restarts;
 
+    /** Whether another broker has taken the segment, so that writes fail. */
+    boolean fenced;
+
     private Owners owners = Owners.NONE;
     private boolean storing;
 
@@ -87,7 +90,7 @@ abstract class DispatcherRig {
                 now);
         while (storing) {
             storing = false;
-            dispatcher.onWatermarksStored(true, now);
+            dispatcher.onWatermarksStored(!fenced, now);
         }
     }
 

@@ -82,7 +82,7 @@ class LaneSurveyTest extends DispatcherRig {
 
     @Test
     void aGatedLaneNamesTheMemberThatWaitsForIt() {
-        report(1, Ranges.NONE, null, new Requests(Ranges.NONE, Ranges.NONE, LOW, List.of(), List.of()));
+        report(1, Ranges.NONE, null, new Requests(Ranges.NONE, Ranges.NONE, LOW, List.of(), List.of(), false));
 
         assertThat(at(5)).isEqualTo(new LaneState(0, 1, FIRST, Reason.GATE, null));
         assertThat(at(0x8000).reason()).isEqualTo(Reason.NO_OWNER);
@@ -92,7 +92,11 @@ class LaneSurveyTest extends DispatcherRig {
     void aRetryIsALaneOneHashWide() {
         holdTheEntry(1);
         var retry = new Requests.Retry(notices.get(1L).runs().get(0).id(), new Attempt(5, FIRST, 3), 2_000);
-        report(1, Ranges.ALL, FIRST, new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(retry), List.of()));
+        report(
+                1,
+                Ranges.ALL,
+                FIRST,
+                new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(retry), List.of(), false));
         now += 500;
 
         assertThat(at(5)).isEqualTo(new LaneState(1, 0, FIRST, Reason.RETRY, new Snapshot.Retry(3, 1_500)));

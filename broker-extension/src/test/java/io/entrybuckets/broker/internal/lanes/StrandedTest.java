@@ -48,7 +48,7 @@ class StrandedTest extends DispatcherRig {
     @Test
     void lanesWhoseStateAListenerKeepsWaitToo() {
         holdTheEntry(1);
-        report(1, Ranges.ALL, END, new Requests(LOW, Ranges.NONE, Ranges.NONE, List.of(), List.of()));
+        report(1, Ranges.ALL, END, new Requests(LOW, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false));
 
         dispatcher.onClosed(1L, 1, now);
         report(2, Ranges.ALL, null, Requests.NONE);

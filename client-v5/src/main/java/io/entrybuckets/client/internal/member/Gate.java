@@ -18,16 +18,24 @@ import java.util.TreeSet;
  * word between brokers, and a coordinator that is wrong cannot open it. A pruned ancestor is done; silence is not.
  *
  * <p>A seek undoes what was done, and a member may hear of it late or never. So an answer opens a child only if it was
- * asked for after the member met the child's present incarnation: a seek since then would have replaced that too.
+ * proven after the member met the child's present incarnation: a seek since then would have replaced that too.
  */
 final class Gate {
-    private record Answer(Ranges finished, long askedAtMillis) {}
+    private record Answer(Ranges finished, Ranges proven, long asOfMillis) {
+        static final Answer NONE = new Answer(Ranges.NONE, Ranges.NONE, Time.LONG_AGO);
+    }
 
     private final SortedMap<Long, Answer> answers = new TreeMap<>();
     private long soughtAtMillis = Time.LONG_AGO;
 
-    void learn(long segmentId, Ranges finished, long askedAtMillis) {
-        answers.put(segmentId, new Answer(finished, askedAtMillis));
+    /** A notice that proves less than an earlier one can take from what that one proved, and adds nothing to it. */
+    void learn(long segmentId, Ranges finished, long asOfMillis) {
+        Answer last = answers.getOrDefault(segmentId, Answer.NONE);
+        answers.put(
+                segmentId,
+                last.asOfMillis() <= asOfMillis
+                        ? new Answer(finished, finished, asOfMillis)
+                        : new Answer(finished, last.proven().intersect(finished), last.asOfMillis()));
     }
 
     /** Shuts every child, since a seek reaches the segments one by one. */
@@ -38,8 +46,7 @@ final class Gate {
 
     /** Returns what a segment's dispatcher has last called finished, however long ago. */
     Ranges finished(long segmentId) {
-        Answer answer = answers.get(segmentId);
-        return answer == null ? Ranges.NONE : answer.finished();
+        return answers.getOrDefault(segmentId, Answer.NONE).finished();
     }
 
     void forgetPruned(Layout layout) {
@@ -56,10 +63,13 @@ final class Gate {
         long sinceMillis = Math.max(metAtMillis, soughtAtMillis);
         Ranges open = ranges;
         for (long ancestor : layout.ancestors(segmentId)) {
-            Answer answer = answers.get(ancestor);
-            Ranges done = answer == null || answer.askedAtMillis() < sinceMillis ? Ranges.NONE : answer.finished();
+            Answer answer = answers.getOrDefault(ancestor, Answer.NONE);
+            Ranges done = answer.asOfMillis() < sinceMillis ? Ranges.NONE : answer.proven();
             if (!done.covers(ranges)) {
-                awaited.merge(ancestor, sinceMillis == Time.NEVER ? Time.LONG_AGO : sinceMillis, Math::max);
+                // Only an answer that is as late as the last one can add to it.
+                long wantedMillis =
+                        Math.max(answer.asOfMillis(), sinceMillis == Time.NEVER ? Time.LONG_AGO : sinceMillis);
+                awaited.merge(ancestor, wantedMillis, Math::max);
                 open = open.intersect(done);
             }
         }

@@ -16,7 +16,6 @@ final class Lease {
     private long heldUntilMillis = Time.NEVER;
 
     private long renewAtMillis = Time.NEVER;
-    private long noticeWantedSinceMillis = Time.LONG_AGO;
 
     /** Returns a time after which a notice was written: when its lease was asked for. */
     static long askedAtMillis(SegmentNotice notice) {
@@ -59,22 +58,11 @@ final class Lease {
         renewAtMillis = millis;
     }
 
-    /** Returns whether it takes a report now to get a notice that was asked for since then. */
-    boolean wantNoticeSince(long millis, @Nullable SegmentNotice last) {
-        if (millis <= noticeWantedSinceMillis) {
-            return false;
-        }
-        noticeWantedSinceMillis = millis;
-        return last == null || askedAtMillis(last) < millis;
-    }
-
     /** Returns whether a report that goes out now asks for a lease, and sets the time of the next. */
-    boolean onReport(@Nullable SegmentNotice last, long nowMillis) {
+    boolean onReport(@Nullable SegmentNotice last, boolean wantsProof, long nowMillis) {
         int renewalMillis = last == null ? FIRST_RENEWAL_MILLIS : last.leaseMillis() / RENEWALS_PER_LEASE;
         // It keeps asking until it is answered, because the broker reads only the newest of several reports.
-        boolean asks = last == null
-                || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis
-                || askedAtMillis(last) < noticeWantedSinceMillis;
+        boolean asks = last == null || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis || wantsProof;
         if (asks || renewAtMillis <= nowMillis) {
             renewAtMillis = nowMillis + renewalMillis;
         }

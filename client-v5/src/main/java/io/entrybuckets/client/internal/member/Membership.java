@@ -163,7 +163,7 @@ public final class Membership<M> {
                 gate.onSeek(nowMillis);
             }
             if (state.sealed() && state.equals(session.notice())) {
-                gate.learn(segmentId, state.finished(), Lease.askedAtMillis(state));
+                gate.learn(segmentId, state.finished(), session.trueAsOfMillis(state));
             }
         }
         reconcile(nowMillis);

@@ -45,6 +45,7 @@ final class SegmentSession<M> {
     private final Chunks<M> chunks = new Chunks<>();
     private final RetryRequests retries = new RetryRequests();
     private final Lease lease = new Lease();
+    private final Doubt doubt = new Doubt();
     private boolean hasSeenChunks;
 
     private Epoch epoch = Epoch.NONE;
@@ -196,11 +197,20 @@ final class SegmentSession<M> {
         }
     }
 
-    /** Asks for a notice, unless there is one that was asked for since then. */
+    /** Asks what is finished as of that time, unless it has done so. */
     void wantNoticeSince(long millis, long nowMillis) {
-        if (lease.wantNoticeSince(millis, notice)) {
+        long askAtMillis = doubt.raise(millis, nowMillis);
+        if (askAtMillis <= nowMillis) {
             report(false, nowMillis);
+        } else if (askAtMillis < reportAtMillis) {
+            reportAtMillis = askAtMillis;
+            transport.wakeAt(askAtMillis);
         }
+    }
+
+    /** Returns the time as of which a notice is known to be true of what is finished. */
+    long trueAsOfMillis(SegmentNotice told) {
+        return doubt.trueAsOfMillis(told);
     }
 
     // ---- From the network
@@ -503,7 +513,11 @@ final class SegmentSession<M> {
             lease.renewAt(Time.NEVER);
             return;
         }
-        boolean wantsLease = lease.onReport(notice, nowMillis);
+        boolean wantsProof = doubt.isOpen(notice);
+        boolean wantsLease = lease.onReport(notice, wantsProof, nowMillis);
+        if (wantsLease) {
+            doubt.onLeaseRequested(nowMillis);
+        }
         transport.wakeAt(lease.renewAtMillis());
 
         // Progress does not show a message that came between the chunks of another.
@@ -513,7 +527,8 @@ final class SegmentSession<M> {
                 paused,
                 gated,
                 retries.unanswered(),
-                inbox.ackQueue.pendingIn(this));
+                inbox.ackQueue.pendingIn(this),
+                wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session, nowMillis, wantsLease, seen, epoch, claims, progress(), requests, credit.grant(), leaving));

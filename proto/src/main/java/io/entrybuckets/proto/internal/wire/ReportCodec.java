@@ -69,6 +69,9 @@ public final class ReportCodec {
         Fields.write(requests.retained(), out::addRetained);
         Fields.write(requests.paused(), out::addPaused);
         Fields.write(requests.gated(), out::addGated);
+        if (requests.proof()) {
+            out.setWantsProof(true);
+        }
         for (Requests.Retry retry : requests.retries()) {
             Fields.write(
                     retry.attempt(),
@@ -96,7 +99,8 @@ public final class ReportCodec {
                 report.getPendingAcksList().stream()
                         .map(ack -> new Requests.PendingAck(
                                 Fields.read(ack.getTransaction()), ack.getRevision(), read(ack.getProgressesList())))
-                        .toList());
+                        .toList(),
+                report.isWantsProof());
         return new SegmentReport(
                 report.getSession(),
                 report.getSentAtMillis(),

@@ -10,10 +10,17 @@ import java.util.List;
  * @param retained ranges that must be neither released nor called finished yet, short of the revoke deadline
  * @param paused claimed ranges that it wants to own, but not to be sent yet
  * @param gated assigned ranges that the gate holds. It asks for nothing: the dispatcher only shows it to operators
+ * @param proof whether the gate will rely on the answer to this report's request for a lease
  */
 public record Requests(
-        Ranges retained, Ranges paused, Ranges gated, List<Retry> retries, List<PendingAck> pendingAcks) {
-    public static final Requests NONE = new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of());
+        Ranges retained,
+        Ranges paused,
+        Ranges gated,
+        List<Retry> retries,
+        List<PendingAck> pendingAcks,
+        boolean proof) {
+    public static final Requests NONE =
+            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false);
 
     /** Takes one hash back to a message that was handed over in a run, and has it wait. */
     public record Retry(long run, Attempt attempt, long delayMillis) {

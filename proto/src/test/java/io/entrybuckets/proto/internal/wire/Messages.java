@@ -100,7 +100,8 @@ record Messages(Random random) {
                 some(() -> new Requests.PendingAck(
                         transaction(),
                         smallNumber(),
-                        some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())))));
+                        some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())))),
+                random.nextBoolean());
     }
 
     private Holdings holdings() {
