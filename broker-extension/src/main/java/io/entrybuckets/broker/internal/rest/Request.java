@@ -33,6 +33,11 @@ public record Request(
         return new Request(method, path, query, https, caller, pathVariables);
     }
 
+    Request withFlag(String name) {
+        return new Request(
+                method, path, (query.isEmpty() ? "" : query + "&") + name + "=true", https, caller, variables);
+    }
+
     String variable(String name) {
         return requireNonNull(variables.get(name), name);
     }
