@@ -21,6 +21,7 @@ import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
 import org.apache.pulsar.common.protocol.Markers;
@@ -48,8 +49,8 @@ final class LogReader {
 
     private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
 
-    /** Roughly the heap that an entry in the window takes beside its bytes. */
-    private static final int ENTRY_OVERHEAD_BYTES = 256;
+    /** The heap that an entry in the window takes beside its buffer's memory, without compressed pointers. */
+    private static final int ENTRY_OVERHEAD_BYTES = 384;
 
     private static final int MAX_READ_BYTES = 1 << 20;
 
@@ -128,25 +129,22 @@ final class LogReader {
         inFlight = null;
         List<LogEntry<ByteBuf>> entries = new ArrayList<>(read.size());
         Offset to = from;
-        for (Entry entry : read) {
-            if (limit == null
-                    || Offset.before(entry.getLedgerId(), entry.getEntryId()).isBefore(limit)) {
-                to = Offset.after(entry.getLedgerId(), entry.getEntryId());
-                MessageMetadata metadata = metadataOf(entry);
-                if (!isHidden(entry, metadata)) {
-                    LogEntry<ByteBuf> described = describe(entry, metadata);
-                    entries.add(described);
-                    if (reader == Reader.HEAD && metadata != null) {
-                        listener.onHeadEntry(described, metadata);
-                    }
-                } else if (reader == Reader.HEAD && Markers.isReplicatedSubscriptionSnapshotMarker(metadata)) {
-                    // Pulsar wants them in order, and only this reader goes one way.
-                    subscription.onSnapshotMarker(entry);
+        try {
+            for (Entry entry : read) {
+                if (limit == null
+                        || Offset.before(entry.getLedgerId(), entry.getEntryId())
+                                .isBefore(limit)) {
+                    to = Offset.after(entry.getLedgerId(), entry.getEntryId());
+                    take(entry, entries);
+                } else {
+                    to = limit;
                 }
-            } else {
-                to = limit;
             }
-            entry.release();
+        } catch (RuntimeException | Error fault) {
+            entries.forEach(entry -> entry.data().release());
+            throw fault;
+        } finally {
+            read.forEach(Entry::release);
         }
         if (read.isEmpty() && limit != null) {
             // There should have been entries. Pulsar skips a lost ledger only if the operator allows it.
@@ -157,6 +155,20 @@ final class LogReader {
             }
         }
         listener.onRead(reader, entries, to);
+    }
+
+    private void take(Entry entry, List<LogEntry<ByteBuf>> entries) {
+        MessageMetadata metadata = metadataOf(entry);
+        if (!isHidden(entry, metadata)) {
+            LogEntry<ByteBuf> described = describe(entry, metadata);
+            entries.add(described);
+            if (reader == Reader.HEAD && metadata != null) {
+                listener.onHeadEntry(described, metadata);
+            }
+        } else if (reader == Reader.HEAD && Markers.isReplicatedSubscriptionSnapshotMarker(metadata)) {
+            // Pulsar wants them in order, and only this reader goes one way.
+            subscription.onSnapshotMarker(entry);
+        }
     }
 
     private void onFailure(ManagedLedgerException error, Callback read) {
@@ -207,14 +219,18 @@ final class LogReader {
     /** A corrupt entry goes to every owner, whose client stops with an error: nobody has acknowledged it. */
     private static LogEntry<ByteBuf> describe(Entry entry, @Nullable MessageMetadata metadata) {
         int messages = metadata == null ? 1 : Math.max(1, metadata.getNumMessagesInBatch());
+        HashRange stamp =
+                metadata == null ? HashRange.ALL : BrokerVersion.RUNNING.stamp(metadata, entry.getDataBuffer());
+        long cost = SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages);
+        // Keeping only a buffer lets the entry give its bytes back to the broker's limit on reads in flight.
+        ByteBuf data = EntryBuffers.keep(entry.getDataBuffer(), PulsarByteBufAllocator.DEFAULT);
         return new LogEntry<>(
                 Offset.before(entry.getLedgerId(), entry.getEntryId()),
-                metadata == null ? HashRange.ALL : BrokerVersion.RUNNING.stamp(metadata, entry.getDataBuffer()),
+                stamp,
                 messages,
-                SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages),
-                entry.getLength() + ENTRY_OVERHEAD_BYTES,
-                // Keeping only the buffer lets the entry give its bytes back to the broker's limit on reads in flight.
-                entry.getDataBuffer().retain());
+                cost,
+                EntryBuffers.heldBytes(data) + ENTRY_OVERHEAD_BYTES,
+                data);
     }
 
     /** Returns another reference to an entry's bytes, with a reader index of its own. */
