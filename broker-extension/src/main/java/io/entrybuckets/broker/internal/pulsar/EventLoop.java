@@ -111,8 +111,7 @@ final class EventLoop implements Executor {
         wakeAtMillis = Math.min(wakeAtMillis, millis);
     }
 
-    /** Only on the loop. */
-    void shut() {
+    private void shut() {
         shut = true;
         cancelTimer();
     }
@@ -131,6 +130,7 @@ final class EventLoop implements Executor {
     private void onFault(Throwable fault) {
         if (!faulted) {
             faulted = true;
+            shut();
             tellOwner(fault);
         }
     }
