@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells how far behind a lane is, from the stamps and publish times that the head reader has seen.
  *
- * <p>It sums up one unbroken stretch of the log in a bounded list of spans. A short backlog has a span for each entry,
- * and is counted exactly. A long one has spans that grow with their distance from the head, so that the error is a small
- * part of the lag. What lies outside the stretch is estimated from its size, and is dated by a {@link Sample}.
+ * <p>It covers one unbroken stretch of the log. A short backlog is counted from the {@link RecentEntries}. A long one is
+ * summed up in a bounded list of spans that grow with their distance from the head, so that the error is a small part
+ * of the lag. What lies outside the stretch is estimated from its size, and is dated by a {@link Sample}.
  */
 public final class LagIndex {
     static final int MAX_SPANS = 64;
 
-    /** Once half the spans are in use, entries that were published this close together share one. */
+    /** Entries that were published this close together share a span. */
     private static final int SPAN_MILLIS = 100;
 
     /** How many entries it takes until the keys that were seen outweigh an even spread. */
@@ -41,12 +41,13 @@ public final class LagIndex {
     /**
      * All that can be said of a lane's lag without a read.
      *
-     * @param unseenBytes the lane's likely share of what lies outside the index
+     * @param counted the lane's messages in the index, and in a short stretch beyond it
+     * @param unseenBytes the lane's likely share of the rest
      * @param messagesPerByte 0 if no entry has been seen
      * @param undated the entry that dates the lane, where the index does not
      */
     public record Estimate(
-            double seenMessages,
+            double counted,
             double unseenBytes,
             double messagesPerByte,
             @Nullable Long oldestMillis,
@@ -73,9 +74,12 @@ public final class LagIndex {
         }
 
         private long messages(double density) {
-            return Math.max(1, Math.round(seenMessages + unseenBytes * density));
+            return Math.max(1, Math.round(counted + unseenBytes * density));
         }
     }
+
+    /** A lane's messages in the index, and when the oldest was published. */
+    record Counted(double messages, @Nullable Long oldestMillis) {}
 
     /** Entries that follow each other in the log. */
     private static final class Span {
@@ -95,6 +99,7 @@ public final class LagIndex {
     }
 
     private final List<Span> spans = new ArrayList<>();
+    private final RecentEntries recent = new RecentEntries();
     private Offset from = Offset.START;
     private Offset to = Offset.START;
 
@@ -108,6 +113,7 @@ public final class LagIndex {
     public void onReading(Offset start) {
         if (start.isBefore(from) || to.isBefore(start)) {
             spans.clear();
+            recent.startOver(start);
             from = start;
             to = start;
         }
@@ -118,6 +124,7 @@ public final class LagIndex {
         if (entry.start().isBefore(to)) {
             return false;
         }
+        recent.add(entry, publishMillis);
         Span span = spanFor(entry.start(), publishMillis);
         span.lastEntry = entry.start();
         span.lastMillis = Math.max(span.lastMillis, publishMillis);
@@ -142,6 +149,7 @@ public final class LagIndex {
     public void trim(Offset floor) {
         Offset start = floor.entryStart();
         spans.removeIf(span -> span.lastEntry.isBefore(start));
+        recent.dropBefore(start);
         from = from.max(start.min(to));
     }
 
@@ -150,7 +158,7 @@ public final class LagIndex {
     }
 
     private Span spanFor(Offset entry, long publishMillis) {
-        if (spans.size() >= MAX_SPANS / 2) {
+        if (!spans.isEmpty()) {
             Span last = spans.get(spans.size() - 1);
             if (publishMillis - last.firstMillis < SPAN_MILLIS) {
                 return last;
@@ -194,6 +202,28 @@ public final class LagIndex {
         if (backlogEntries == 0) {
             return new Estimate(0, 0, 0, null, null, 0);
         }
+        Counted seen = recent.reachBackTo(watermark) ? recent.count(range, watermark) : inSpans(range, watermark, log);
+        Offset head = to.max(watermark);
+        boolean startsEarlier = watermark.isBefore(from) && backlogEntries > log.entriesFrom(from);
+        long unreadEntries = log.entriesFrom(head);
+        // A log knows only the mean size of a ledger's entries. For a few new ones, those just before say more.
+        boolean fewUnread =
+                !to.isBefore(watermark) && unreadEntries <= Math.min(usualEntries, RecentEntries.MAX_ENTRIES);
+        long unseenBytes = (startsEarlier ? Math.max(0, log.bytesFrom(watermark) - log.bytesFrom(from)) : 0)
+                + (fewUnread ? 0 : log.bytesFrom(head));
+        double unreadMessages = fewUnread ? unreadEntries * recent.meanMessages() : 0;
+        Offset undated = startsEarlier ? watermark : unreadEntries > 0 && seen.oldestMillis() == null ? head : null;
+        double share = usualShare(range);
+        return new Estimate(
+                seen.messages() + unreadMessages * share,
+                unseenBytes * share,
+                usualBytes > 0 ? usual.in(HashRange.ALL) / usualBytes : 0,
+                seen.oldestMillis(),
+                undated == null ? null : undated.entryStart(),
+                backlogEntries);
+    }
+
+    private Counted inSpans(HashRange range, Offset watermark, Log log) {
         double seen = 0;
         Long oldestMillis = null;
         for (Span span : spans) {
@@ -204,20 +234,7 @@ public final class LagIndex {
             }
             seen += messages * (1 - done);
         }
-
-        Offset head = to.max(watermark);
-        boolean startsEarlier = watermark.isBefore(from) && backlogEntries > log.entriesFrom(from);
-        boolean endsLater = log.entriesFrom(head) > 0;
-        long unseenBytes = (startsEarlier ? Math.max(0, log.bytesFrom(watermark) - log.bytesFrom(from)) : 0)
-                + (endsLater ? log.bytesFrom(head) : 0);
-        Offset undated = startsEarlier ? watermark : endsLater && oldestMillis == null ? head : null;
-        return new Estimate(
-                seen,
-                unseenBytes * usualShare(range),
-                usualBytes > 0 ? usual.in(HashRange.ALL) / usualBytes : 0,
-                oldestMillis,
-                undated == null ? null : undated.entryStart(),
-                backlogEntries);
+        return new Counted(seen, oldestMillis);
     }
 
     /** Returns how much of a span lies before a watermark that is within it. */

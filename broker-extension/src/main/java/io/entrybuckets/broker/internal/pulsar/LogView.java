@@ -5,6 +5,7 @@ import io.entrybuckets.broker.internal.lanes.LagIndex;
 import io.entrybuckets.proto.internal.Offset;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.PositionFactory;
 
 /** A log as far as it had been written at one moment, so that counts from several offsets agree. */
 record LogView(ManagedLedger ledger, Position last) implements LagIndex.Log {
@@ -22,8 +23,15 @@ record LogView(ManagedLedger ledger, Position last) implements LagIndex.Log {
         return before.compareTo(last) < 0 ? ledger.getNumberOfEntries(Range.openClosed(before, last)) : 0;
     }
 
+    /** Pulsar is exact only at a ledger's ends. Between them it is off by up to a byte for each entry before. */
     @Override
     public long bytesFrom(Offset offset) {
-        return ledger.getEstimatedBacklogSize(Offsets.lastBefore(offset));
+        long id = offset.ledger();
+        long laterBytes = ledger.getEstimatedBacklogSize(PositionFactory.create(id, Long.MAX_VALUE - 1));
+        long ownBytes = ledger.getEstimatedBacklogSize(PositionFactory.create(id, -1)) - laterBytes;
+        long laterEntries = entriesFrom(Offset.before(id + 1, 0));
+        long ownEntries = entriesFrom(Offset.before(id, 0)) - laterEntries;
+        return laterBytes
+                + Math.round((double) ownBytes * (entriesFrom(offset) - laterEntries) / Math.max(1, ownEntries));
     }
 }

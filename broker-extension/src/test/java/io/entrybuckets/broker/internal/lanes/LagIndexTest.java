@@ -83,8 +83,8 @@ class LagIndexTest {
         for (int seed = 0; seed < 50; seed++) {
             Random random = new Random(seed);
             Fixture fresh = new Fixture();
-            for (int i = 0; i < LagIndex.MAX_SPANS / 2; i++) {
-                fresh.write(random.nextInt(4), 1 + random.nextInt(500), random.nextInt(5_000));
+            for (int i = 0; i < 200; i++) {
+                fresh.write(random.nextInt(4), 1 + random.nextInt(500), random.nextInt(1 << random.nextInt(12)));
             }
             fresh.read(0, fresh.log.size());
             for (int watermark = 0; watermark <= fresh.log.size(); watermark++) {
@@ -93,6 +93,17 @@ class LagIndexTest {
                         .as("seed %d", seed)
                         .isEqualTo(fresh.truth(bucket, watermark));
             }
+        }
+    }
+
+    @Test
+    void aLaneThatKeepsUpIsCountedExactlyBesideOneThatIsFarBehind() {
+        Random random = new Random(1);
+        for (int i = 0; i < 5_000; i++) {
+            segment.write(i % 4, random.nextInt(50) == 0 ? 1_000 : 1, random.nextInt(2));
+            segment.read(i, i + 1);
+            int watermark = Math.max(0, i - random.nextInt(45));
+            assertThat(segment.lag(1, at(watermark))).isEqualTo(segment.truth(1, watermark));
         }
     }
 
