@@ -71,7 +71,8 @@ public sealed interface QuorumEvent<T>
     record Configured<T>(Set<String> clusters, int threshold) implements QuorumEvent<T> {}
 
     /**
-     * Subscribing to a cluster or receiving from it failed, and the reader tries again. A connection that drops later is
+     * Subscribing to a cluster or receiving from it failed, and the reader tries again. If the topic does not exist,
+     * the cause is a {@code NotFoundException}. A connection that drops later is
      * not reported: Pulsar's client restores it, and the cluster is just silent meanwhile.
      */
     record Unreachable<T>(String cluster, Throwable cause) implements QuorumEvent<T> {}

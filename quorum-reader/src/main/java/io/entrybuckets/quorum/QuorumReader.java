@@ -74,7 +74,7 @@ public interface QuorumReader<T> extends AutoCloseable {
         private Optional<Positions> start = Optional.empty();
         private long memoryBytes = 128 << 20;
         private Duration stallAfter = Duration.ofSeconds(10);
-        private Duration giveUpAfter = Duration.ofMinutes(2);
+        private Optional<Duration> giveUpAfter = Optional.empty();
 
         private Builder(Schema<T> schema, Quorum<ClusterTopic> clusters, String subscription) {
             if (subscription.isBlank()) {
@@ -108,18 +108,21 @@ public interface QuorumReader<T> extends AutoCloseable {
         }
 
         /**
-         * How long a cluster may owe a copy before the reader takes it that it has none; 2 minutes by default. This
-         * matters only for a message that too few of the other clusters have. Keep it above twice the writers' send
-         * timeout plus the difference between the clocks. {@code ChronoUnit.FOREVER.getDuration()} never gives up. A cluster that may be waiting for an acknowledgement gets up to ten times as long.
+         * Lets the reader skip a message that too few clusters agree on, once those that may still have it have been
+         * silent for this long. That can lose a confirmed message. By default the reader waits for them, and repeats a
+         * {@link QuorumEvent.Stall}.
+         *
+         * <p>Keep it above twice the writers' send timeout plus the difference between the clocks. A cluster that may be
+         * waiting for an acknowledgement gets up to ten times as long.
          */
         public Builder<T> giveUpAfter(Duration time) {
-            giveUpAfter = Durations.positive("giveUpAfter", time);
+            giveUpAfter = Optional.of(Durations.positive("giveUpAfter", time));
             return this;
         }
 
         /** Returns at once, and subscribes in the background, so that a dead cluster holds up nothing. */
         public QuorumReader<T> create() {
-            Limits limits = new Limits(memoryBytes, stallAfter.toMillis(), giveUpAfter.toMillis());
+            Limits limits = Limits.of(memoryBytes, stallAfter.toMillis(), giveUpAfter.map(Duration::toMillis));
             return PulsarReader.start(schema, clusters, subscription, limits, start);
         }
     }

@@ -14,12 +14,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.PulsarClientException.NotFoundException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -75,7 +79,7 @@ final class QuorumReadCommand implements Callable<Integer> {
         List<PulsarClient> clients = new ArrayList<>();
         Runtime.getRuntime().addShutdownHook(new Thread(this::finishOnSignal));
         try (QuorumReader<byte[]> reader = open(conf, clients)) {
-            print(reader, conf.checkpoint(), limit);
+            print(reader, conf, limit);
         } catch (PulsarClientException e) {
             throw new Failure(Kind.FAILED, "The reader failed (" + Failure.detail(e) + "): start it again.");
         } finally {
@@ -105,9 +109,9 @@ final class QuorumReadCommand implements Callable<Integer> {
         return builder.create();
     }
 
-    private void print(QuorumReader<byte[]> reader, Optional<CheckpointFile> file, long limit)
-            throws PulsarClientException, Failure {
+    private void print(QuorumReader<byte[]> reader, QuorumConf conf, long limit) throws PulsarClientException, Failure {
         PrintWriter out = spec.commandLine().getOut();
+        Set<String> withoutTopic = new TreeSet<>();
         for (long printed = 0; printed < limit && !interrupted; ) {
             long before = printed;
             long startNanos = System.nanoTime();
@@ -117,7 +121,13 @@ final class QuorumReadCommand implements Callable<Integer> {
                     break;
                 }
                 out.append(QuorumLines.of(event)).append('\n');
-                printed += event instanceof QuorumMessage ? 1 : 0;
+                if (event instanceof QuorumMessage) {
+                    printed++;
+                    withoutTopic.clear();
+                } else if (event instanceof QuorumEvent.Unreachable<byte[]> failed
+                        && failed.cause() instanceof NotFoundException) {
+                    withoutTopic.add(failed.cluster());
+                }
             }
             // Each of the two flushes, and each hides its own errors from the other.
             if (out.checkError() || System.out.checkError()) {
@@ -125,8 +135,26 @@ final class QuorumReadCommand implements Callable<Integer> {
                         Kind.FAILED, "The output was closed or is full. What was not written will come again.");
             }
             if (printed > before) {
-                commit(reader, file);
+                commit(reader, conf.checkpoint());
             }
+            checkEnoughTopics(conf.quorum(), withoutTopic);
+        }
+    }
+
+    /** While enough others have the topic, a cluster without it is one more that is down. */
+    private void checkEnoughTopics(Quorum<QuorumCluster> quorum, Set<String> withoutTopic) throws Failure {
+        if (quorum.sources().size() - withoutTopic.size() < quorum.threshold()) {
+            String missing = quorum.sources().entrySet().stream()
+                    .filter(cluster -> withoutTopic.contains(cluster.getKey()))
+                    .map(cluster ->
+                            cluster.getKey() + " has no " + cluster.getValue().topic())
+                    .sorted()
+                    .collect(Collectors.joining(", "));
+            Path file = config.getValue();
+            throw new Failure(
+                    Kind.NOT_FOUND,
+                    "Too few clusters have their topic (" + missing + "): correct the name in " + file
+                            + ", or create it with 'pulsar-admin scalable-topics create'.");
         }
     }
 

@@ -79,6 +79,29 @@ class QuorumReadIT {
                 .endsWith(start + "\"offset\":1,\"key\":\"k\",\"valueBase64\":\"/w==\",\"properties\":{\"p\":\"q\"}}");
     }
 
+    @Test
+    void aMisspeltTopicEndsTheCommandAndIsNotCreated(Standalone pulsar, @TempDir Path directory) throws Exception {
+        String topic = pulsar.createTopic(1, 4);
+        Path conf = Files.writeString(directory.resolve("quorum.conf"), """
+                threshold = 2
+                subscription = audit
+                cluster.a.url = %1$s
+                cluster.a.topic = %2$s
+                cluster.b.url = %1$s
+                cluster.b.topic = %2$sx
+                """.formatted(pulsar.serviceUrl(), topic));
+
+        Tool.Output output = Tool.ALONE.run(pulsar.webUrl(), "quorum-read", "--config", conf.toString());
+
+        assertThat(output.exitCode()).isEqualTo(3);
+        assertThat(output.err())
+                .contains("b has no " + topic + "x", "quorum.conf")
+                .hasLineCount(1);
+        assertThat(pulsar.topics().listScalableTopics("public/default"))
+                .contains(topic)
+                .doesNotContain(topic + "x");
+    }
+
     private static List<String> readOne(Standalone pulsar, Path conf) throws Exception {
         return Tool.ALONE
                 .run(pulsar.webUrl(), "quorum-read", "--config", conf.toString(), "--max-messages", "1")

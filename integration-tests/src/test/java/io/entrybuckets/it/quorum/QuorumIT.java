@@ -29,6 +29,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClient;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.v5.schema.Schema;
@@ -37,6 +38,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The producer and the reader, with three topics of different layouts on one broker in the place of three clusters. */
 @ExtendWith(SharedBroker.class)
@@ -168,6 +171,31 @@ class QuorumIT {
         assertThat(pulsar.backlog(topics.get("b").topic(), SUBSCRIPTION))
                 .as("the lone copy is kept")
                 .isPositive();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"STOCK", "OURS"})
+    void aMisspeltTopicIsReportedAndNotCreated(Flavor flavor) throws Exception {
+        String misspelt = pulsar.newTopicName();
+        try (PulsarClient own = flavor.connect(pulsar)) {
+            Quorum<ClusterTopic> one = new Quorum<>(Map.of("a", new ClusterTopic(own, misspelt)), 1);
+            try (QuorumProducer<byte[]> producer = QuorumProducer.builder(Schema.bytes(), one, "writer")
+                            .sendTimeout(Duration.ofHours(1))
+                            .create();
+                    QuorumReader<byte[]> reader = QuorumReader.builder(Schema.bytes(), one, SUBSCRIPTION)
+                            .create()) {
+                assertThat(producer.newMessage().value(new byte[1]).send())
+                        .failsWithin(Traffic.LIMIT)
+                        .withThrowableThat()
+                        .withMessageContaining(misspelt + " does not exist");
+                assertThat(reader.receive(Traffic.LIMIT)).isInstanceOf(QuorumEvent.Configured.class);
+                assertThat(((QuorumEvent.Unreachable<byte[]>) reader.receive(Traffic.LIMIT)).cause())
+                        .isInstanceOf(PulsarClientException.NotFoundException.class);
+            }
+        }
+        assertThat(pulsar.topics().listScalableTopics("public/default"))
+                .isNotEmpty()
+                .doesNotContain(misspelt);
     }
 
     @Test

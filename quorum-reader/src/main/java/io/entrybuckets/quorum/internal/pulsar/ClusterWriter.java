@@ -33,9 +33,13 @@ final class ClusterWriter {
     private static final long RETIRE_SILENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final int SENDS_PER_TURN = 256;
 
-    /** Takes a cluster's answer, under the lock. What it returns is run without the lock. */
+    /** The writer, as one cluster's part of it sees it. */
     interface Answers {
+        /** Takes a cluster's answer, under the lock. What it returns is run without the lock. */
         Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure);
+
+        /** A change was left half made, so the counts cannot be trusted. Call it without the lock. */
+        void brokeDown(Throwable failure);
     }
 
     private final String name;
@@ -117,6 +121,28 @@ final class ClusterWriter {
     }
 
     private void run() {
+        try {
+            serve();
+        } catch (RuntimeException | Error failure) {
+            answers.brokeDown(failure);
+            closeProducer();
+        } finally {
+            finished.complete(null);
+        }
+    }
+
+    private void closeProducer() {
+        List<Runnable> calls = new ArrayList<>();
+        lock.lock();
+        try {
+            dropProducer(System.nanoTime(), calls);
+        } finally {
+            lock.unlock();
+        }
+        calls.forEach(Runnable::run);
+    }
+
+    private void serve() {
         List<Runnable> calls = new ArrayList<>();
         for (boolean more = true; more; calls.clear()) {
             lock.lock();
@@ -129,7 +155,6 @@ final class ClusterWriter {
             }
             calls.forEach(Runnable::run);
         }
-        finished.complete(null);
     }
 
     /** Waits until there is something to do without the lock. False if that is the last. */
@@ -164,6 +189,10 @@ final class ClusterWriter {
                 calls.add(() -> connect(next));
             }
         } else if (producer.isCompletedExceptionally() || (spoilt && sent.isEmpty())) {
+            if (connectFailure instanceof PulsarClientException.NotFoundException) {
+                // Waiting for the send timeout would only put off the same answer.
+                expire(message -> true, message -> false, "The topic does not exist", calls);
+            }
             dropProducer(now, calls);
         } else if (producer.isDone() && !spoilt) {
             Producer<byte[]> open = producer.join();
@@ -171,7 +200,13 @@ final class ClusterWriter {
                 Outgoing message = queued.remove();
                 sent.add(message);
                 calls.add(() -> FutureUtil.supplySafely(() -> message.sendTo(open))
-                        .whenComplete((id, failure) -> onAnswer(message, failure)));
+                        .whenComplete((id, failure) -> {
+                            try {
+                                onAnswer(message, failure);
+                            } catch (RuntimeException | Error swallowedByTheFuture) {
+                                answers.brokeDown(swallowedByTheFuture);
+                            }
+                        }));
             }
         }
     }
@@ -191,11 +226,12 @@ final class ClusterWriter {
     private void connect(CompletableFuture<Producer<byte[]>> result) {
         FutureUtil.completeAfter(
                 result,
-                FutureUtil.supplySafely(() -> cluster.client()
-                        .newProducer(Schema.bytes())
-                        .topic(cluster.topic())
-                        .sendTimeout(limits.timeout())
-                        .createAsync()));
+                TopicLookup.requireExisting(cluster)
+                        .thenCompose(exists -> cluster.client()
+                                .newProducer(Schema.bytes())
+                                .topic(cluster.topic())
+                                .sendTimeout(limits.timeout())
+                                .createAsync()));
         result.whenComplete((open, failure) -> {
             lock.lock();
             try {

@@ -59,6 +59,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
             Limits limits,
             Optional<Positions> start) {
         Segments.checkSupported();
+        TopicLookup.checkSupported();
         PulsarReader<T> reader = new PulsarReader<>(schema, subscription, limits, start);
         reader.ticker.scheduleWithFixedDelay(
                 () -> reader.change(reader.merge::tick), Limits.TICK_MILLIS, Limits.TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -149,9 +150,10 @@ public final class PulsarReader<T> implements QuorumReader<T> {
 
     private void shutDown() {
         closed = true;
+        // First, since the rest may fail again for want of memory.
+        hasEvent.signalAll();
         ticker.shutdown();
         pumps.forEach(Pump::close);
-        hasEvent.signalAll();
     }
 
     private void checkOpen() throws PulsarClientException {
@@ -178,8 +180,19 @@ public final class PulsarReader<T> implements QuorumReader<T> {
                 }
             }
         } catch (RuntimeException | Error failure) {
-            bug = failure;
-            shutDown();
+            breakDown(failure);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void breakDown(Throwable failure) {
+        lock.lock();
+        try {
+            if (!closed) {
+                bug = failure;
+                shutDown();
+            }
         } finally {
             lock.unlock();
         }
@@ -235,6 +248,11 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         @Override
         public void reconnect(Origin origin) {
             change(() -> merge.reconnect(origin));
+        }
+
+        @Override
+        public void brokeDown(Throwable failure) {
+            breakDown(failure);
         }
     }
 }

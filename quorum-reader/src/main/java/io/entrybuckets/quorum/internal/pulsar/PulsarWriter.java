@@ -9,9 +9,11 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
@@ -30,13 +32,16 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
     private final Condition answered = lock.newCondition();
     private final Map<String, ClusterWriter> writers = new TreeMap<>();
     private final List<CompletableFuture<Void>> retiring = new ArrayList<>();
+    /** The messages that are neither confirmed nor failed. The clusters' buffers bound them. */
+    private final Set<Outgoing> undecided = new HashSet<>();
+
     private final long[] nextOffsets = new long[Limits.SLOTS];
     private final WriterSlot[] slots = new WriterSlot[Limits.SLOTS];
     private final Schema<T> schema;
     private final SendLimits limits;
     private int acknowledgements;
-    private long undecided;
     private boolean closed;
+    private @Nullable Throwable bug;
 
     private PulsarWriter(Schema<T> schema, String name, SendLimits limits) {
         this.schema = schema;
@@ -47,6 +52,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
 
     public static <T> PulsarWriter<T> start(
             Schema<T> schema, String name, Quorum<ClusterTopic> clusters, int acknowledgements, SendLimits limits) {
+        TopicLookup.checkSupported();
         PulsarWriter<T> writer = new PulsarWriter<>(schema, name, limits);
         writer.configure(clusters, acknowledgements);
         return writer;
@@ -106,7 +112,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
         try {
             closed = true;
             answered.signalAll();
-            while (undecided > 0) {
+            while (!undecided.isEmpty()) {
                 answered.awaitUninterruptibly();
             }
             writers.values().forEach(writer -> retiring.add(writer.retire()));
@@ -129,7 +135,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
             });
             clusters.sources()
                     .forEach((name, cluster) -> writers.computeIfAbsent(
-                            name, any -> ClusterWriter.start(name, cluster, limits, lock, this::answer)));
+                            name, any -> ClusterWriter.start(name, cluster, limits, lock, new Answers())));
             acknowledgements = count;
             answered.signalAll();
         } finally {
@@ -138,6 +144,15 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
     }
 
     private CompletableFuture<Receipt> send(Content content) {
+        try {
+            return offer(content);
+        } catch (RuntimeException | Error failure) {
+            breakDown(failure);
+            throw failure;
+        }
+    }
+
+    private CompletableFuture<Receipt> offer(Content content) {
         int slot = Slots.of(content.key());
         long bytes = Outgoing.bytesOf(content);
         lock.lock();
@@ -146,7 +161,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
             int takers = awaitRoom(bytes);
             Stamp stamp = new Stamp(slots[slot], nextOffsets[slot]++);
             Outgoing message = new Outgoing(stamp, content, System.nanoTime(), takers, acknowledgements);
-            undecided++;
+            undecided.add(message);
             writers.values().forEach(writer -> writer.offer(message));
             return message.future;
         } catch (PulsarClientException refused) {
@@ -177,16 +192,48 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
         }
     }
 
-    private Optional<Runnable> answer(Outgoing message, String cluster, @Nullable Throwable failure) {
-        Optional<Runnable> verdict = message.answer(cluster, failure);
-        undecided -= verdict.isPresent() ? 1 : 0;
-        answered.signalAll();
-        return verdict;
+    /** Fails every send, so that nobody waits for an answer that was lost. */
+    private void breakDown(Throwable failure) {
+        List<Outgoing> abandoned;
+        lock.lock();
+        try {
+            bug = bug == null ? failure : bug;
+            answered.signalAll();
+            abandoned = List.copyOf(undecided);
+            undecided.clear();
+        } finally {
+            lock.unlock();
+        }
+        abandoned.forEach(message -> message.future.completeExceptionally(brokeDown(failure)));
+    }
+
+    private static PulsarClientException brokeDown(Throwable cause) {
+        return new PulsarClientException("The producer broke down: close it, and start another", cause);
     }
 
     private void checkOpen() throws PulsarClientException {
+        if (bug != null) {
+            throw brokeDown(bug);
+        }
         if (closed) {
             throw new PulsarClientException.AlreadyClosedException("The producer is closed");
+        }
+    }
+
+    private final class Answers implements ClusterWriter.Answers {
+        @Override
+        public Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure) {
+            Optional<Runnable> verdict = message.answer(cluster, failure);
+            if (verdict.isPresent()) {
+                undecided.remove(message);
+            }
+            answered.signalAll();
+            return verdict;
+        }
+
+        @Override
+        public void brokeDown(Throwable failure) {
+            breakDown(failure);
         }
     }
 }

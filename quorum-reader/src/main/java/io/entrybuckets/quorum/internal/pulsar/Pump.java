@@ -44,6 +44,9 @@ final class Pump implements Connection {
         void unreachable(Origin origin, Throwable cause);
 
         void reconnect(Origin origin);
+
+        /** The pump has ended, and its cluster would look silent for ever. */
+        void brokeDown(Throwable failure);
     }
 
     private final Sink sink;
@@ -112,19 +115,22 @@ final class Pump implements Connection {
             pump(consumer);
         } catch (InterruptedException | ExecutionException ended) {
             LOG.debug("Stopped reading cluster {}", origin.name(), ended);
+        } catch (RuntimeException | Error failure) {
+            sink.brokeDown(failure);
         } finally {
             attempt.thenCompose(open -> open.async().close()).whenComplete((any, failure) -> finished.complete(null));
         }
     }
 
     private CompletableFuture<StreamConsumer<byte[]>> subscribe() {
-        return FutureUtil.supplySafely(() -> cluster.client()
-                .newStreamConsumer(Schema.bytes())
-                .topic(cluster.topic())
-                .subscriptionName(subscription)
-                .consumerName(CONSUMER_NAME)
-                .subscriptionInitialPosition(SubscriptionInitialPosition.EARLIEST)
-                .subscribeAsync());
+        return TopicLookup.requireExisting(cluster)
+                .thenCompose(exists -> cluster.client()
+                        .newStreamConsumer(Schema.bytes())
+                        .topic(cluster.topic())
+                        .subscriptionName(subscription)
+                        .consumerName(CONSUMER_NAME)
+                        .subscriptionInitialPosition(SubscriptionInitialPosition.EARLIEST)
+                        .subscribeAsync());
     }
 
     private void awaitConsumer(Future<StreamConsumer<byte[]>> attempt, long pauseMillis) throws InterruptedException {

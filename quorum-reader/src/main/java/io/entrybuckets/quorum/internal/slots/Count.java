@@ -84,7 +84,9 @@ final class Count {
         }
         Ballot<Held> ballot = lane.ballots.getOrOpen(copy.message().offset());
         Copy ifAgreed = ballot.supportOf(copy.digest()) + 1 >= panel.threshold ? copy : null;
-        Held vote = new Held(origin, copy.digest(), copy.publishMillis(), ifAgreed, stretch, panel.nowMillis);
+        long latestMillis = origin.latestPublishMillis(lane.slot.index());
+        Held vote =
+                new Held(origin, copy.digest(), copy.publishMillis(), latestMillis, ifAgreed, stretch, panel.nowMillis);
         if (!ballot.add(vote)) {
             // The copy that it repeats is earlier in the trail, and holds the acknowledgement back for both.
             stretch.settle(outbox.agreedMessages());

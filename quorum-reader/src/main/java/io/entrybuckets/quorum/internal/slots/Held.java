@@ -6,11 +6,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A copy's vote. The message itself is kept only from a vote that makes a quorum, so a cluster that is ahead costs the
  * same however large its messages are, and a forged one is never held.
+ *
+ * @param latestPublishMillis the highest of its own and of all that its cluster delivered before it in the slot
  */
 record Held(
         Origin origin,
         Digest equivalence,
         long publishMillis,
+        long latestPublishMillis,
         @Nullable Copy copy,
         Trail.Stretch stretch,
         long readAtMillis)

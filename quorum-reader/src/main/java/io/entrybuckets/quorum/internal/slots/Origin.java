@@ -24,6 +24,7 @@ public final class Origin {
 
     private final long[] heardAtMillis = new long[Limits.SLOTS];
     private final long[] publishMillis = new long[Limits.SLOTS];
+    private final long[] latestPublishMillis = new long[Limits.SLOTS];
     private long lastHeardAtMillis;
 
     long heldBytes;
@@ -74,6 +75,7 @@ public final class Origin {
     void heard(int slot, long messagePublishMillis) {
         heardAtMillis[slot] = owingMillis;
         publishMillis[slot] = messagePublishMillis;
+        latestPublishMillis[slot] = Math.max(latestPublishMillis[slot], messagePublishMillis);
         lastHeardAtMillis = askedMillis;
     }
 
@@ -88,6 +90,11 @@ public final class Origin {
     /** When the last message that it delivered in a slot was sent, by any writer. */
     long publishMillis(int slot) {
         return publishMillis[slot];
+    }
+
+    /** Dates its last message in a slot by the fastest of the writers' clocks, so that a slow one makes none look old. */
+    long latestPublishMillis(int slot) {
+        return latestPublishMillis[slot];
     }
 
     void hold(Held held) {

@@ -162,8 +162,8 @@ final class Panel {
         }
         // The age covers for a writer whose clock is ahead of the others'.
         return ageMillis(lane, witness) < limits.stallMillis()
-                || origin.publishMillis(lane.slot.index()) - limits.giveUpMillis()
-                        <= latest(witness, Held::publishMillis);
+                || origin.publishMillis(lane.slot.index()) - limits.overtakenMillis()
+                        <= latest(witness, Held::latestPublishMillis);
     }
 
     private boolean isGivenUp(Origin origin, Lane lane, long fromOffset, long toOffset, Ballot<Held> witness) {

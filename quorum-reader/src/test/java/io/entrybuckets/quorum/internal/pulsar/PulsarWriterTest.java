@@ -112,6 +112,24 @@ class PulsarWriterTest {
     }
 
     @Test
+    void runningOutOfMemoryWhileAnAnswerIsCountedFailsTheSendsAndLetsItClose() throws Exception {
+        try (QuorumProducer<byte[]> producer = builder.acknowledgements(3).create()) {
+            CompletableFuture<Receipt> sent = send(producer);
+            a.confirm();
+            b.confirm();
+            c.next().completeExceptionally(new IOException() {
+                @Override
+                public String getMessage() {
+                    throw new OutOfMemoryError();
+                }
+            });
+
+            assertThat(sent).failsWithin(LIMIT).withThrowableThat().withMessageContaining("broke down");
+            assertThat(send(producer)).isCompletedExceptionally();
+        }
+    }
+
+    @Test
     void restartedWriterCountsInANewAndHigherEpoch() throws Exception {
         List<Long> epochs = new ArrayList<>();
         for (int run = 0; run < 3; run++) {

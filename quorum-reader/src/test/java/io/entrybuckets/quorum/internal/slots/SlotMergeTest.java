@@ -29,6 +29,7 @@ class SlotMergeTest {
     private static final long NOTE_BYTES = 500;
     private static final long STALL_MILLIS = 1_000;
     private static final long GIVE_UP_MILLIS = 10_000;
+    private static final long HOUR_MILLIS = 3_600_000;
     private static final WriterSlot SLOT = new WriterSlot("writer", 1, 0);
     private static final Set<String> A = Set.of("a");
     private static final Set<String> AB = Set.of("a", "b");
@@ -36,6 +37,7 @@ class SlotMergeTest {
     private final Map<String, FakeCluster> clusters = new TreeMap<>();
     private final List<QuorumEvent<?>> events = new ArrayList<>();
     private SlotMerge<FakeCluster> merge;
+    private Optional<Long> giveUpMillis = Optional.of(GIVE_UP_MILLIS);
     private long mostHeldBytes;
 
     @BeforeEach
@@ -45,12 +47,17 @@ class SlotMergeTest {
 
     private void start(Optional<Map<WriterSlot, Long>> from, int threshold, String names) {
         merge = new SlotMerge<>(
-                new Limits(MEMORY_BYTES, STALL_MILLIS, GIVE_UP_MILLIS),
+                Limits.of(MEMORY_BYTES, STALL_MILLIS, giveUpMillis),
                 from,
                 (origin, cluster) -> cluster.connect(origin));
         configure(threshold, names);
         merge.takeEvent();
         events.clear();
+    }
+
+    private void startWithoutGiveUpAfter() {
+        giveUpMillis = Optional.empty();
+        startWithTwoOfThree();
     }
 
     private void configure(int threshold, String names) {
@@ -280,6 +287,83 @@ class SlotMergeTest {
         write("b", note(1));
         pass(GIVE_UP_MILLIS);
         assertThat(eventsBut(Stall.class)).containsExactly(new Gap<>(SLOT, 0, 0, A, false), note(1));
+    }
+
+    @Test
+    void byDefaultItWaitsForTheClusterThatMayHoldTheDecidingCopyAndSaysSo() {
+        startWithoutGiveUpAfter();
+        write("a", notes(2));
+        write("c", note(1));
+        pass(HOUR_MILLIS);
+        events.removeIf(Stall.class::isInstance);
+        pass(2 * STALL_MILLIS);
+        assertThat(events).containsOnly(new Stall<>(1, SLOT, 0, A, Set.of("b")));
+
+        write("b", notes(2));
+
+        assertThat(messages()).isEqualTo(notes(2));
+    }
+
+    @Test
+    void aSlotThatWaitsBeyondTheBudgetHoldsUpNoOtherAndGoesOnWithoutTheLostCluster() {
+        startWithoutGiveUpAfter();
+        WriterSlot other = new WriterSlot("writer", 1, 2);
+        write("a", note(0));
+        for (int offset = 0; offset < 300; offset++) {
+            write("ac", note(offset + 1), note(other, offset));
+        }
+        pass(HOUR_MILLIS / 6);
+        assertThat(messages()).hasSize(300).allMatch(note -> note.slot().equals(other));
+        assertThat(mostHeldBytes).isLessThan(MEMORY_BYTES);
+        events.clear();
+        pass(2 * STALL_MILLIS);
+        assertThat(events).contains(new Stall<>(1, SLOT, 0, A, Set.of("b")));
+
+        configure(2, "ac");
+        pass(HOUR_MILLIS / 6);
+
+        assertThat(events).contains(new Gap<>(SLOT, 0, 0, A, false));
+        assertThat(messages()).isEqualTo(notes(301).subList(1, 301));
+    }
+
+    @Test
+    void byDefaultANewRunDoesNotPassACopyOfTheLastThatASilentClusterMayDecide() {
+        startWithoutGiveUpAfter();
+        Note afterRestart = note(new WriterSlot("writer", 2, 0), 0);
+        write("a", note(0), afterRestart);
+        write("b", afterRestart);
+        pass(HOUR_MILLIS);
+        assertThat(events).isNotEmpty().allMatch(Stall.class::isInstance);
+
+        write("c", note(0));
+        pass(Limits.TICK_MILLIS);
+
+        assertThat(messages()).containsExactly(note(0), afterRestart);
+    }
+
+    @Test
+    void aWriterWhoseClockIsBehindLosesNothingToAClusterThatLags() {
+        startWithoutGiveUpAfter();
+        Note before = new Note(new WriterSlot("another", 1, 0), 0, "true", NOTE_BYTES, HOUR_MILLIS);
+        write("abc", before);
+        write("a", note(0));
+        pass(10 * STALL_MILLIS);
+
+        write("b", note(0));
+
+        assertThat(messages()).containsExactly(before, note(0));
+    }
+
+    @Test
+    void byDefaultALoneCopyIsStillDroppedOnceTheOthersHaveMovedOn() {
+        startWithoutGiveUpAfter();
+        write("a", note(0));
+        write("abc", new Note(new WriterSlot("another", 1, 0), 0, "true", NOTE_BYTES, HOUR_MILLIS));
+        pass(2 * STALL_MILLIS);
+        acknowledge();
+
+        assertThat(events).contains(new Unconfirmed<>(SLOT, 0, 0, A));
+        assertThat(cluster("a").backlog()).isZero();
     }
 
     @Test

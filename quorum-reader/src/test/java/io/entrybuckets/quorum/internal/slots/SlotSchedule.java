@@ -58,7 +58,7 @@ final class SlotSchedule {
     SlotSchedule(SplittableRandom random, boolean withMisses) {
         this.random = random;
         this.withMisses = withMisses;
-        limits = new Limits(random.nextInt(5_000, 60_000), STALL_MILLIS, GIVE_UP_MILLIS);
+        limits = Limits.of(random.nextInt(5_000, 60_000), STALL_MILLIS, Optional.of(GIVE_UP_MILLIS));
         int faulty = random.nextInt(5) / 2;
         threshold = faulty + 1;
         roles.addAll(Collections.nCopies(faulty, withMisses && random.nextInt(4) > 0 ? Role.HONEST : Role.LIES));
