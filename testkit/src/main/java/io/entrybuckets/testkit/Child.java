@@ -3,6 +3,7 @@ package io.entrybuckets.testkit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +62,11 @@ public class Child {
         this.directory = Files.createDirectories(directory).toAbsolutePath();
         this.command = command;
         archive = new ClassArchive(command.jdk(), command.classPath());
+    }
+
+    static String classPathAfter(List<Path> first) {
+        return Stream.concat(first.stream().map(Path::toString), Stream.of(System.getProperty("java.class.path")))
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     public String name() {

@@ -5,6 +5,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -34,11 +36,11 @@ public final class ChildConsumer extends Child implements AutoCloseable {
     private volatile boolean subscribed;
     private @Nullable FutureTask<?> relay;
 
-    private ChildConsumer(Deployment pulsar, Spec spec, Handler handler) throws IOException {
+    private ChildConsumer(Deployment pulsar, Spec spec, Handler handler, List<Path> first) throws IOException {
         super(
                 Files.createTempDirectory(pulsar.directory(), "consumer-"),
                 new Command(
-                        System.getProperty("java.class.path"),
+                        classPathAfter(first),
                         Tuning.QUICK_START.jvmOptions(HEAP_MEGABYTES),
                         ChildConsumerMain.arguments(pulsar.serviceUrl(), spec)));
         this.handler = handler;
@@ -46,7 +48,13 @@ public final class ChildConsumer extends Child implements AutoCloseable {
 
     /** Returns once the child has subscribed. */
     public static ChildConsumer start(Deployment pulsar, Spec spec, Handler handler) throws Exception {
-        ChildConsumer child = new ChildConsumer(pulsar, spec, handler);
+        return start(pulsar, spec, handler, List.of());
+    }
+
+    /** The same, with jars that come before this JVM's class path. */
+    public static ChildConsumer start(Deployment pulsar, Spec spec, Handler handler, List<Path> first)
+            throws Exception {
+        ChildConsumer child = new ChildConsumer(pulsar, spec, handler, first);
         try {
             child.start();
             return child;
