@@ -4,13 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.Locale;
 import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON of a peek: the message that holds a key up, if there is one. */
-record Peeked(long segment, @Nullable Message message) {
+record Peeked(
+        long segment, @Nullable Message message, @Nullable String stuck) {
     private static final int MAX_SHOWN_CHARS = 1_000;
 
     record Position(long ledger, long entry, int index) {
@@ -20,16 +23,24 @@ record Peeked(long segment, @Nullable Message message) {
         }
     }
 
-    /** {@code value} is in Base64. */
+    /** {@code orderingKey} and {@code value} are in Base64. */
     record Message(
             Position position,
             @Nullable String key,
+            @Nullable String orderingKey,
             long publishMillis,
             String producer,
             Map<String, String> properties,
             String value,
             int size,
-            boolean encrypted) {}
+            boolean encrypted) {
+        /** As in routing, an ordering key counts in place of the key. */
+        boolean hasKey(String wanted) {
+            return orderingKey == null
+                    ? wanted.equals(key)
+                    : Arrays.equals(Base64.getDecoder().decode(orderingKey), wanted.getBytes(UTF_8));
+        }
+    }
 
     static Peeked from(JsonNode json) throws Failure {
         return Broker.read(json, Peeked.class, "a message");
@@ -53,6 +64,10 @@ record Peeked(long segment, @Nullable Message message) {
         Table table = new Table("Segment", String.valueOf(segment));
         table.add("Position", message.position());
         table.add("Key", message.key());
+        if (message.orderingKey() != null) {
+            table.add("Ordering key", shown(Base64.getDecoder().decode(message.orderingKey())));
+        }
+        table.add("Stuck", stuck == null ? null : stuck.toLowerCase(Locale.ROOT));
         table.add("Published", Instant.ofEpochMilli(message.publishMillis()) + " by " + message.producer());
         table.add("Properties", message.properties().isEmpty() ? null : message.properties());
         table.add("Size", message.size() + " bytes");

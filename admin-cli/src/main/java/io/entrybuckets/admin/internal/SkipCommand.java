@@ -5,12 +5,12 @@ import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
 /** {@code entry-buckets skip TOPIC --key K --yes}. */
 final class SkipCommand extends Command {
     private static final ParameterDescriptor POSITION = Parameters.option(
-            "--position", "Only if the message is the one at this position, as peek shows it.", false);
+            "--position", "Only the message at this position, as peek shows it. Needed if it has another key.", false);
 
     SkipCommand() {
         super(
                 "skip",
-                "Discard the one message that holds a key up.",
+                "Discard the one message that holds a key up, if it is stuck.",
                 "orders --key customer-42 --yes",
                 Parameters.TOPIC,
                 Parameters.KEY,
@@ -36,10 +36,22 @@ final class SkipCommand extends Command {
                     "The message that holds the key up is now at " + position
                             + ", so nothing was skipped: peek again.");
         }
+        if ("NO".equals(peeked.stuck())) {
+            throw new Failure(
+                    Failure.Kind.FAILED,
+                    "No stuck message holds that key up, so nothing was skipped: 'locate' says why its lane waits, if it does.");
+        }
         call.confirm(
                 Terminal.text("Subscription '" + subscription + "' will never get this message again:") + "\n"
                         + peeked.describe(),
                 "--yes --position " + position);
+        if (call.value(POSITION).isEmpty()
+                && !message.hasKey(call.value(Parameters.KEY).orElseThrow())) {
+            throw new Failure(
+                    Failure.Kind.UNCONFIRMED,
+                    "Nothing was changed, because that message has another key: to discard it, add --position "
+                            + position + ".");
+        }
         call.broker()
                 .change(
                         "PUT",

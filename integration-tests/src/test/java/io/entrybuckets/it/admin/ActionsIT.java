@@ -245,7 +245,7 @@ class ActionsIT {
                 .build();
     }
 
-    private static String positionOf(JsonNode message) {
+    static String positionOf(JsonNode message) {
         return message.get("position").valueStream().map(JsonNode::asText).collect(Collectors.joining(":"));
     }
 

@@ -16,10 +16,13 @@ import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import org.apache.pulsar.client.api.BatcherBuilder;
+import org.apache.pulsar.client.api.SubscriptionType;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.common.policies.data.BacklogQuota;
 import org.junit.jupiter.api.AfterEach;
@@ -111,6 +114,56 @@ class DoctorIT {
         assertThat(findings().get("stock-consumers")).contains("forgotten", "EntryBuckets.builder()");
         pulsar.disable(topic);
         assertThat(findings()).containsOnlyKeys("not-enabled");
+    }
+
+    @Test
+    void aStockKeySharedSubscriptionIsNamedOnceItGetsBatchesOfSeveralKeys() throws Exception {
+        consumers.push(KeySharedWorker.consumer(classic, topic, "billing").subscribe());
+        consumers.push(classic.newConsumer()
+                .topic(topic)
+                .subscriptionName("in-turn")
+                .subscriptionType(SubscriptionType.Failover)
+                .subscribe());
+        publishBatches("by-key", BatcherBuilder.KEY_BASED);
+        assertThat(findings()).isEmpty();
+
+        publishBatches("old-shop", BatcherBuilder.DEFAULT);
+        publishBatches("by-key", BatcherBuilder.KEY_BASED);
+
+        assertThat(findings().get("mixed-batches"))
+                .contains("billing", "old-shop", "KEY_BASED")
+                .doesNotContain("in-turn", "by-key");
+    }
+
+    @Test
+    void lookingCreatesNoTopicAndNoSubscription() throws Exception {
+        Reply.to(pulsar, "PUT", "namespaces/" + namespace).assertDone();
+        for (String route : List.of("", "/doctor", "/locate", "/peek", "/get", "/tail", "/segments/0")) {
+            String query = route + "?key=k&subscription=misspelt";
+            Reply.to(pulsar, "GET", Reply.path(topic) + query);
+            for (String domain : pulsar.hasScalableTopics() ? List.of("persistent", "topic") : List.of("persistent")) {
+                assertThat(Reply.to(pulsar, "GET", domain + "/" + namespace + "/misspelt" + query)
+                                .status())
+                        .as(query)
+                        .isEqualTo(404);
+            }
+        }
+
+        assertThat(pulsar.admin().topics().getList(namespace)).noneMatch(name -> name.contains("misspelt"));
+        assertThat(pulsar.admin().topics().getSubscriptions(topic)).isEmpty();
+    }
+
+    private void publishBatches(String name, BatcherBuilder batcher) throws Exception {
+        try (var producer = Publisher.classicProducer(classic, topic)
+                .producerName(name)
+                .batcherBuilder(batcher)
+                .batchingMaxPublishDelay(1, TimeUnit.HOURS)
+                .create()) {
+            for (String key : List.of("a", "b", "a", "b")) {
+                producer.newMessage().key(key).value(new byte[1]).sendAsync();
+            }
+            producer.flush();
+        }
     }
 
     @Test

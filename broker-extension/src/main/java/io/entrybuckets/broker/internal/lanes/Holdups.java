@@ -1,7 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.SegmentReport.Progress;
 import java.util.HashMap;
 import java.util.List;
@@ -41,7 +40,7 @@ public final class Holdups {
         reportAtMillis = nowMillis;
     }
 
-    public void onReport(long memberId, SegmentReport report, long nowMillis) {
+    public void onReport(long memberId, long session, List<Progress> reported, long nowMillis) {
         reportAtMillis = nowMillis;
         Seen last = members.get(memberId);
         if (last == null) {
@@ -51,12 +50,12 @@ public final class Holdups {
         if (last != null) {
             last.held.forEach(held -> since.put(held.progress.acked(), held.sinceMillis));
         }
-        List<Held> held = report.progress().stream()
+        List<Held> held = reported.stream()
                 .filter(progress -> progress.acked().isBefore(progress.handed()))
                 .map(progress -> new Held(progress, since.getOrDefault(progress.acked(), nowMillis)))
                 .toList();
-        long sessionAtMillis = last != null && last.session == report.session() ? last.sessionAtMillis : nowMillis;
-        members.put(memberId, new Seen(report.session(), sessionAtMillis, nowMillis, held));
+        long sessionAtMillis = last != null && last.session == session ? last.sessionAtMillis : nowMillis;
+        members.put(memberId, new Seen(session, sessionAtMillis, nowMillis, held));
     }
 
     /**

@@ -1,12 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
-import io.entrybuckets.proto.KeyHash;
-import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.bookkeeper.mledger.PositionFactory;
@@ -29,31 +23,6 @@ public final class Actions {
     }
 
     private Actions() {}
-
-    /**
-     * Returns the message that holds up a bucket hash here, if any waits. An acknowledgement covers all that a member
-     * was handed before it, so that is the oldest in any of its owner's lanes.
-     */
-    public static CompletableFuture<Optional<Blocker>> blocker(Topic log, String subscription, int hash) {
-        return search(log, subscription, hash).thenApply(found -> found.map(BlockerSearch.Found::blocker));
-    }
-
-    /** Skips the {@link #blocker} of a hash, and no other message. Gives false if that is no longer at this position. */
-    public static CompletableFuture<Boolean> skip(Topic log, String subscription, int hash, Offset position) {
-        return search(log, subscription, hash).thenCompose(found -> {
-            if (found.isEmpty() || !found.get().blocker().position().equals(position)) {
-                return CompletableFuture.completedFuture(false);
-            }
-            Offset after = found.get().after();
-            if (after == null) {
-                throw new Refused("Entry " + position + " is an encrypted batch or corrupt, so the broker cannot single"
-                        + " out one message: skip the whole entry with Pulsar's own skip.");
-            }
-            return ours(log, subscription)
-                    .skip(found.get().blocker().hash(), after)
-                    .thenApply(done -> true);
-        });
-    }
 
     /** Moves the whole segment, with Pulsar's own seek. Members are disconnected, and come back by themselves. */
     public static CompletableFuture<Void> seek(Topic log, String subscription, long publishMillis) {
@@ -94,43 +63,14 @@ public final class Actions {
         });
     }
 
-    private static CompletableFuture<Optional<BlockerSearch.Found>> search(Topic log, String subscription, int hash) {
-        return Snapshots.of(log, subscription).thenCompose(snapshot -> {
-            List<Snapshot.Lane> lanes = holding(
-                    snapshot.orElseThrow(() -> notOurs(log, subscription)).lanes(), KeyHash.routed(hash));
-            return lanes.isEmpty()
-                    ? CompletableFuture.completedFuture(Optional.empty())
-                    : log.checkIfTransactionBufferRecoverCompletely()
-                            .thenCompose(
-                                    recovered -> BlockerSearch.in((SegmentTopic) log, ours(log, subscription), lanes));
-        });
-    }
-
-    /** Returns the lanes whose messages can hold up a hash. One that waits for a retry holds up only itself. */
-    private static List<Snapshot.Lane> holding(List<Snapshot.Lane> lanes, int hash) {
-        Snapshot.Lane own = lanes.stream()
-                .filter(lane -> lane.range().contains(hash))
-                .findAny()
-                .orElseThrow();
-        if (own.backlogEntries() == 0) {
-            return List.of();
-        }
-        return own.owner() == null || own.reason() == Snapshot.Reason.RETRY
-                ? List.of(own)
-                : lanes.stream()
-                        .filter(lane ->
-                                Objects.equals(lane.owner(), own.owner()) && lane.reason() != Snapshot.Reason.RETRY)
-                        .toList();
-    }
-
-    private static SegmentSubscription ours(Topic log, String name) {
+    static SegmentSubscription ours(Topic log, String name) {
         if (log.getSubscription(name) instanceof SegmentSubscription subscription) {
             return subscription;
         }
         throw notOurs(log, name);
     }
 
-    private static Refused notOurs(Topic log, String name) {
+    static Refused notOurs(Topic log, String name) {
         return log.getSubscription(name) == null
                 ? new Refused(log.getName() + " has no subscription '" + name + "': status lists those it has.")
                 : stockConsumersHave(name);

@@ -17,6 +17,7 @@ public record Blocker(
         Offset position,
         int hash,
         @Nullable String key,
+        byte @Nullable [] orderingKey,
         long publishMillis,
         String producer,
         Map<String, String> properties,

@@ -107,7 +107,7 @@ final class Observer {
     }
 
     void onReport(MemberConsumer member, SegmentReport report) {
-        holdups.onReport(member.memberId(), report, EventLoop.nowMillis());
+        holdups.onReport(member.memberId(), report.session(), report.progress(), EventLoop.nowMillis());
     }
 
     void onClosed(MemberConsumer member) {

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Stamps;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.common.api.proto.KeyValue;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
@@ -24,20 +26,35 @@ final class OpenedEntry {
     /** A producer states the size, and Pulsar's own limit on a batch is 5 MB. */
     private static final int MAX_UNCOMPRESSED_BYTES = 64 << 20;
 
-    private final LogEntry<ByteBuf> entry;
+    private final Offset start;
+    private final HashRange stamp;
+    private final ByteBuf stored;
     private final MessageMetadata metadata = new MessageMetadata();
 
-    private OpenedEntry(LogEntry<ByteBuf> entry) {
-        this.entry = entry;
+    private OpenedEntry(Offset start, HashRange stamp, ByteBuf stored) {
+        this.start = start;
+        this.stamp = stamp;
+        this.stored = stored;
     }
 
     /** Returns its messages in order, or nothing if it is corrupt or an encrypted batch. */
     static Optional<List<Blocker>> messagesOf(LogEntry<ByteBuf> entry) {
-        try {
-            return new OpenedEntry(entry).read();
-        } catch (IOException | RuntimeException corrupt) {
+        return new OpenedEntry(entry.start(), entry.stamp(), entry.data()).messages();
+    }
+
+    /** Returns who wrote an entry, if it holds several keys. Of an encrypted batch, only a stamp can show that. */
+    static Optional<String> producerIfMixed(Entry entry) {
+        MessageMetadata metadata = LogReader.metadataOf(entry);
+        if (metadata == null || metadata.getNumMessagesInBatch() < 2) {
             return Optional.empty();
         }
+        String producer = metadata.getProducerName();
+        HashRange stamp = BrokerVersion.RUNNING.stamp(metadata, entry.getDataBuffer());
+        boolean mixed = new OpenedEntry(Offsets.before(entry.getPosition()), HashRange.ALL, entry.getDataBuffer())
+                .messages()
+                .map(messages -> messages.stream().map(Blocker::hash).distinct().count() > 1)
+                .orElse(stamp.width() > 1 && stamp.width() < HashRange.MAX_HASH);
+        return mixed ? Optional.of(producer) : Optional.empty();
     }
 
     /** Returns what can be said of an entry that cannot be opened. */
@@ -47,6 +64,7 @@ final class OpenedEntry {
                 entry.start(),
                 entry.stamp().start(),
                 null,
+                null,
                 metadata == null ? 0 : metadata.getPublishTime(),
                 metadata == null ? "" : metadata.getProducerName(),
                 Map.of(),
@@ -55,8 +73,16 @@ final class OpenedEntry {
                 metadata != null && metadata.getEncryptionKeysCount() > 0);
     }
 
+    private Optional<List<Blocker>> messages() {
+        try {
+            return read();
+        } catch (IOException | RuntimeException corrupt) {
+            return Optional.empty();
+        }
+    }
+
     private Optional<List<Blocker>> read() throws IOException {
-        ByteBuf bytes = entry.data().duplicate();
+        ByteBuf bytes = stored.duplicate();
         Commands.parseMessageMetadata(bytes, metadata);
         boolean batch = metadata.hasNumMessagesInBatch();
         if (!batch && (isEncrypted() || metadata.getNumChunksFromMsg() > 1)) {
@@ -103,9 +129,10 @@ final class OpenedEntry {
         properties.forEach(property -> byName.put(property.getKey(), property.getValue()));
         int shown = isEncrypted() ? 0 : Math.min(value.readableBytes(), Blocker.MAX_VALUE_BYTES);
         return new Blocker(
-                new Offset(entry.start().ledger(), entry.start().entry(), index),
-                Stamps.routed(KeyHash.of(orderingKey, key), entry.stamp()),
+                new Offset(start.ledger(), start.entry(), index),
+                Stamps.routed(KeyHash.of(orderingKey, key), stamp),
                 key,
+                orderingKey,
                 metadata.getPublishTime(),
                 metadata.getProducerName(),
                 byName,

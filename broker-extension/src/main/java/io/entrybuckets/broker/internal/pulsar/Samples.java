@@ -14,6 +14,7 @@ import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
+import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 
 /**
@@ -56,25 +57,33 @@ final class Samples {
     }
 
     private CompletableFuture<Optional<Sample>> read(Offset offset) {
-        CompletableFuture<Optional<Sample>> sample = new CompletableFuture<>();
+        return read(ledger, ledger.getNextValidPosition(Offsets.lastBefore(offset)))
+                .thenApply(entry -> {
+                    try {
+                        return Optional.ofNullable(LogReader.metadataOf(entry)).map(metadata -> of(entry, metadata));
+                    } finally {
+                        entry.release();
+                    }
+                })
+                .exceptionally(unreadable -> Optional.empty());
+    }
+
+    /** The caller releases the entry. */
+    static CompletableFuture<Entry> read(ManagedLedger ledger, Position position) {
+        CompletableFuture<Entry> read = new CompletableFuture<>();
         AsyncCallbacks.ReadEntryCallback callback = new AsyncCallbacks.ReadEntryCallback() {
             @Override
             public void readEntryComplete(Entry entry, Object context) {
-                try {
-                    sample.complete(
-                            Optional.ofNullable(LogReader.metadataOf(entry)).map(metadata -> of(entry, metadata)));
-                } finally {
-                    entry.release();
-                }
+                read.complete(entry);
             }
 
             @Override
             public void readEntryFailed(ManagedLedgerException error, Object context) {
-                sample.complete(Optional.empty());
+                read.completeExceptionally(error);
             }
         };
-        ledger.asyncReadEntry(ledger.getNextValidPosition(Offsets.lastBefore(offset)), callback, null);
-        return sample;
+        ledger.asyncReadEntry(position, callback, null);
+        return read;
     }
 
     private static Sample of(Entry entry, MessageMetadata metadata) {

@@ -3,8 +3,9 @@ package io.entrybuckets.broker.internal.rest;
 import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 
-import io.entrybuckets.broker.internal.pulsar.Actions;
+import io.entrybuckets.broker.internal.lanes.Holdups;
 import io.entrybuckets.broker.internal.pulsar.Blocker;
+import io.entrybuckets.broker.internal.pulsar.Blockers;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
@@ -20,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 record BlockerHandler(PulsarService pulsar) {
     private static final Pattern POSITION = Pattern.compile("(\\d{1,18}):(\\d{1,18})(?::(\\d{1,9}))?");
 
-    /** The JSON of a peek. Both are absent if nothing waits. */
-    record Peeked(@Nullable Long segment, @Nullable Blocker message) {
-        static final Peeked NOTHING = new Peeked(null, null);
+    /** The JSON of a peek. All are absent if nothing waits. */
+    record Peeked(@Nullable Long segment, @Nullable Blocker message, Holdups.@Nullable Stuck stuck) {
+        static final Peeked NOTHING = new Peeked(null, null, null);
     }
 
     /** Asks the key's segments in turn, since what waits in an ancestor holds up the rest. */
@@ -72,8 +73,9 @@ record BlockerHandler(PulsarService pulsar) {
         return Layouts.load(pulsar, topic, id)
                 .thenCompose(log -> log.isEmpty()
                         ? CompletableFuture.completedFuture(Peeked.NOTHING)
-                        : Actions.blocker(log.get(), request.subscription(), hash)
-                                .thenApply(found -> found.map(message -> new Peeked(id, message))
+                        : new Blockers(log.get(), request.subscription(), hash)
+                                .find()
+                                .thenApply(found -> found.map(one -> new Peeked(id, one.message(), one.stuck()))
                                         .orElse(Peeked.NOTHING)));
     }
 
@@ -90,7 +92,7 @@ record BlockerHandler(PulsarService pulsar) {
                         id,
                         request,
                         what,
-                        log -> Actions.skip(log, request.subscription(), hash, position),
+                        log -> new Blockers(log, request.subscription(), hash).skip(position),
                         () -> new RouteException(
                                 HTTP_CONFLICT,
                                 "Message " + position

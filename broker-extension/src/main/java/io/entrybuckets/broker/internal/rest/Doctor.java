@@ -55,6 +55,7 @@ final class Doctor {
         }
         subscriptions.forEach((name, parts) -> {
             checkStockConsumers(name, parts);
+            checkMixedBatches(name, parts);
             checkMembers(name, parts);
             checkProducers(name, parts);
             parts.stream().filter(part -> part.seen().lanes() != null).forEach(part -> checkLimits(name, part));
@@ -95,6 +96,22 @@ final class Doctor {
                     name,
                     "Stock consumers have the subscription, which shuts ours out: " + some(consumers.stream()) + ".",
                     "Close them, or have them build their client with EntryBuckets.builder(). If you have gone back to stock on purpose, disable the topic.");
+        }
+    }
+
+    private void checkMixedBatches(String name, List<Part> parts) {
+        List<String> producers = parts.stream()
+                .filter(part -> part.seen().isStockKeyShared())
+                .map(part -> part.segment().mixedBatchesFrom())
+                .filter(Objects::nonNull)
+                .toList();
+        if (!producers.isEmpty()) {
+            find(
+                    "mixed-batches",
+                    name,
+                    "Stock Key_Shared consumers get batches of several keys from " + some(producers.stream())
+                            + ". Each goes whole to one consumer, so with two or more consumers keys lose their order.",
+                    "Give those producers .batcherBuilder(BatcherBuilder.KEY_BASED), or turn their batching off. Or have the consumers build their client with EntryBuckets.builder().");
         }
     }
 

@@ -21,7 +21,7 @@ record DoctorHandler(PulsarService pulsar) {
 
     CompletableFuture<Reply> examine(TopicLayout topic, Request request) {
         return new TopicStatusHandler(pulsar)
-                .status(topic, request)
+                .status(topic, request.withFlag(SegmentStatusHandler.SAMPLE_BATCHES))
                 .thenCombine(
                         releases(),
                         (status, releases) -> Reply.json(

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.rest;
 
+import io.entrybuckets.broker.internal.pulsar.MixedBatches;
 import io.entrybuckets.broker.internal.pulsar.Snapshots;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Limits;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * classic topic's stats cannot name a segment. So this one reads the same stats before they are cut down.
  */
 record SegmentStatusHandler(PulsarService pulsar) {
+    /** The flag with which the doctor asks. */
+    static final String SAMPLE_BATCHES = "sampleBatches";
+
     private static final GetStatsOptions STATS = GetStatsOptions.builder()
             .getPreciseBacklog(true)
             .subscriptionBacklogSize(true)
@@ -35,11 +39,11 @@ record SegmentStatusHandler(PulsarService pulsar) {
                 .answerOrRedirect(
                         Layouts.log(topic, segment.id()),
                         request,
-                        () -> describe(topic, segment, request.flag("handovers"))
-                                .thenApply(Reply::json));
+                        () -> describe(topic, segment, request).thenApply(Reply::json));
     }
 
-    CompletableFuture<Segment> describe(TopicLayout topic, Layout.Segment segment, boolean withHandovers) {
+    CompletableFuture<Segment> describe(TopicLayout topic, Layout.Segment segment, Request request) {
+        boolean withHandovers = request.flag("handovers");
         return Layouts.load(pulsar, topic, segment.id()).thenCompose(loaded -> {
             if (loaded.isEmpty()) {
                 return CompletableFuture.completedFuture(Segment.of(segment, pulsar.getBrokerId(), List.of(), null));
@@ -56,8 +60,20 @@ record SegmentStatusHandler(PulsarService pulsar) {
                                                     name -> Snapshots.isWantedByMembers(log, name),
                                                     withHandovers)
                                             .in(stats),
-                                    limitsOf(log)));
+                                    limitsOf(log)))
+                    .thenCompose(seen -> request.flag(SAMPLE_BATCHES) && topic.isClassic()
+                            ? withMixedBatches(seen, log)
+                            : CompletableFuture.completedFuture(seen));
         });
+    }
+
+    /** On a scalable topic, Key_Shared is the stream consumer's, and Pulsar routes its batches by their stamps. */
+    private static CompletableFuture<Segment> withMixedBatches(Segment seen, Topic log) {
+        return seen.subscriptions().stream().anyMatch(TopicStatus.Subscription::isStockKeyShared)
+                ? MixedBatches.producerIn(log)
+                        .thenApply(producer ->
+                                producer.map(seen::withMixedBatchesFrom).orElse(seen))
+                : CompletableFuture.completedFuture(seen);
     }
 
     private static Limits limitsOf(Topic log) {

@@ -20,6 +20,8 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
      * One segment of the layout.
      *
      * @param keyRange its part of the segment ring, the high 16 bits of a key's hash
+     * @param mixedBatchesFrom a producer whose batches of several keys reach a stock Key_Shared subscription. Only the
+     *     doctor asks for it, since it takes reads
      * @param error why its owner could not be asked, in which case there is no broker and no subscription
      */
     record Segment(
@@ -30,6 +32,7 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             @Nullable String broker,
             List<Subscription> subscriptions,
             @Nullable Limits limits,
+            @Nullable String mixedBatchesFrom,
             @Nullable String error) {
         static Segment of(
                 Layout.Segment segment, String broker, List<Subscription> subscriptions, @Nullable Limits limits) {
@@ -41,7 +44,12 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
                     broker,
                     subscriptions,
                     limits,
+                    null,
                     null);
+        }
+
+        Segment withMixedBatchesFrom(String producer) {
+            return new Segment(id, keyRange, state, buckets, broker, subscriptions, limits, producer, error);
         }
 
         static Segment unavailable(Layout.Segment segment, String error) {
@@ -52,6 +60,7 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
                     segment.buckets().size(),
                     null,
                     List.of(),
+                    null,
                     null,
                     error);
         }
@@ -90,6 +99,10 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             @Nullable List<Snapshot.Handover> handovers,
             Snapshot.@Nullable SlowPath slowPath,
             Snapshot.@Nullable Counters counters) {
+        boolean isStockKeyShared() {
+            return dispatch == Dispatch.STOCK && "Key_Shared".equals(type);
+        }
+
         Stream<Snapshot.GroupMember> eachOfGroup() {
             return group == null ? Stream.of() : group.stream();
         }

@@ -19,13 +19,12 @@ record TopicStatusHandler(PulsarService pulsar) {
 
     /** Status is wanted most when something is down, so one silent owner does not hide the other segments. */
     CompletableFuture<Segment> describe(TopicLayout topic, Layout.Segment segment, Request request) {
-        boolean withHandovers = request.flag("handovers");
         return new Owners(pulsar)
                 .ask(
                         Layouts.log(topic, segment.id()),
                         request.toSegment(topic.name(), segment.id(), ""),
                         Segment.class,
-                        () -> new SegmentStatusHandler(pulsar).describe(topic, segment, withHandovers))
+                        () -> new SegmentStatusHandler(pulsar).describe(topic, segment, request))
                 .exceptionally(failure -> Segment.unavailable(
                         segment,
                         String.valueOf(

@@ -1,0 +1,67 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.broker.internal.lanes.Holdups.Stuck;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.SegmentReport.Progress;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class HoldupsTest {
+    private static final int LEASE = 10_000;
+    private static final long MEMBER = 1;
+
+    private final Holdups holdups = new Holdups(LEASE, 0);
+
+    @Test
+    void aConsumerThatKeepsAcknowledgingHasNoStuckMessageHoweverFarBehind() {
+        for (int second = 0; second <= 60; second++) {
+            report(1, second, second + 100, second * 1_000);
+        }
+
+        assertThat(holdups.judge(MEMBER, 7, at(60), 60_000)).isEqualTo(Stuck.NO);
+    }
+
+    @Test
+    void aMessageIsStuckOnceTheApplicationHasHeldItForALease() {
+        report(1, 5, 5, 0);
+        report(1, 5, 5, 2 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 2 * LEASE)).as("not handed").isEqualTo(Stuck.NO);
+
+        report(1, 5, 6, 3 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 5 * LEASE))
+                .as("no word since")
+                .isEqualTo(Stuck.NO);
+
+        report(2, 5, 6, 5 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 5 * LEASE)).isEqualTo(Stuck.YES);
+        assertThat(holdups.judge(MEMBER, 7, at(6), 6 * LEASE)).as("behind it").isEqualTo(Stuck.NO);
+    }
+
+    @Test
+    void aConsumerThatKeepsCrashingNeverMakesItsMessageLookHealthy() {
+        for (int start = 0; start < 10; start++) {
+            report(start, 5, 5, start * LEASE / 2);
+            assertThat(holdups.judge(MEMBER, 7, at(5), start * LEASE / 2 + 1)).isEqualTo(Stuck.UNSURE);
+        }
+    }
+
+    @Test
+    void membersHaveALeaseToComeBackAfterALoadOrACut() {
+        assertThat(holdups.judge(null, 7, at(5), LEASE - 1)).isEqualTo(Stuck.UNSURE);
+        report(1, 5, 6, 3 * LEASE);
+
+        assertThat(holdups.judge(null, 7, at(5), 4 * LEASE - 1)).isEqualTo(Stuck.UNSURE);
+        assertThat(holdups.judge(null, 7, at(5), 4 * LEASE)).isEqualTo(Stuck.YES);
+    }
+
+    private void report(long session, int acked, int handed, int nowMillis) {
+        holdups.onReport(MEMBER, session, List.of(new Progress(1, Ranges.ALL, at(acked), at(handed))), nowMillis);
+    }
+
+    private static Offset at(int entry) {
+        return Offset.before(3, entry);
+    }
+}
