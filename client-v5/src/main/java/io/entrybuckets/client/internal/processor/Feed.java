@@ -15,7 +15,16 @@ public interface Feed<T> {
     /** Returns what messages that must keep their order have in common. A retry takes all of them back. */
     int orderOf(Message<T> message);
 
-    /** Returns whether a message is still this consumer's to handle, and waits while that is not known. */
+    /** Returns what the messages of one entry have in common. They come in a row. */
+    Object entryOf(Message<T> message);
+
+    /** Returns the memory that a message keeps alive, together with the others of its entry. */
+    long heldBytes(Message<T> message);
+
+    /**
+     * Returns whether a message is still this consumer's to handle, and waits while that is not known. Throws once the
+     * consumer has failed.
+     */
     boolean isStillOurs(Message<T> message, int order) throws PulsarClientException;
 
     void acknowledge(Message<T> message);

@@ -93,7 +93,7 @@ public final class KeyedProcessor<T> implements Processor {
                 List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
                 for (Message<T> message : consumer.receiveUpTo(room)) {
                     tasks.add(new WorkQueue.Task<>(
-                            message, consumer.orderOf(message), message.size(), message.redeliveryCount()));
+                            message, consumer.orderOf(message), consumer.entryOf(message), consumer.heldBytes(message), message.redeliveryCount()));
                 }
                 queue.add(tasks).forEach(task -> workers.execute(() -> work(task)));
             }

@@ -21,16 +21,19 @@ final class WorkQueue<M> {
     static final class Task<M> {
         final M message;
         final int order;
-        private final int bytes;
+        private final Object entry;
+        private long bytes;
         private @Nullable Task<M> nextOfKey;
         private boolean done;
 
         /** Counted by whichever worker has the task. */
         int failures;
 
-        Task(M message, int order, int bytes, int failures) {
+        /** @param bytes those of the whole {@code entry}, which any one of its messages keeps in memory */
+        Task(M message, int order, Object entry, long bytes, int failures) {
             this.message = message;
             this.order = order;
+            this.entry = entry;
             this.bytes = bytes;
             this.failures = failures;
         }
@@ -134,6 +137,12 @@ final class WorkQueue<M> {
         lock.lock();
         try {
             for (Task<M> task : tasks) {
+                Task<M> newest = inOrder.peekLast();
+                if (newest != null && newest.entry.equals(task.entry)) {
+                    // An entry counts once, until its last message leaves.
+                    bytes -= newest.bytes;
+                    newest.bytes = 0;
+                }
                 inOrder.add(task);
                 bytes += task.bytes;
                 Task<M> before = lastOfKey.put(task.order, task);

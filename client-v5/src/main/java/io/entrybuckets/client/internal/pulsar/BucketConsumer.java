@@ -214,6 +214,16 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
         }
 
         @Override
+        public Object entryOf(Message<T> message) {
+            return ((EntryMessage<T>) message).batch;
+        }
+
+        @Override
+        public long heldBytes(Message<T> message) {
+            return ((EntryMessage<T>) message).batch.heldBytes;
+        }
+
+        @Override
         public boolean isStillOurs(Message<T> message, int order) throws PulsarClientException {
             return receiver.isStillOurs((EntryMessage<T>) message, order);
         }

@@ -36,6 +36,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
 
     final Source<T> source;
     final MessageMetadata metadata = new MessageMetadata();
+    final long heldBytes;
     private final Offset start;
     private final @Nullable Offset firstChunk;
     private final HashRange stamp;
@@ -70,6 +71,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         metadata.copyFrom(entry);
         stamp = Pulsar5Stamps.of(entry);
         places = new int[size * FIELDS];
+        heldBytes = payload.length + (long) Integer.BYTES * places.length + metadata.getSerializedSize();
         if (batched) {
             index();
         } else {
@@ -142,7 +144,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     public int hash(int index) {
         byte[] orderingKey = null;
         if (unusual) {
-            MessageImpl<T> message = toStock(index);
+            MessageImpl<T> message = header(index);
             orderingKey = message.hasOrderingKey() ? message.getOrderingKey() : null;
         }
         return KeyHash.of(orderingKey, key(index));
@@ -181,8 +183,17 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         return Arrays.copyOfRange(payload, noted(index, VALUE_START), noted(index, VALUE_END));
     }
 
+    /** Pulsar copies the value. */
     MessageImpl<T> toStock(int index) {
-        ByteBuf value = Unpooled.wrappedBuffer(payload, noted(index, VALUE_START), length(index));
+        return toStock(index, Unpooled.wrappedBuffer(payload, noted(index, VALUE_START), length(index)));
+    }
+
+    /** Returns all of a message but its value. */
+    MessageImpl<T> header(int index) {
+        return toStock(index, Unpooled.EMPTY_BUFFER);
+    }
+
+    private MessageImpl<T> toStock(int index, ByteBuf value) {
         MessageIdImpl place = place(index);
         if (!(place instanceof BatchMessageIdImpl id)) {
             return StockMessages.alone(source.topic(), place, metadata, value, source.schema());

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A view of one message in an {@link EntryBatch}. Nothing is copied or decoded until it is asked for. */
 final class EntryMessage<T> implements Message<T> {
-    private final EntryBatch<T> batch;
+    final EntryBatch<T> batch;
     final int index;
     final Delivery<Message<T>> delivery;
     private final int failures;
-    private volatile @Nullable MessageImpl<T> stock;
+    private volatile @Nullable MessageImpl<T> header;
 
     EntryMessage(EntryBatch<T> batch, int index, Delivery<Message<T>> delivery, int failures) {
         this.batch = batch;
@@ -38,12 +38,12 @@ final class EntryMessage<T> implements Message<T> {
         return Schemas.toV5(
                 source.decodesAlone() && batch.isPlain()
                         ? source.schema().decode(batch.bytes(index))
-                        : stock().getValue());
+                        : batch.toStock(index).getValue());
     }
 
     @Override
     public byte @Nullable [] data() {
-        return batch.isPlain() ? batch.bytes(index) : stock().getData();
+        return batch.isPlain() ? batch.bytes(index) : batch.toStock(index).getData();
     }
 
     @Override
@@ -58,7 +58,7 @@ final class EntryMessage<T> implements Message<T> {
 
     @Override
     public Map<String, String> properties() {
-        return stock().getProperties();
+        return header().getProperties();
     }
 
     @Override
@@ -68,12 +68,12 @@ final class EntryMessage<T> implements Message<T> {
 
     @Override
     public Optional<Instant> eventTime() {
-        return Optional.of(stock().getEventTime()).filter(millis -> millis > 0).map(Instant::ofEpochMilli);
+        return Optional.of(header().getEventTime()).filter(millis -> millis > 0).map(Instant::ofEpochMilli);
     }
 
     @Override
     public long sequenceId() {
-        return stock().getSequenceId();
+        return header().getSequenceId();
     }
 
     @Override
@@ -102,11 +102,12 @@ final class EntryMessage<T> implements Message<T> {
         return batch.metadata.hasReplicatedFrom() ? Optional.of(batch.metadata.getReplicatedFrom()) : Optional.empty();
     }
 
-    private MessageImpl<T> stock() {
-        MessageImpl<T> made = stock;
+    /** Only this is kept, since a copy of the value would double what a message holds. */
+    MessageImpl<T> header() {
+        MessageImpl<T> made = header;
         if (made == null) {
-            made = batch.toStock(index);
-            stock = made;
+            made = batch.header(index);
+            header = made;
         }
         return made;
     }

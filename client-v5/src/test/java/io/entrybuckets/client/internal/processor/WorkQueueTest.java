@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.processor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Timeout;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -13,6 +14,17 @@ import org.junit.jupiter.api.Test;
 
 class WorkQueueTest {
     private static final int MESSAGES = 300;
+
+    @Test
+    @Timeout(value = 10, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void messagesOfOneEntryCountItOnce() {
+        WorkQueue<Integer> queue = new WorkQueue<>(1, message -> {});
+        for (int message = 0; message < 100; message++) {
+            queue.add(List.of(new WorkQueue.Task<>(message, message, "entry", 40 << 20, 0)));
+        }
+
+        assertThat(queue.awaitRoom()).isEqualTo(256 - 100);
+    }
 
     @Test
     void keysRunInOrderWithinTheConcurrencyAndOnlyAFinishedPrefixIsAcknowledged() {
@@ -27,7 +39,7 @@ class WorkQueueTest {
 
             for (int added = 0; added < MESSAGES || !running.isEmpty(); ) {
                 if (added < MESSAGES && (running.isEmpty() || random.nextBoolean())) {
-                    running.addAll(queue.add(List.of(new WorkQueue.Task<>(added, keys[added], 1, 0))));
+                    running.addAll(queue.add(List.of(new WorkQueue.Task<>(added, keys[added], added / 7, 1, 0))));
                     added++;
                 } else {
                     WorkQueue.Task<Integer> task = running.remove(random.nextInt(running.size()));
