@@ -272,6 +272,11 @@ public final class Inbox<M> {
         return progress;
     }
 
+    /** Whether the application has a message that it has not acknowledged. */
+    public boolean holdsMessages() {
+        return holdsAfter(0, 0);
+    }
+
     /** Whether the application holds a message that was handed over after this one. */
     boolean holdsAfter(long ticket, int index) {
         return unacknowledged.stream()

@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.pulsar;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.internal.processor.Feed;
 import io.entrybuckets.proto.internal.wire.Attempt;
@@ -131,7 +132,8 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
         return receiver.status();
     }
 
-    Feed<T> feed() {
+    Feed<T> feed(Processor processor) {
+        subscriber.runBy(processor);
         return new ProcessorFeed();
     }
 

@@ -80,7 +80,8 @@ final class Client implements PulsarClient {
         consumers.remove(consumer);
     }
 
-    private CompletableFuture<Void> closeConsumers() {
+    /** Closes the readers, and returns the consumers that are yet to be closed. */
+    private List<Subscriber<?>> stop() {
         List<Subscriber<?>> open;
         List<Reader<?>> reading;
         synchronized (this) {
@@ -89,7 +90,11 @@ final class Client implements PulsarClient {
             reading = List.copyOf(readers);
         }
         reading.forEach(Reader::close);
-        return FutureUtil.waitForAll(open.stream().map(Subscriber::close).toList());
+        return open;
+    }
+
+    private CompletableFuture<Void> closeConsumers() {
+        return FutureUtil.waitForAll(stop().stream().map(Subscriber::closeWithClient).toList());
     }
 
     /** Does nothing the second time. */
@@ -115,7 +120,7 @@ final class Client implements PulsarClient {
 
     @Override
     public void shutdown() {
-        closeConsumers();
+        stop().forEach(Subscriber::shutdown);
         closeConsumerConnections();
         stock.shutdown();
     }

@@ -97,7 +97,7 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
         KeyedProcessor<T> processor = new KeyedProcessor<>(concurrency, step, backoff);
         KeyedConsumer.OwnershipListener draining = listener == null ? null : processor.drainingBefore(listener);
         processor.start(base.subscribe(new ConsumerOptions.Keyed(draining, stableId, deadLetter, notBefore))
-                .feed());
+                .feed(processor));
         return processor;
     }
 }

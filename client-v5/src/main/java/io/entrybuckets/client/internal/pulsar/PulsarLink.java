@@ -162,6 +162,10 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
 
     @Override
     public void onEntry(Offset start, MessageMetadata metadata, byte[] payload, long run, int count) {
+        if (member.subscriber.receiver.hasFailed()) {
+            // The member stays only for the application's sake, and must not meet the cause again and again.
+            return;
+        }
         Source<T> from = requireNonNull(source);
         boolean encrypted = decryption.hasFailed(metadata);
         ConsumerCryptoFailureAction action = options.encryption() == null

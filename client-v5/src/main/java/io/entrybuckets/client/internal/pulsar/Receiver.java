@@ -1,5 +1,6 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import java.util.function.Supplier;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
@@ -52,6 +53,18 @@ final class Receiver<T> {
     /** Why no more messages are handed over. Until the consumer has ended, acknowledgements still count. */
     private @Nullable PulsarClientException failure;
 
+    /** Whether that reason is an error, not the application's wish. Volatile for {@link #hasFailed}. */
+    private volatile boolean failed;
+
+    private final Consumer<PulsarClientException> onFault;
+    private final CompletableFuture<Void> idle = new CompletableFuture<>();
+
+    /** The thread that got messages last, until the application asks for more. */
+    private @Nullable Thread taker;
+
+    /** Whether the application is done with its messages once it asks for more, though it has not acknowledged them. */
+    private boolean closingWithClient;
+
     private boolean ended;
     private boolean serving;
 
@@ -63,10 +76,11 @@ final class Receiver<T> {
             ScheduledExecutorService timers,
             Executor callbacks,
             KeyedConsumer.@Nullable OwnershipListener listener,
-            Consumer<PulsarClientException> onListenerFailure) {
+            Consumer<PulsarClientException> onFault) {
+        this.onFault = onFault;
         this.timers = timers;
         this.callbacks = callbacks;
-        announcer = listener == null ? null : new Announcer(listener, lock, memberships, onListenerFailure);
+        announcer = listener == null ? null : new Announcer(listener, lock, memberships, onFault);
     }
 
     static long nowMillis() {
@@ -83,6 +97,7 @@ final class Receiver<T> {
                 inbox.onWaiting(nowMillis());
             }
             event.run();
+            checkIdle();
             leased.signalAll();
             if (inbox.hasReady(1) || (announcer != null && announcer.hasNews())) {
                 wake();
@@ -116,18 +131,60 @@ final class Receiver<T> {
         });
     }
 
-    /** As {@link #stopReceiving}, with this error, and for acknowledgements too. Returns false if it has ended before. */
-    boolean end(PulsarClientException error) {
-        lock.lock();
-        try {
-            if (ended) {
+    /** As {@link #stopReceiving}, with an error. Returns false if it has failed or ended before. */
+    boolean fail(PulsarClientException error) {
+        return locked(() -> {
+            if (failed || ended) {
                 return false;
             }
-            ended = true;
             failure = error;
-            leased.signalAll();
-            wake();
+            failed = true;
+            stopReceiving();
             return true;
+        });
+    }
+
+    boolean hasFailed() {
+        return failed;
+    }
+
+    /** As {@link #stopReceiving}, for a client that this thread is closing. */
+    void stopWithClient() {
+        run(() -> {
+            closingWithClient = true;
+            if (taker != null && (taker.equals(Thread.currentThread()) || !taker.isAlive())) {
+                taker = null;
+            }
+            stopReceiving();
+        });
+    }
+
+    /** Completes, under the lock, once receiving has stopped and the application is at work on no message. */
+    CompletableFuture<Void> idle() {
+        return idle.copy();
+    }
+
+    /** As {@link #stopReceiving}, and for acknowledgements too. Returns why, or null if it has ended before. */
+    @Nullable
+    PulsarClientException end() {
+        return locked(() -> {
+            if (ended) {
+                return null;
+            }
+            ended = true;
+            stopReceiving();
+            return failure;
+        });
+    }
+
+    boolean isInListener() {
+        return locked(() -> announcer != null && announcer.isCallingOnThisThread());
+    }
+
+    private <R extends @Nullable Object> R locked(Supplier<R> action) {
+        lock.lock();
+        try {
+            return action.get();
         } finally {
             lock.unlock();
         }
@@ -147,7 +204,7 @@ final class Receiver<T> {
                 while (announcer.isCalling()) {
                     changed.awaitUninterruptibly();
                 }
-            } while (announcer.tellOne(membership -> membership.lastChange(!ended)));
+            } while (announcer.tellOne(membership -> membership.lastChange(!failed && !ended)));
             wake();
         } finally {
             lock.unlock();
@@ -161,8 +218,9 @@ final class Receiver<T> {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
+            onAsked();
             Message<T> message;
-            while ((message = mayHandOver() ? inbox.poll(nowMillis()) : null) == null && remainingNanos > 0) {
+            while ((message = mayHandOver() ? poll(Thread.currentThread(), nowMillis()) : null) == null && remainingNanos > 0) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return message;
@@ -178,8 +236,9 @@ final class Receiver<T> {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
+            onAsked();
             List<Message<T>> messages;
-            while ((messages = take(mayHandOver(), wanted, max, remainingNanos <= 0)) == null) {
+            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, remainingNanos <= 0)) == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -194,6 +253,7 @@ final class Receiver<T> {
         Pending<R> request = new Pending<>(count, shape);
         lock.lock();
         try {
+            onAsked();
             if (failure != null) {
                 return CompletableFuture.failedFuture(failure);
             } else if (pending.size() >= MAX_PENDING_RECEIVES) {
@@ -217,6 +277,7 @@ final class Receiver<T> {
         try {
             if (!ended) {
                 inbox.acknowledge(ticket, index, transaction, nowMillis());
+                checkIdle();
             } else if (transaction != null) {
                 transaction.fail("the consumer was closed");
             }
@@ -236,15 +297,19 @@ final class Receiver<T> {
         }
     }
 
-    /** Returns whether a message is still this consumer's to handle, and waits while there is no lease to say so. */
+    /** Returns whether a message is still this consumer's to handle, and waits while there is no lease to say so. Throws once the consumer has failed. */
     boolean isStillOurs(EntryMessage<T> message, int hash) throws PulsarClientException {
         lock.lock();
         try {
             Standing standing = Standing.VOID;
             while (!ended
+                    && !failed
                     && (standing = inbox.standingOf(message.delivery, message.index, hash, nowMillis()))
                             == Standing.UNKNOWN) {
                 leased.await();
+            }
+            if (failed) {
+                throw Objects.requireNonNull(failure);
             }
             return standing == Standing.GOOD;
         } catch (InterruptedException e) {
@@ -272,15 +337,41 @@ final class Receiver<T> {
     }
 
     Inbox.Figures figures() {
-        lock.lock();
-        try {
-            return inbox.figures(nowMillis());
-        } finally {
-            lock.unlock();
-        }
+        return locked(() -> inbox.figures(nowMillis()));
     }
 
     // ---- Under the lock
+
+    private void onAsked() {
+        taker = null;
+        checkIdle();
+    }
+
+    private void checkIdle() {
+        if (failure != null && !idle.isDone() && (ended || (closingWithClient && taker == null) || !inbox.holdsMessages())) {
+            idle.complete(null);
+        }
+    }
+
+    /** A fault here ends the consumer. If it went on, its next acknowledgement would cover what was taken in vain. */
+    private @Nullable Message<T> poll(Thread asking, long nowMillis) throws PulsarClientException {
+        try {
+            Message<T> message = inbox.poll(nowMillis);
+            if (message != null) {
+                taker = asking;
+            }
+            return message;
+        } catch (RuntimeException | Error e) {
+            throw fault(e);
+        }
+    }
+
+    private PulsarClientException fault(Throwable cause) {
+        PulsarClientException error = new PulsarClientException(
+                "Cannot hand over a message: " + cause + ". It stays unacknowledged", cause);
+        onFault.accept(error);
+        return error;
+    }
 
     /** Brings the listener up to date, which lets go of the lock. Returns false while another thread is at that. */
     private boolean mayHandOver() throws PulsarClientException {
@@ -303,7 +394,7 @@ final class Receiver<T> {
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(boolean allowed, int wanted, int max, boolean timedOut) {
+    private @Nullable List<Message<T>> take(Thread asking, boolean allowed, int wanted, int max, boolean timedOut) throws PulsarClientException {
         long now = nowMillis();
         if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
             inbox.onWaiting(now);
@@ -311,8 +402,12 @@ final class Receiver<T> {
         }
         List<Message<T>> messages = new ArrayList<>(Math.min(max, 1024));
         Message<T> message;
-        while (messages.size() < max && (message = inbox.poll(now)) != null) {
-            messages.add(message);
+        try {
+            while (messages.size() < max && (message = poll(asking, now)) != null) {
+                messages.add(message);
+            }
+        } catch (OutOfMemoryError e) {
+            throw fault(e);
         }
         return messages.isEmpty() && !timedOut ? null : Collections.unmodifiableList(messages);
     }
@@ -359,6 +454,7 @@ final class Receiver<T> {
 
     /** An asynchronous receive. Once it has messages it can no longer be cancelled, or they would be lost. */
     private final class Pending<R> extends CompletableFuture<R> {
+        private final Thread asking = Thread.currentThread();
         private final int count;
         private final Function<List<Message<T>>, R> shape;
         private @Nullable ScheduledFuture<?> timer;
@@ -376,7 +472,7 @@ final class Receiver<T> {
                     // It was cancelled while the listener ran.
                     return () -> {};
                 }
-                List<Message<T>> messages = take(allowed, count, count, timedOut);
+                List<Message<T>> messages = take(asking, allowed, count, count, timedOut);
                 return messages != null && withdraw() ? () -> super.complete(shape.apply(messages)) : null;
             } catch (PulsarClientException e) {
                 return withdraw() ? () -> super.completeExceptionally(e) : null;

@@ -3,6 +3,8 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.util.concurrent.Executor;
+import io.entrybuckets.client.Processor;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
@@ -31,6 +33,9 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     private static final SecureRandom IDS = new SecureRandom();
     private static final int MAX_TOPICS = 1_000;
 
+    /** How long a consumer that has stopped keeps its keys for an application that is still at work on them. */
+    private static final int MAX_LINGER_SECONDS = 30;
+
     final PulsarClientImpl client;
     final ConsumerOptions<T> options;
     final EventLoop loop;
@@ -43,6 +48,7 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     private final @Nullable NamespaceWatch namespace;
     private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private volatile @Nullable Processor processor;
     private boolean listed;
     private boolean ended;
     private String lastTrouble = "no broker has answered";
@@ -103,17 +109,68 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     CompletableFuture<Void> close() {
         receiver.stopReceiving();
         receiver.tellLastChanges();
-        end(Errors.closed());
+        leave();
         return closed.copy();
+    }
+
+    /** Has the client close this, which then closes the consumer. */
+    void runBy(Processor owner) {
+        processor = owner;
+    }
+
+    /** As {@link #close}, but only once the application's handlers have ended, which it does not wait for. */
+    CompletableFuture<Void> closeWithClient() {
+        Processor owner = processor;
+        if (owner == null) {
+            receiver.stopWithClient();
+        }
+        // What would be waited for cannot end before a listener has returned.
+        if (receiver.isInListener() || (owner == null && receiver.idle().isDone())) {
+            return close();
+        }
+        Executor ownThread = task -> new Thread(task, "entry-buckets-close").start();
+        if (owner == null) {
+            return lingered().thenComposeAsync(idle -> close(), ownThread);
+        }
+        ownThread.execute(() -> {
+            try {
+                owner.close();
+            } catch (PulsarClientException e) {
+                closed.completeExceptionally(e);
+            }
+        });
+        return closed.copy();
+    }
+
+    /** The client is dropping its connections. If handlers run, no broker is told, so each waits out the lease. */
+    void shutdown() {
+        if (processor == null) {
+            receiver.stopWithClient();
+        } else {
+            receiver.stopReceiving();
+        }
+        if (receiver.idle().isDone()) {
+            close();
+        } else {
+            receiver.end();
+            closed.complete(null);
+        }
+    }
+
+    private CompletableFuture<Void> lingered() {
+        return receiver.idle().completeOnTimeout(null, MAX_LINGER_SECONDS, TimeUnit.SECONDS);
     }
 
     CompletableFuture<Void> closed() {
         return closed;
     }
 
-    /** Stops handing over at once, then leaves every group with what has been acknowledged. From any thread. */
+    /**
+     * Stops handing over at once, and leaves when the application has acknowledged what it has, or closes. Until then its
+     * handlers may be running, and the keys' next owner must not run beside them. From any thread.
+     */
     void end(PulsarClientException error) {
-        if (!receiver.end(error)) {
+        if (!receiver.fail(error)) {
             return;
         }
         if (joined.isDone() && !(error instanceof PulsarClientException.AlreadyClosedException)) {
@@ -122,6 +179,15 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
                     options.label(),
                     options.subscription(),
                     error.getMessage());
+        }
+        lingered().thenRunAsync(this::leave, loop);
+    }
+
+    /** Leaves every group with what has been acknowledged. */
+    private void leave() {
+        PulsarClientException error = receiver.end();
+        if (error == null) {
+            return;
         }
         loop.execute(() -> {
             ended = true;
@@ -176,7 +242,7 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     }
 
     void onJoined() {
-        if (listed && !ended && members.values().stream().allMatch(Member::hasJoined)) {
+        if (listed && !ended && !receiver.hasFailed() && members.values().stream().allMatch(Member::hasJoined)) {
             joined.complete(null);
         }
     }
