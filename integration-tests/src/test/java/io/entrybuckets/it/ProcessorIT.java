@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import org.apache.pulsar.client.api.CompressionType;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
@@ -33,6 +34,7 @@ import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -176,6 +178,67 @@ class ProcessorIT {
             slowOneMayEnd.countDown();
             assertThatThrownBy(() -> processor.stopped().get(20, TimeUnit.SECONDS))
                     .hasCauseInstanceOf(StackOverflowError.class);
+        }
+    }
+
+    @Test
+    void oneMessageOfALargeBatchCountsAsTheWholeBatch(Standalone pulsar) throws Exception {
+        String topic = pulsar.createClassicTopic(0);
+        pulsar.enable(topic);
+        try (Group group = new Group(pulsar, topic)) {
+            AtomicInteger held = new AtomicInteger();
+            CompletableFuture<Void> handlers = new CompletableFuture<>();
+            group.own(EntryBuckets.keyed(group.consumer().consumerName("holder")).processAsync(1_000, message -> {
+                held.incrementAndGet();
+                return handlers;
+            }));
+            group.own(() -> handlers.complete(null));
+            group.own(EntryBuckets.keyed(group.consumer().consumerName("other")).process(1, message -> {}));
+            var owners = group.awaitOwners(0, "Key_Shared", "holder", "other").members();
+            String othersKey = Payload.keyName(Group.keysIn(owners.get("other")).iterator().next());
+            var producer = group.own(group.classicProducer()
+                    .compressionType(CompressionType.LZ4)
+                    .batchingMaxBytes(1 << 20)
+                    .batchingMaxPublishDelay(1, TimeUnit.HOURS)
+                    .create());
+            int batchBytes = 500_000;
+            for (int key : Group.keysIn(owners.get("holder"))) {
+                producer.newMessage().key(Payload.keyName(key)).value(new byte[1]).sendAsync();
+                producer.newMessage().key(othersKey).value(new byte[batchBytes]).sendAsync();
+                producer.flush();
+            }
+
+            int fitting = (64 << 20) / batchBytes;
+            await().atMost(Group.PATIENCE).until(() -> held.get() >= fitting - 5);
+            await().during(Duration.ofSeconds(1)).until(held::get, batches -> batches <= fitting * 1.25);
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void roomForOneMessageDoesNotLetInWhatEveryPartitionHasPrefetched(Standalone pulsar) throws Exception {
+        String topic = pulsar.createClassicTopic(16);
+        pulsar.enable(topic);
+        try (Group group = new Group(pulsar, topic)) {
+            AtomicInteger held = new AtomicInteger();
+            CompletableFuture<Void> first = new CompletableFuture<>();
+            CompletableFuture<Void> others = new CompletableFuture<>();
+            group.own(EntryBuckets.keyed(group.consumer()).processAsync(1_000, message -> held.incrementAndGet() <= 4 ? first : others));
+            group.own(() -> first.complete(null));
+            group.own(() -> others.complete(null));
+            var producer = group.own(group.classicProducer().compressionType(CompressionType.LZ4).enableBatching(false).create());
+            byte[] value = new byte[4_000_000];
+            int fitting = (64 << 20) / value.length;
+            for (int key = 0; key < 4 * fitting; key++) {
+                producer.newMessage().key(Payload.keyName(key)).value(value).send();
+            }
+            await().atMost(Group.PATIENCE).until(() -> held.get() > fitting);
+            int before = held.get();
+
+            first.complete(null);
+
+            await().atMost(Group.PATIENCE).until(() -> held.get() > before);
+            await().during(Duration.ofSeconds(1)).until(held::get, started -> started - 4 <= fitting * 1.25);
         }
     }
 

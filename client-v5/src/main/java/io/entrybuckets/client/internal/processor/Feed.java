@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the processor needs of a consumer. */
 public interface Feed<T> {
-    /** Waits for a message, and returns it with those that are ready behind it. */
-    List<Message<T>> receiveUpTo(int max) throws PulsarClientException;
+    /** Waits for a message, and returns it with those that are ready behind it, until they hold {@code maxBytes}. */
+    List<Message<T>> receiveUpTo(int max, long maxBytes) throws PulsarClientException;
 
     /** Returns what messages that must keep their order have in common. A retry takes all of them back. */
     int orderOf(Message<T> message);

@@ -91,7 +91,7 @@ public final class KeyedProcessor<T> implements Processor {
         try {
             for (int room = queue.awaitRoom(); room > 0; room = queue.awaitRoom()) {
                 List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
-                for (Message<T> message : consumer.receiveUpTo(room)) {
+                for (Message<T> message : consumer.receiveUpTo(room, queue.freeBytes())) {
                     tasks.add(new WorkQueue.Task<>(
                             message, consumer.orderOf(message), consumer.entryOf(message), consumer.heldBytes(message), message.redeliveryCount()));
                 }

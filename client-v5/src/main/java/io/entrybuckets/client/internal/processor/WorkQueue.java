@@ -83,6 +83,15 @@ final class WorkQueue<M> {
         }
     }
 
+    long freeBytes() {
+        lock.lock();
+        try {
+            return MAX_BYTES - bytes;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     /** Waits until every task is done and acknowledged, and returns whether that came in time. */
     boolean awaitEmpty(Duration limit) throws InterruptedException {
         lock.lock();

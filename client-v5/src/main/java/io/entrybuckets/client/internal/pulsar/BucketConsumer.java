@@ -69,7 +69,7 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
 
     @Override
     public Messages<T> receiveMulti(int maxNumMessages, Duration timeout) throws PulsarClientException {
-        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), maxNumMessages, nanos(timeout)));
+        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), maxNumMessages, Long.MAX_VALUE, nanos(timeout)));
     }
 
     @Override
@@ -206,8 +206,8 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
 
     private final class ProcessorFeed implements Feed<T> {
         @Override
-        public List<Message<T>> receiveUpTo(int max) throws PulsarClientException {
-            return receiver.receiveMany(1, max, Receiver.FOREVER);
+        public List<Message<T>> receiveUpTo(int max, long maxBytes) throws PulsarClientException {
+            return receiver.receiveMany(1, max, maxBytes, Receiver.FOREVER);
         }
 
         @Override

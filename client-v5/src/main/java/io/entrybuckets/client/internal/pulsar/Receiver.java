@@ -231,14 +231,17 @@ final class Receiver<T> {
         }
     }
 
-    /** Waits until {@code wanted} messages are ready or the time is up, and takes at most {@code max}. */
-    List<Message<T>> receiveMany(int wanted, int max, long timeoutNanos) throws PulsarClientException {
+    /**
+     * Waits until {@code wanted} messages are ready or the time is up, and takes at most {@code max}. It stops early at the
+     * message whose entry brings what they keep in memory to {@code maxBytes}.
+     */
+    List<Message<T>> receiveMany(int wanted, int max, long maxBytes, long timeoutNanos) throws PulsarClientException {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
             onAsked();
             List<Message<T>> messages;
-            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, remainingNanos <= 0)) == null) {
+            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0)) == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -394,22 +397,28 @@ final class Receiver<T> {
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(Thread asking, boolean allowed, int wanted, int max, boolean timedOut) throws PulsarClientException {
+    private @Nullable List<Message<T>> take(Thread asking, boolean allowed, int wanted, int max, long maxBytes, boolean timedOut) throws PulsarClientException {
         long now = nowMillis();
         if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
             inbox.onWaiting(now);
             return timedOut ? List.of() : null;
         }
-        List<Message<T>> messages = new ArrayList<>(Math.min(max, 1024));
-        Message<T> message;
         try {
-            while (messages.size() < max && (message = poll(asking, now)) != null) {
+            List<Message<T>> messages = new ArrayList<>(Math.min(max, 1024));
+            Message<T> message;
+            long counted = 0;
+            long bytes = 0;
+            while (messages.size() < max && bytes < maxBytes && (message = poll(asking, now)) != null) {
                 messages.add(message);
+                if (message instanceof EntryMessage<T> entry && entry.delivery.ticket() != counted) {
+                    counted = entry.delivery.ticket();
+                    bytes += entry.batch.heldBytes;
+                }
             }
+            return messages.isEmpty() && !timedOut ? null : Collections.unmodifiableList(messages);
         } catch (OutOfMemoryError e) {
             throw fault(e);
         }
-        return messages.isEmpty() && !timedOut ? null : Collections.unmodifiableList(messages);
     }
 
     private void wake() {
@@ -472,11 +481,18 @@ final class Receiver<T> {
                     // It was cancelled while the listener ran.
                     return () -> {};
                 }
-                List<Message<T>> messages = take(asking, allowed, count, count, timedOut);
+                List<Message<T>> messages = take(asking, allowed, count, count, Long.MAX_VALUE, timedOut);
                 return messages != null && withdraw() ? () -> super.complete(shape.apply(messages)) : null;
             } catch (PulsarClientException e) {
-                return withdraw() ? () -> super.completeExceptionally(e) : null;
+                return refuse(e);
+            } catch (RuntimeException | Error e) {
+                // The executor would swallow it, and no receive would be answered again.
+                return refuse(fault(e));
             }
+        }
+
+        private @Nullable Runnable refuse(PulsarClientException error) {
+            return withdraw() ? () -> super.completeExceptionally(error) : null;
         }
 
         private boolean withdraw() {
