@@ -129,8 +129,9 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
 
         /**
          * Publishes a message to another topic once it has failed this many times. Without this, it is retried for ever.
-         * The dead letter has its key, bytes and properties, and the properties {@code REAL_TOPIC}, {@code
-         * REAL_SUBSCRIPTION}, {@code ORIGIN_MESSAGE_ID}, {@code ATTEMPTS} and {@code ERROR}.
+         * The dead letter has its keys, value, schema, encryption and properties, and the properties {@code REAL_TOPIC}, {@code
+         * REAL_SUBSCRIPTION}, {@code ORIGIN_MESSAGE_ID}, {@code ATTEMPTS} and {@code ERROR}. It waits in that topic's
+         * subscription {@code dead-letters}. Subscribing fails if the topic cannot take and keep letters.
          *
          * @param topic a short name means a scalable topic, so on Pulsar 4 write {@code persistent://}
          */

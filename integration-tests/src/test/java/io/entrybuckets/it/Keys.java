@@ -23,14 +23,25 @@ public final class Keys {
 
     /** As Pulsar's classic client takes it. */
     public static String publicKeyUrl() {
-        return "data:application/x-pem-file;base64,"
-                + Base64.getEncoder().encodeToString(publicKey().key());
+        return url(publicKey());
+    }
+
+    static String privateKeyUrl() {
+        return url(privateKey());
+    }
+
+    private static String url(EncryptionKey key) {
+        return "data:application/x-pem-file;base64," + Base64.getEncoder().encodeToString(key.key());
+    }
+
+    private static EncryptionKey privateKey() {
+        // Pulsar reads the inner, PKCS #1 form, which follows a header of 26 bytes in a 2048-bit PKCS #8 key.
+        byte[] wrapped = PAIR.getPrivate().getEncoded();
+        return pem("RSA PRIVATE KEY", Arrays.copyOfRange(wrapped, 26, wrapped.length));
     }
 
     public static ConsumerEncryptionPolicy decrypting() {
-        // Pulsar reads the inner, PKCS #1 form, which follows a header of 26 bytes in a 2048-bit PKCS #8 key.
-        byte[] wrapped = PAIR.getPrivate().getEncoded();
-        EncryptionKey key = pem("RSA PRIVATE KEY", Arrays.copyOfRange(wrapped, 26, wrapped.length));
+        EncryptionKey key = privateKey();
         return ConsumerEncryptionPolicy.builder()
                 .privateKeyProvider((name, metadata) -> CompletableFuture.completedFuture(key))
                 .build();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import org.apache.pulsar.client.api.MessageId;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
@@ -88,6 +89,22 @@ class SecuredBrokerIT {
             as(STRANGER, method, path).assertError(403, "Role 'stranger' may not", topic);
         }
         assertThat(isEnabled(existing)).isEqualTo(enabled);
+    }
+
+    @Test
+    void aRoleThatMayOnlyProduceDeadLettersNeedsTheirSubscriptionToExist() throws Exception {
+        String topic = topicThatTheConsumerMayRead();
+        pulsar.enable(topic);
+        String dead = pulsar.createClassicTopic(0);
+        try (var client = client(EntryBuckets.builder(), CONSUMER)) {
+            var builder = EntryBuckets.keyed(Worker.consumer(client, topic, "ours")).deadLetter(dead, 1);
+
+            assertThatThrownBy(builder::subscribe).hasMessageContaining("Grant the role produce");
+            pulsar.admin().topics().grantPermission(dead, CONSUMER, Set.of(AuthAction.produce));
+            assertThatThrownBy(builder::subscribe).hasMessageContaining("no subscription dead-letters");
+            pulsar.admin().topics().createSubscription(dead, "dead-letters", MessageId.earliest);
+            builder.subscribe().close();
+        }
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import org.apache.pulsar.broker.service.Producer;
+import java.util.Optional;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
@@ -224,6 +226,11 @@ final class SegmentTopic extends PersistentTopic {
         } catch (MalformedException e) {
             return Admission.refuse(Admission.because(e));
         }
+    }
+
+    @Override
+    public CompletableFuture<Optional<Long>> addProducer(Producer producer, CompletableFuture<Void> queued) {
+        return LetterProducers.admit(this, producer, () -> super.addProducer(producer, queued));
     }
 
     @Override

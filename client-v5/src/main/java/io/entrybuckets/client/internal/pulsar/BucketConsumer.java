@@ -36,7 +36,7 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
         options = subscriber.options;
         receiver = subscriber.receiver;
         ConsumerOptions.DeadLetter policy = options.keyed().deadLetter();
-        deadLetters = policy == null ? null : new DeadLetters(client, policy, options.subscription());
+        deadLetters = policy == null ? null : new DeadLetters(client, policy, options);
         if (deadLetters != null) {
             subscriber.closed().thenRun(deadLetters::close);
         }
@@ -102,7 +102,7 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
             return receiver.retry(message, failures, TimeUnit.MILLISECONDS.convert(delay));
         }
         if (receiver.isStillOurs(message, message.hash())) {
-            deadLetters.publish(message, message.source().scalableTopic(), failures, cause);
+            deadLetters.publish(message, failures, cause);
         }
         return true;
     }

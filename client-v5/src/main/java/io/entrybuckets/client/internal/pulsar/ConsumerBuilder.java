@@ -67,6 +67,10 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         ConsumerOptions<T> options;
         try {
             options = options(keyed);
+            // It blocks only for a consumer with dead letters, which has no asynchronous subscribe.
+            DeadLetters.check(client, options);
+        } catch (PulsarClientException e) {
+            return CompletableFuture.failedFuture(e);
         } catch (IllegalArgumentException e) {
             return CompletableFuture.failedFuture(new InvalidConfigurationException(e.getMessage()));
         }

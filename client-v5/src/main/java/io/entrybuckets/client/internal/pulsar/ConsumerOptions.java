@@ -42,6 +42,12 @@ record ConsumerOptions<T>(
 
     record DeadLetter(TopicName topic, int maxAttempts) {}
 
+    /** A classic name stands for the scalable topic of the same name too. */
+    boolean sendsLettersTo(TopicName topic) {
+        DeadLetter policy = keyed.deadLetter();
+        return policy != null && policy.topic().toScalableTopic().equals(topic.toScalableTopic());
+    }
+
     /** Returns what the consumer's {@code topic()} says. */
     String label() {
         return topics instanceof OneTopic one ? one.name().toString() : "namespace://" + ((Namespace) topics).name();

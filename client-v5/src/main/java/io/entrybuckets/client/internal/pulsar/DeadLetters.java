@@ -1,113 +1,187 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import java.time.Instant;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.pulsar.client.api.TypedMessageBuilder;
-import org.apache.pulsar.client.api.v5.Message;
-import org.apache.pulsar.client.api.v5.MessageBuilder;
-import org.apache.pulsar.client.api.v5.Producer;
+import org.apache.pulsar.client.api.PulsarClientException.NotAllowedException;
+import org.apache.pulsar.client.api.PulsarClientException.TopicTerminatedException;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 
-/** Publishes the messages that have failed too often. Its producer is made for the first of them. */
+/**
+ * Publishes the messages that have failed too often. Its monitor guards it.
+ *
+ * <p>Letters that come close together share producers. After a pause or a failure everything is looked up again, so
+ * there is no layout to follow, and a topic or subscription that was deleted meanwhile is made again.
+ */
 final class DeadLetters {
     private static final int MAX_ERROR_CHARS = 1_000;
+    private static final int MAX_SHARED_PRODUCERS = 64;
+    private static final int IDLE_MILLIS = 2_000;
 
-    /** A producer of either API: that of v5 cannot reach a topic on Pulsar 4. */
-    private interface Outlet {
-        void send(Message<?> message, Map<String, String> properties) throws PulsarClientException;
+    /** Pulsar seals a segment a moment before it tells of the children. */
+    private static final int SEALED_PAUSE_MILLIS = 100;
 
-        void close();
+    private static final int MAX_SEALED_ATTEMPTS = 50;
+
+    /** Producers, and the letters that are on their way through them. */
+    private static final class Shared {
+        final LetterOutlets outlets;
+        long begun;
+        long ended;
+
+        Shared(LetterOutlets outlets) {
+            this.outlets = outlets;
+        }
     }
 
     private final Client client;
     private final ConsumerOptions.DeadLetter policy;
-    private final String subscription;
+    private final ConsumerOptions<?> options;
+    private @Nullable Shared current;
 
-    /** Guarded by this. */
-    private @Nullable CompletableFuture<Outlet> outlet;
-
-    DeadLetters(Client client, ConsumerOptions.DeadLetter policy, String subscription) {
+    DeadLetters(Client client, ConsumerOptions.DeadLetter policy, ConsumerOptions<?> options) {
         this.client = client;
         this.policy = policy;
-        this.subscription = subscription;
+        this.options = options;
+    }
+
+    /** Fails unless the consumer's dead-letter topic, if it has one, takes letters and keeps them. */
+    static void check(Client client, ConsumerOptions<?> options) throws PulsarClientException {
+        ConsumerOptions.DeadLetter policy = options.keyed().deadLetter();
+        if (policy == null) {
+            return;
+        }
+        TopicName topic = policy.topic();
+        ConsumerEncryptionPolicy encryption = options.encryption();
+        try {
+            if (topic.getDomain() != TopicDomain.topic && (topic.getDomain() != TopicDomain.persistent || topic.isPartitioned())) {
+                throw new PulsarClientException.InvalidConfigurationException(
+                        "name a whole topic, as topic:// or persistent://");
+            } else if (options.topics() instanceof ConsumerOptions.OneTopic one && options.sendsLettersTo(one.name())) {
+                throw new PulsarClientException.InvalidConfigurationException(
+                        "the consumer reads it, and would fail on each letter again. Name another topic");
+            } else if (encryption != null && encryption.privateKeyProvider() != null) {
+                Decryption.unwrapper();
+            }
+            new LetterOutlets(client.connections(), LetterTopic.find(client, topic)).check(encryption != null);
+        } catch (NoSuchMethodException e) {
+            throw new PulsarClientException(
+                    "Cannot encrypt dead letters with this Pulsar client. Use pulsar-client-messagecrypto-bc 5.0", e);
+        } catch (PulsarClientException e) {
+            throw explain(topic, e);
+        }
     }
 
     boolean isDue(int failures) {
         return failures >= policy.maxAttempts();
     }
 
-    /** Returns once it is stored. The first three properties are named as in Pulsar's own dead letters. */
-    void publish(Message<?> message, TopicName origin, int failures, @Nullable Throwable cause)
-            throws PulsarClientException {
-        Map<String, String> properties = new HashMap<>(message.properties());
-        properties.put("REAL_TOPIC", origin.toString());
-        properties.put("REAL_SUBSCRIPTION", subscription);
-        properties.put("ORIGIN_MESSAGE_ID", message.id().toString());
-        properties.put("ATTEMPTS", Integer.toString(failures));
-        properties.put("ERROR", StringUtils.abbreviate(Objects.toString(cause, ""), MAX_ERROR_CHARS));
-        Errors.await(outlet()).send(message, properties);
+    /** Returns once it is stored. */
+    void publish(EntryMessage<?> message, int failures, @Nullable Throwable cause) throws PulsarClientException {
+        Letter letter = Letter.of(message, notes(message, failures, cause), new Decryption(options.encryption()));
+        for (int attempt = 1; ; attempt++) {
+            Shared shared = begin();
+            try {
+                shared.outlets.send(letter);
+                return;
+            } catch (PulsarClientException e) {
+                retire(shared);
+                if (!(e.getCause() instanceof TopicTerminatedException) || attempt == MAX_SEALED_ATTEMPTS) {
+                    throw explain(policy.topic(), e);
+                }
+            } finally {
+                end(shared);
+            }
+            try {
+                Thread.sleep(SEALED_PAUSE_MILLIS);
+            } catch (InterruptedException e) {
+                throw Errors.interrupted(e);
+            }
+        }
     }
 
     synchronized void close() {
-        if (outlet != null) {
-            outlet.thenAccept(Outlet::close);
+        if (current != null) {
+            retire(current);
         }
     }
 
-    private synchronized CompletableFuture<Outlet> outlet() {
-        if (outlet == null || outlet.isCompletedExceptionally()) {
-            String topic = policy.topic().toString();
-            outlet = policy.topic().getDomain() == TopicDomain.topic
-                    ? client.newProducer(Schema.bytes())
-                            .topic(topic)
-                            .createAsync()
-                            .thenApply(Scalable::new)
-                    : client.connections()
-                            .newProducer()
-                            .topic(topic)
-                            .createAsync()
-                            .thenApply(Classic::new);
+    /** The first three are named as in Pulsar's own dead letters. */
+    private Map<String, String> notes(EntryMessage<?> message, int failures, @Nullable Throwable cause) {
+        MessageMetadata original = message.header().getMessageBuilder();
+        Map<String, String> notes = new HashMap<>();
+        notes.put("REAL_TOPIC", message.source().scalableTopic().toString());
+        notes.put("REAL_SUBSCRIPTION", options.subscription());
+        notes.put("ORIGIN_MESSAGE_ID", message.batch.address(message.index).toString());
+        notes.put("ATTEMPTS", Integer.toString(failures));
+        // An exception's text often quotes the value, and properties may be stored in clear.
+        String error = cause == null ? "" : original.getEncryptionKeysCount() > 0 ? cause.getClass().getName() : cause.toString();
+        notes.put("ERROR", StringUtils.abbreviate(error, MAX_ERROR_CHARS));
+        long schemaVersion = Letter.schemaVersion(original);
+        if (schemaVersion != Letter.NO_SCHEMA) {
+            notes.put("ORIGIN_SCHEMA_VERSION", Long.toString(schemaVersion));
         }
-        return outlet;
+        return notes;
     }
 
-    private record Scalable(Producer<byte[]> producer) implements Outlet {
-        @Override
-        public void send(Message<?> message, Map<String, String> properties) throws PulsarClientException {
-            MessageBuilder<byte[]> letter =
-                    producer.newMessage().value(message.data()).properties(properties);
-            message.key().ifPresent(letter::key);
-            message.eventTime().ifPresent(letter::eventTime);
-            letter.send();
+    private static PulsarClientException explain(TopicName topic, PulsarClientException error) {
+        String reason = String.valueOf(error.getMessage());
+        String message = "Cannot send dead letters to " + topic + ": " + Refusal.in(reason).map(Refusal::reason).orElse(reason);
+        PulsarClientException explained;
+        if (error instanceof PulsarClientException.NotFoundException) {
+            explained = new PulsarClientException.NotFoundException(message + ". Create it");
+        } else if (error instanceof PulsarClientException.AuthorizationException) {
+            explained = new PulsarClientException.AuthorizationException(message + ". Grant the role produce on it");
+        } else if (error instanceof PulsarClientException.InvalidConfigurationException || error.getCause() instanceof NotAllowedException) {
+            explained = new PulsarClientException.InvalidConfigurationException(message);
+        } else {
+            explained = new PulsarClientException(message);
         }
+        explained.initCause(error);
+        return explained;
+    }
 
-        @Override
-        public void close() {
-            producer.async().close();
+    private synchronized Shared begin() {
+        if (current != null && current.outlets.size() >= MAX_SHARED_PRODUCERS) {
+            retire(current);
+        }
+        if (current == null) {
+            current = new Shared(new LetterOutlets(client.connections(), LetterTopic.find(client, policy.topic())));
+        }
+        current.begun++;
+        return current;
+    }
+
+    private synchronized void end(Shared shared) {
+        long ended = ++shared.ended;
+        if (!shared.equals(current)) {
+            retire(shared);
+        } else if (ended == shared.begun) {
+            CompletableFuture.delayedExecutor(IDLE_MILLIS, TimeUnit.MILLISECONDS).execute(() -> retireIfIdle(shared, ended));
         }
     }
 
-    private record Classic(org.apache.pulsar.client.api.Producer<byte[]> producer) implements Outlet {
-        @Override
-        public void send(Message<?> message, Map<String, String> properties) throws PulsarClientException {
-            TypedMessageBuilder<byte[]> letter =
-                    producer.newMessage().value(message.data()).properties(properties);
-            message.key().ifPresent(letter::key);
-            message.eventTime().map(Instant::toEpochMilli).ifPresent(letter::eventTime);
-            Errors.await(letter.sendAsync());
+    private synchronized void retireIfIdle(Shared shared, long letters) {
+        if (shared.begun == letters) {
+            retire(shared);
         }
+    }
 
-        @Override
-        public void close() {
-            producer.closeAsync();
+    /** Its producers take no more letters, and close after the last that they have. */
+    private synchronized void retire(Shared shared) {
+        if (shared.equals(current)) {
+            current = null;
+        }
+        if (shared.ended == shared.begun) {
+            shared.outlets.close();
         }
     }
 }

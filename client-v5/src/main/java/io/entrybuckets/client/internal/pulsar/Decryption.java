@@ -1,5 +1,11 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import static java.util.Objects.requireNonNull;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.common.api.proto.EncryptionKeys;
+import javax.crypto.SecretKey;
+import java.util.List;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Map;
@@ -60,6 +66,31 @@ final class Decryption {
             return Optional.empty();
         }
         return new Cipher(topic).open(entry, payload, new KeyReader(keys));
+    }
+
+    /** Returns the key that an entry's payload was encrypted with. It may block. */
+    SecretKey dataKey(String topic, MessageMetadata entry) throws PulsarClientException {
+        try {
+            for (EncryptionKeys wrapped : entry.getEncryptionKeysList()) {
+                Object found = unwrapper().invoke(
+                        new Cipher(topic), wrapped.getKey(), wrapped.getValue(), wrapped.getMetadatasList(), new KeyReader(requireNonNull(keys)));
+                if (found instanceof SecretKey key) {
+                    return key;
+                }
+            }
+        } catch (ReflectiveOperationException e) {
+            throw new PulsarClientException("Cannot get the data key of a message of " + topic, e);
+        }
+        throw new PulsarClientException.CryptoException(
+                "The private key provider no longer has a key for a message of " + topic);
+    }
+
+    /** Pulsar has no public way to a data key. Throws if this release has not the private one either. */
+    static Method unwrapper() throws NoSuchMethodException {
+        Method method = MessageCryptoBc.class.getDeclaredMethod(
+                "tryDecryptDataKey", String.class, byte[].class, List.class, CryptoKeyReader.class);
+        method.setAccessible(true);
+        return method;
     }
 
     private final class Cipher extends MessageCryptoBc {

@@ -1,5 +1,6 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.client.internal.member.Empty;
@@ -37,6 +38,10 @@ final class EntryBatch<T> implements Batch<Message<T>> {
     final Source<T> source;
     final MessageMetadata metadata = new MessageMetadata();
     final long heldBytes;
+
+    /** Whether the payload is as it was stored, because there was no key for it. */
+    final boolean stillEncrypted;
+
     private final Offset start;
     private final @Nullable Offset firstChunk;
     private final HashRange stamp;
@@ -65,6 +70,7 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         if (size < 1 || (batched && size > payload.length / BatchCursor.SIZE_BYTES)) {
             throw new IllegalArgumentException("it claims " + size + " messages in " + payload.length + " bytes");
         }
+        stillEncrypted = encrypted;
         this.source = source;
         this.start = start;
         this.payload = payload;
@@ -160,6 +166,11 @@ final class EntryBatch<T> implements Batch<Message<T>> {
         return batched
                 ? new BatchMessageIdImpl(start.ledger(), start.entry(), -1, index)
                 : new MessageIdImpl(start.ledger(), start.entry(), -1);
+    }
+
+    /** Returns where a message is stored, as a read takes it. */
+    MessageAddress address(int index) {
+        return new MessageAddress(source.segmentId(), new Offset(start.ledger(), start.entry(), index));
     }
 
     /** Whether {@link #bytes} is all there is to know of each value. */

@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.util.LinkedHashSet;
 import java.util.concurrent.Executor;
 import io.entrybuckets.client.Processor;
 import io.entrybuckets.proto.internal.reads.Token;
@@ -208,7 +209,10 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     }
 
     @Override
-    public void onTopics(Set<TopicName> topics) {
+    public void onTopics(Set<TopicName> found) {
+        // A consumer of a namespace would fail on its own dead letters, and make new ones of them for ever.
+        Set<TopicName> topics = new LinkedHashSet<>(found);
+        topics.removeIf(options::sendsLettersTo);
         if (topics.size() > MAX_TOPICS) {
             end(new PulsarClientException(options.label() + " has " + topics.size()
                     + " enabled topics, and one consumer reads at most " + MAX_TOPICS + ". Give it property filters"));
