@@ -2,16 +2,13 @@ package io.entrybuckets.it;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition.EARLIEST;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import static java.util.Objects.requireNonNull;
-import static org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition.EARLIEST;
-import org.apache.pulsar.client.api.MessageId;
-import java.util.concurrent.CompletableFuture;
-import java.io.IOException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.KeyedConsumer;
@@ -19,6 +16,7 @@ import io.entrybuckets.testkit.Deployment;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,10 +24,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.CompressionType;
-import org.apache.pulsar.client.api.v5.auth.ConsumerCryptoFailureAction;
 import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.ProducerBuilder;
 import org.apache.pulsar.client.api.Schema;
@@ -38,6 +37,7 @@ import org.apache.pulsar.client.api.schema.GenericRecord;
 import org.apache.pulsar.client.api.schema.SchemaDefinition;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
+import org.apache.pulsar.client.api.v5.auth.ConsumerCryptoFailureAction;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.impl.v5.V5Interop;
 import org.apache.pulsar.common.naming.TopicName;
@@ -91,7 +91,8 @@ class DeadLettersIT {
     void letterHasTheKeysAndPropertiesOfTheOriginalAndAnIdThatGetTakes(Kind kind, Standalone pulsar) throws Exception {
         String dead = kind.create(pulsar, "public/default");
         try (Group group = classic(pulsar)) {
-            Producer<byte[]> producer = group.own(oneBatch(group.classicProducer()).create());
+            Producer<byte[]> producer =
+                    group.own(oneBatch(group.classicProducer()).create());
             producer.newMessage().key("tombstone").value(null).sendAsync();
             producer.newMessage()
                     .keyBytes(new byte[] {-1, 0})
@@ -110,10 +111,13 @@ class DeadLettersIT {
             assertThat(letter.getOrderingKey()).containsExactly(4, 2);
             assertThat(letter.getEventTime()).isEqualTo(5);
             assertThat(letter.getProperties()).containsEntry("a", "b");
-            String path = "/admin/v2/entry-buckets/" + TopicName.get(letter.getProperty("REAL_TOPIC")).getRestPath()
-                    + "/get?id=" + letter.getProperty("ORIGIN_MESSAGE_ID");
+            String path = "/admin/v2/entry-buckets/"
+                    + TopicName.get(letter.getProperty("REAL_TOPIC")).getRestPath() + "/get?id="
+                    + letter.getProperty("ORIGIN_MESSAGE_ID");
             String found = pulsar.broker().http("GET", path).body();
-            assertThat(new ObjectMapper().readTree(found).at("/message/value").asText()).as(found).isEqualTo("Bw==");
+            assertThat(new ObjectMapper().readTree(found).at("/message/value").asText())
+                    .as(found)
+                    .isEqualTo("Bw==");
         }
     }
 
@@ -129,8 +133,14 @@ class DeadLettersIT {
         String source = Kind.CLASSIC.create(pulsar, namespace);
         pulsar.enable(source);
         try (Group group = new Group(pulsar, source)) {
-            var before = group.own(group.classicClient().newProducer(avro(Old.Order.class)).topic(source).create());
-            var after = group.own(group.classicClient().newProducer(avro(Order.class)).topic(source).create());
+            var before = group.own(group.classicClient()
+                    .newProducer(avro(Old.Order.class))
+                    .topic(source)
+                    .create());
+            var after = group.own(group.classicClient()
+                    .newProducer(avro(Order.class))
+                    .topic(source)
+                    .create());
             after.newMessage().key("k").value(new Order()).send();
             before.newMessage().key("k").value(new Old.Order()).send();
             bury(group, group.consumer(), dead, 2);
@@ -153,8 +163,16 @@ class DeadLettersIT {
         var pairs = Schema.KeyValue(Schema.STRING, Schema.INT32, KeyValueEncodingType.SEPARATED);
         try (Group first = classic(pulsar);
                 Group second = classic(pulsar)) {
-            first.own(first.classicClient().newProducer(pairs).topic(first.topic).create()).send(new KeyValue<>("k", 7));
-            second.own(second.classicClient().newProducer(Schema.STRING).topic(second.topic).create()).send("text");
+            first.own(first.classicClient()
+                            .newProducer(pairs)
+                            .topic(first.topic)
+                            .create())
+                    .send(new KeyValue<>("k", 7));
+            second.own(second.classicClient()
+                            .newProducer(Schema.STRING)
+                            .topic(second.topic)
+                            .create())
+                    .send("text");
             bury(first, first.consumer(), dead, 1);
             bury(second, second.consumer(), dead, 1);
 
@@ -173,9 +191,16 @@ class DeadLettersIT {
         try (Group group = classic(pulsar)) {
             byte[] value = new byte[6 << 20];
             new Random(1).nextBytes(value);
-            var chunking = group.classicProducer().enableBatching(false).enableChunking(true).chunkMaxMessageSize(1 << 20);
+            var chunking = group.classicProducer()
+                    .enableBatching(false)
+                    .enableChunking(true)
+                    .chunkMaxMessageSize(1 << 20);
             group.own(chunking.create()).newMessage().key("k").value(value).send();
-            group.own(encrypting(chunking.clone()).create()).newMessage().key("k").value(value).send();
+            group.own(encrypting(chunking.clone()).create())
+                    .newMessage()
+                    .key("k")
+                    .value(value)
+                    .send();
             bury(group, group.consumer().encryptionPolicy(Keys.decrypting()), dead, 2);
 
             List<Message<byte[]>> letters = read(group, dead, Schema.BYTES, 2);
@@ -189,23 +214,36 @@ class DeadLettersIT {
     void onlyAHolderOfTheKeyReadsAnEncryptedLetter(Kind kind, Standalone pulsar) throws Exception {
         String dead = kind.create(pulsar, "public/default");
         try (Group group = classic(pulsar)) {
-            var alone = group.own(encrypting(group.classicProducer()).enableBatching(false).create());
+            var alone = group.own(
+                    encrypting(group.classicProducer()).enableBatching(false).create());
             alone.newMessage().key("k").value("secret 0".getBytes(UTF_8)).send();
-            var batching = group.own(encrypting(oneBatch(group.classicProducer())).create());
+            var batching =
+                    group.own(encrypting(oneBatch(group.classicProducer())).create());
             for (int i = 1; i <= 2; i++) {
-                batching.newMessage().key("k").property("card", "secret").value(("secret " + i).getBytes(UTF_8)).sendAsync();
+                batching.newMessage()
+                        .key("k")
+                        .property("card", "secret")
+                        .value(("secret " + i).getBytes(UTF_8))
+                        .sendAsync();
             }
             batching.flush();
             bury(group, group.consumer().encryptionPolicy(Keys.decrypting()), dead, 3);
 
             List<Message<byte[]>> letters = read(group, dead, Schema.BYTES, 3);
-            assertThat(letters).extracting(letter -> new String(letter.getData(), UTF_8)).containsExactly("secret 0", "secret 1", "secret 2");
-            assertThat(letters.get(2).getProperties()).containsEntry("card", "secret").containsEntry("ERROR", IllegalStateException.class.getName());
+            assertThat(letters)
+                    .extracting(letter -> new String(letter.getData(), UTF_8))
+                    .containsExactly("secret 0", "secret 1", "secret 2");
+            assertThat(letters.get(2).getProperties())
+                    .containsEntry("card", "secret")
+                    .containsEntry("ERROR", IllegalStateException.class.getName());
             pulsar.enable(dead);
-            var keyless = group.own(Worker.consumer(group.client, dead, "keyless").encryptionPolicy(withoutKeys()).subscribe());
+            var keyless = group.own(Worker.consumer(group.client, dead, "keyless")
+                    .encryptionPolicy(withoutKeys())
+                    .subscribe());
             for (int i = 0; i < 3; i++) {
                 var stored = keyless.receive(WAIT);
-                assertThat(new String(stored.data(), ISO_8859_1) + stored.properties()).doesNotContain("secret");
+                assertThat(new String(stored.data(), ISO_8859_1) + stored.properties())
+                        .doesNotContain("secret");
             }
         }
     }
@@ -230,13 +268,20 @@ class DeadLettersIT {
         try (Group group = classic(pulsar)) {
             String terminated = pulsar.createClassicTopic(0);
             pulsar.admin().topics().terminateTopic(terminated);
-            List<String> names = new ArrayList<>(
-                    List.of("persistent://public/nowhere/dead", "non-persistent://public/default/dead", terminated, group.topic));
+            List<String> names = new ArrayList<>(List.of(
+                    "persistent://public/nowhere/dead",
+                    "non-persistent://public/default/dead",
+                    terminated,
+                    group.topic));
             if (!pulsar.hasScalableTopics()) {
                 names.add("short-name");
             }
             for (String name : names) {
-                assertThatThrownBy(() -> EntryBuckets.keyed(group.consumer()).deadLetter(name, 1).subscribe(), name)
+                assertThatThrownBy(
+                                () -> EntryBuckets.keyed(group.consumer())
+                                        .deadLetter(name, 1)
+                                        .subscribe(),
+                                name)
                         .isInstanceOf(PulsarClientException.class)
                         .hasMessageContainingAll("Cannot send dead letters to", name);
             }
@@ -252,9 +297,13 @@ class DeadLettersIT {
         pulsar.enable(source);
         pulsar.enable(dead);
         try (Group group = new Group(pulsar, source)) {
-            var all = group.client.newStreamConsumer(V5Interop.toV5Schema(Schema.BYTES)).namespace(namespace).subscriptionName("all");
+            var all = group.client
+                    .newStreamConsumer(V5Interop.toV5Schema(Schema.BYTES))
+                    .namespace(namespace)
+                    .subscriptionName("all");
             var consumer = group.own(EntryBuckets.keyed(all).deadLetter(dead, 1).subscribe());
-            var producer = group.own(Publisher.producer(group.producingClient(), source).create());
+            var producer = group.own(
+                    Publisher.producer(group.producingClient(), source).create());
             for (byte i = 0; i < 2; i++) {
                 producer.newMessage().key("k").value(new byte[] {i}).send();
                 var message = consumer.receive(WAIT);
@@ -268,7 +317,9 @@ class DeadLettersIT {
             }
 
             assertThat(pulsar.backlog(dead, KEEPER)).isEqualTo(2);
-            assertThat(consumer.status()).extracting(KeyedConsumer.RangeStatus::topic).containsOnly(source);
+            assertThat(consumer.status())
+                    .extracting(KeyedConsumer.RangeStatus::topic)
+                    .containsOnly(source);
         }
     }
 
@@ -296,14 +347,19 @@ class DeadLettersIT {
             try (var ordinary = group.classicClient().newProducer().topic(twin).create()) {
                 ordinary.send(new byte[] {7});
             }
-            await().atMost(Group.PATIENCE).until(() -> !pulsar.admin().topics().getList("public/default").contains(twin));
+            await().atMost(Group.PATIENCE)
+                    .until(() ->
+                            !pulsar.admin().topics().getList("public/default").contains(twin));
             if (pulsar.hasScalableTopics()) {
                 String scalableTwin = pulsar.createDefaultTopic();
                 pulsar.unload(topics.get(1), 0);
                 pulsar.topics().splitSegment(topics.get(1), 0);
                 pulsar.topics().splitSegment(scalableTwin, 0);
                 await().atMost(Duration.ofMinutes(3))
-                        .until(() -> !pulsar.topics().getMetadata(scalableTwin).getSegments().containsKey(0L));
+                        .until(() -> !pulsar.topics()
+                                .getMetadata(scalableTwin)
+                                .getSegments()
+                                .containsKey(0L));
             }
 
             for (String dead : topics) {
@@ -327,7 +383,10 @@ class DeadLettersIT {
     }
 
     private static <T> Schema<T> avro(Class<T> type) {
-        return Schema.AVRO(SchemaDefinition.<T>builder().withPojo(type).withSupportSchemaVersioning(true).build());
+        return Schema.AVRO(SchemaDefinition.<T>builder()
+                .withPojo(type)
+                .withSupportSchemaVersioning(true)
+                .build());
     }
 
     private static ProducerBuilder<byte[]> oneBatch(ProducerBuilder<byte[]> producer) {
@@ -346,8 +405,10 @@ class DeadLettersIT {
     }
 
     /** Fails the next messages for good, with an error that quotes them. */
-    private static void bury(Group group, StreamConsumerBuilder<byte[]> builder, String dead, int count) throws Exception {
-        try (KeyedConsumer<byte[]> consumer = EntryBuckets.keyed(builder).deadLetter(dead, 1).subscribe()) {
+    private static void bury(Group group, StreamConsumerBuilder<byte[]> builder, String dead, int count)
+            throws Exception {
+        try (KeyedConsumer<byte[]> consumer =
+                EntryBuckets.keyed(builder).deadLetter(dead, 1).subscribe()) {
             for (int i = 0; i < count; i++) {
                 var message = consumer.receive(WAIT);
                 String text = message.data() == null ? "" : new String(message.data(), ISO_8859_1);
@@ -382,7 +443,8 @@ class DeadLettersIT {
                     .encryptionPolicy(Keys.decrypting())
                     .subscribe());
             while (letters.size() < count) {
-                letters.add(V5Interop.v4Message(requireNonNull(consumer.receive(WAIT), "a letter")).orElseThrow());
+                letters.add(V5Interop.v4Message(requireNonNull(consumer.receive(WAIT), "a letter"))
+                        .orElseThrow());
             }
         }
         letters.sort(Comparator.comparingLong(Message::getPublishTime));

@@ -48,7 +48,15 @@ class DocsTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/consuming.md", "docs/dead-letters.md", "docs/migrating.md", "docs/quorum.md", "docs/reads.md"})
+    @ValueSource(
+            strings = {
+                "README.md",
+                "docs/consuming.md",
+                "docs/dead-letters.md",
+                "docs/migrating.md",
+                "docs/quorum.md",
+                "docs/reads.md"
+            })
     void examplesCompile(String page, @TempDir Path directory) throws Exception {
         List<MatchResult> examples =
                 EXAMPLE.matcher(Files.readString(Path.of("..", page))).results().toList();

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import org.apache.pulsar.client.api.CompressionType;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
@@ -30,6 +29,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import org.apache.pulsar.client.api.CompressionType;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -188,14 +188,16 @@ class ProcessorIT {
         try (Group group = new Group(pulsar, topic)) {
             AtomicInteger held = new AtomicInteger();
             CompletableFuture<Void> handlers = new CompletableFuture<>();
-            group.own(EntryBuckets.keyed(group.consumer().consumerName("holder")).processAsync(1_000, message -> {
-                held.incrementAndGet();
-                return handlers;
-            }));
+            group.own(
+                    EntryBuckets.keyed(group.consumer().consumerName("holder")).processAsync(1_000, message -> {
+                        held.incrementAndGet();
+                        return handlers;
+                    }));
             group.own(() -> handlers.complete(null));
             group.own(EntryBuckets.keyed(group.consumer().consumerName("other")).process(1, message -> {}));
             var owners = group.awaitOwners(0, "Key_Shared", "holder", "other").members();
-            String othersKey = Payload.keyName(Group.keysIn(owners.get("other")).iterator().next());
+            String othersKey =
+                    Payload.keyName(Group.keysIn(owners.get("other")).iterator().next());
             var producer = group.own(group.classicProducer()
                     .compressionType(CompressionType.LZ4)
                     .batchingMaxBytes(1 << 20)
@@ -203,7 +205,10 @@ class ProcessorIT {
                     .create());
             int batchBytes = 500_000;
             for (int key : Group.keysIn(owners.get("holder"))) {
-                producer.newMessage().key(Payload.keyName(key)).value(new byte[1]).sendAsync();
+                producer.newMessage()
+                        .key(Payload.keyName(key))
+                        .value(new byte[1])
+                        .sendAsync();
                 producer.newMessage().key(othersKey).value(new byte[batchBytes]).sendAsync();
                 producer.flush();
             }
@@ -223,10 +228,14 @@ class ProcessorIT {
             AtomicInteger held = new AtomicInteger();
             CompletableFuture<Void> first = new CompletableFuture<>();
             CompletableFuture<Void> others = new CompletableFuture<>();
-            group.own(EntryBuckets.keyed(group.consumer()).processAsync(1_000, message -> held.incrementAndGet() <= 4 ? first : others));
+            group.own(EntryBuckets.keyed(group.consumer())
+                    .processAsync(1_000, message -> held.incrementAndGet() <= 4 ? first : others));
             group.own(() -> first.complete(null));
             group.own(() -> others.complete(null));
-            var producer = group.own(group.classicProducer().compressionType(CompressionType.LZ4).enableBatching(false).create());
+            var producer = group.own(group.classicProducer()
+                    .compressionType(CompressionType.LZ4)
+                    .enableBatching(false)
+                    .create());
             byte[] value = new byte[4_000_000];
             int fitting = (64 << 20) / value.length;
             for (int key = 0; key < 4 * fitting; key++) {

@@ -41,12 +41,14 @@ class StoppingIT {
             }));
             running.await();
             publishEncrypted(group);
-            StreamConsumer<byte[]> next = group.own(group.consumer().encryptionPolicy(Keys.decrypting()).subscribe());
+            StreamConsumer<byte[]> next = group.own(
+                    group.consumer().encryptionPolicy(Keys.decrypting()).subscribe());
 
             assertThat(next.receive(Duration.ofSeconds(7))).isNull();
             handler.complete(null);
             assertThat(next.receive(SOON).data()).containsExactly(2);
-            assertThatThrownBy(processor.stopped()::join).hasCauseInstanceOf(PulsarClientException.CryptoException.class);
+            assertThatThrownBy(processor.stopped()::join)
+                    .hasCauseInstanceOf(PulsarClientException.CryptoException.class);
         }
     }
 
@@ -57,7 +59,8 @@ class StoppingIT {
             Message<byte[]> held = failing.receive();
             publishEncrypted(group);
             assertThatThrownBy(failing::receive).isInstanceOf(PulsarClientException.CryptoException.class);
-            StreamConsumer<byte[]> next = group.own(group.consumer().encryptionPolicy(Keys.decrypting()).subscribe());
+            StreamConsumer<byte[]> next = group.own(
+                    group.consumer().encryptionPolicy(Keys.decrypting()).subscribe());
 
             assertThat(next.receive(WATCH)).isNull();
             failing.acknowledgeCumulative(held.id());
@@ -87,9 +90,11 @@ class StoppingIT {
     void closingTheClientWaitsForAnotherThreadThatHandlesAMessage(Standalone pulsar) throws Exception {
         try (Group group = groupWithAMessage(pulsar)) {
             PulsarClient client = group.own(Flavor.OURS.connect(pulsar));
-            StreamConsumer<byte[]> consumer = Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
+            StreamConsumer<byte[]> consumer =
+                    Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
             Message<byte[]> held = consumer.receive();
-            CompletableFuture<Void> closed = CompletableFuture.supplyAsync(client::closeAsync).join();
+            CompletableFuture<Void> closed =
+                    CompletableFuture.supplyAsync(client::closeAsync).join();
 
             assertHandsOverOnlyAfter(group, closed, () -> consumer.acknowledgeCumulative(held.id()));
         }
@@ -106,7 +111,8 @@ class StoppingIT {
         }
     }
 
-    private static void assertHandsOverOnlyAfter(Group group, CompletableFuture<Void> closed, Runnable finish) throws Exception {
+    private static void assertHandsOverOnlyAfter(Group group, CompletableFuture<Void> closed, Runnable finish)
+            throws Exception {
         StreamConsumer<byte[]> next = group.subscribe("next");
         publish(group, 2);
         assertThat(next.receive(WATCH)).isNull();
@@ -125,7 +131,11 @@ class StoppingIT {
     }
 
     private static void publish(Group group, int value) throws Exception {
-        group.own(group.classicProducer().create()).newMessage().key("k").value(new byte[] {(byte) value}).send();
+        group.own(group.classicProducer().create())
+                .newMessage()
+                .key("k")
+                .value(new byte[] {(byte) value})
+                .send();
     }
 
     /** It ends a consumer that has no key. */

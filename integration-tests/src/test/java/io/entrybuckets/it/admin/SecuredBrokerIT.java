@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import org.apache.pulsar.client.api.MessageId;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
@@ -17,6 +16,7 @@ import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -97,7 +97,8 @@ class SecuredBrokerIT {
         pulsar.enable(topic);
         String dead = pulsar.createClassicTopic(0);
         try (var client = client(EntryBuckets.builder(), CONSUMER)) {
-            var builder = EntryBuckets.keyed(Worker.consumer(client, topic, "ours")).deadLetter(dead, 1);
+            var builder =
+                    EntryBuckets.keyed(Worker.consumer(client, topic, "ours")).deadLetter(dead, 1);
 
             assertThatThrownBy(builder::subscribe).hasMessageContaining("Grant the role produce");
             pulsar.admin().topics().grantPermission(dead, CONSUMER, Set.of(AuthAction.produce));

@@ -26,8 +26,9 @@ final class LetterProducers {
         }
         PersistentSubscription keeper = log.getSubscription(name);
         if (keeper == null || !keeper.getCursor().isDurable()) {
-            return Admission.refuse(new Refusal("it has no subscription " + name + " to keep the letters, and this client"
-                    + " may not create one. Create it, or allow that and grant the role consume on the topic"));
+            return Admission.refuse(
+                    new Refusal("it has no subscription " + name + " to keep the letters, and this client"
+                            + " may not create one. Create it, or allow that and grant the role consume on the topic"));
         }
         return Topics.isClassic(TopicName.get(log.getName()))
                 ? add.get()

@@ -2,7 +2,6 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.apache.pulsar.common.util.FutureUtil;
 
 /**
  * Keeps a skip apart from the seeks of its subscription. A skip acknowledges a hash up to a message, and stores where
@@ -23,12 +22,14 @@ final class Seeks {
         synchronized (monitor) {
             running++;
         }
-        return FutureUtil.supplySafely(seek).whenComplete((done, failure) -> {
-            synchronized (monitor) {
-                running--;
-                ended++;
-            }
-        });
+        return CompletableFuture.completedFuture(seek)
+                .thenCompose(Supplier::get)
+                .whenComplete((done, failure) -> {
+                    synchronized (monitor) {
+                        running--;
+                        ended++;
+                    }
+                });
     }
 
     /** Returns what to give {@link #unlessSince}. */

@@ -21,7 +21,6 @@ import org.apache.pulsar.broker.transaction.metadata.TxnOpKind;
 import org.apache.pulsar.broker.transaction.metadata.TxnState;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.TxnAction;
-import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.metadata.api.MetadataStoreException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -165,7 +164,7 @@ final class TransactionHost implements TransactionParticipant {
 
     /** Repeats a call to the metadata store until it answers, or the loop is shut. */
     private <T> void insist(Supplier<CompletableFuture<T>> call, Consumer<T> then) {
-        FutureUtil.supplySafely(call).whenComplete((result, error) -> {
+        CompletableFuture.completedFuture(call).thenCompose(Supplier::get).whenComplete((result, error) -> {
             if (error == null) {
                 loop.execute(() -> then.accept(result));
             } else {

@@ -93,7 +93,11 @@ public final class KeyedProcessor<T> implements Processor {
                 List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
                 for (Message<T> message : consumer.receiveUpTo(room, queue.freeBytes())) {
                     tasks.add(new WorkQueue.Task<>(
-                            message, consumer.orderOf(message), consumer.entryOf(message), consumer.heldBytes(message), message.redeliveryCount()));
+                            message,
+                            consumer.orderOf(message),
+                            consumer.entryOf(message),
+                            consumer.heldBytes(message),
+                            message.redeliveryCount()));
                 }
                 queue.add(tasks).forEach(task -> workers.execute(() -> work(task)));
             }

@@ -2,8 +2,8 @@ package io.entrybuckets.client.internal.pulsar;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.internal.processor.Feed;
 import io.entrybuckets.proto.internal.wire.Attempt;
 import java.time.Duration;
@@ -69,7 +69,8 @@ final class BucketConsumer<T> implements KeyedConsumer<T> {
 
     @Override
     public Messages<T> receiveMulti(int maxNumMessages, Duration timeout) throws PulsarClientException {
-        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), maxNumMessages, Long.MAX_VALUE, nanos(timeout)));
+        return new MessageList<>(
+                receiver.receiveMany(count(maxNumMessages), maxNumMessages, Long.MAX_VALUE, nanos(timeout)));
     }
 
     @Override

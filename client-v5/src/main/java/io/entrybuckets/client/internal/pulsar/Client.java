@@ -94,7 +94,8 @@ final class Client implements PulsarClient {
     }
 
     private CompletableFuture<Void> closeConsumers() {
-        return FutureUtil.waitForAll(stop().stream().map(Subscriber::closeWithClient).toList());
+        return FutureUtil.waitForAll(
+                stop().stream().map(Subscriber::closeWithClient).toList());
     }
 
     /** Does nothing the second time. */

@@ -62,7 +62,8 @@ final class DeadLetters {
         TopicName topic = policy.topic();
         ConsumerEncryptionPolicy encryption = options.encryption();
         try {
-            if (topic.getDomain() != TopicDomain.topic && (topic.getDomain() != TopicDomain.persistent || topic.isPartitioned())) {
+            if (topic.getDomain() != TopicDomain.topic
+                    && (topic.getDomain() != TopicDomain.persistent || topic.isPartitioned())) {
                 throw new PulsarClientException.InvalidConfigurationException(
                         "name a whole topic, as topic:// or persistent://");
             } else if (options.topics() instanceof ConsumerOptions.OneTopic one && options.sendsLettersTo(one.name())) {
@@ -123,7 +124,9 @@ final class DeadLetters {
         notes.put("ORIGIN_MESSAGE_ID", message.batch.address(message.index).toString());
         notes.put("ATTEMPTS", Integer.toString(failures));
         // An exception's text often quotes the value, and properties may be stored in clear.
-        String error = cause == null ? "" : original.getEncryptionKeysCount() > 0 ? cause.getClass().getName() : cause.toString();
+        String error = cause == null
+                ? ""
+                : original.getEncryptionKeysCount() > 0 ? cause.getClass().getName() : cause.toString();
         notes.put("ERROR", StringUtils.abbreviate(error, MAX_ERROR_CHARS));
         long schemaVersion = Letter.schemaVersion(original);
         if (schemaVersion != Letter.NO_SCHEMA) {
@@ -134,13 +137,15 @@ final class DeadLetters {
 
     private static PulsarClientException explain(TopicName topic, PulsarClientException error) {
         String reason = String.valueOf(error.getMessage());
-        String message = "Cannot send dead letters to " + topic + ": " + Refusal.in(reason).map(Refusal::reason).orElse(reason);
+        String message = "Cannot send dead letters to " + topic + ": "
+                + Refusal.in(reason).map(Refusal::reason).orElse(reason);
         PulsarClientException explained;
         if (error instanceof PulsarClientException.NotFoundException) {
             explained = new PulsarClientException.NotFoundException(message + ". Create it");
         } else if (error instanceof PulsarClientException.AuthorizationException) {
             explained = new PulsarClientException.AuthorizationException(message + ". Grant the role produce on it");
-        } else if (error instanceof PulsarClientException.InvalidConfigurationException || error.getCause() instanceof NotAllowedException) {
+        } else if (error instanceof PulsarClientException.InvalidConfigurationException
+                || error.getCause() instanceof NotAllowedException) {
             explained = new PulsarClientException.InvalidConfigurationException(message);
         } else {
             explained = new PulsarClientException(message);
@@ -165,7 +170,8 @@ final class DeadLetters {
         if (!shared.equals(current)) {
             retire(shared);
         } else if (ended == shared.begun) {
-            CompletableFuture.delayedExecutor(IDLE_MILLIS, TimeUnit.MILLISECONDS).execute(() -> retireIfIdle(shared, ended));
+            CompletableFuture.delayedExecutor(IDLE_MILLIS, TimeUnit.MILLISECONDS)
+                    .execute(() -> retireIfIdle(shared, ended));
         }
     }
 

@@ -1,23 +1,24 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import static java.util.Objects.requireNonNull;
-import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.common.api.proto.EncryptionKeys;
-import javax.crypto.SecretKey;
-import java.util.List;
+
 import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import javax.crypto.SecretKey;
 import org.apache.pulsar.client.api.ConsumerCryptoFailureAction;
 import org.apache.pulsar.client.api.CryptoKeyReader;
 import org.apache.pulsar.client.api.EncryptionKeyInfo;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.auth.PrivateKeyProvider;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
 import org.apache.pulsar.client.impl.crypto.MessageCryptoBc;
+import org.apache.pulsar.common.api.proto.EncryptionKeys;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
@@ -72,8 +73,13 @@ final class Decryption {
     SecretKey dataKey(String topic, MessageMetadata entry) throws PulsarClientException {
         try {
             for (EncryptionKeys wrapped : entry.getEncryptionKeysList()) {
-                Object found = unwrapper().invoke(
-                        new Cipher(topic), wrapped.getKey(), wrapped.getValue(), wrapped.getMetadatasList(), new KeyReader(requireNonNull(keys)));
+                Object found = unwrapper()
+                        .invoke(
+                                new Cipher(topic),
+                                wrapped.getKey(),
+                                wrapped.getValue(),
+                                wrapped.getMetadatasList(),
+                                new KeyReader(requireNonNull(keys)));
                 if (found instanceof SecretKey key) {
                     return key;
                 }

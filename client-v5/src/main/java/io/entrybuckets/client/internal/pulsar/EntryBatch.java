@@ -1,12 +1,12 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.client.internal.member.Empty;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.wire.BatchCursor;
 import io.entrybuckets.proto.internal.wire.Pulsar5Stamps;
 import io.entrybuckets.proto.internal.wire.SegmentReport;

@@ -31,7 +31,11 @@ record LetterCipher(@Nullable SecretKey dataKey, List<EncryptionKeys> wrapped)
     private static final int TAG_BYTES = 16;
 
     LetterCipher(@Nullable SecretKey dataKey, MessageMetadata original) {
-        this(dataKey, original.getEncryptionKeysList().stream().map(key -> new EncryptionKeys().copyFrom(key)).toList());
+        this(
+                dataKey,
+                original.getEncryptionKeysList().stream()
+                        .map(key -> new EncryptionKeys().copyFrom(key))
+                        .toList());
     }
 
     /** A producer encrypts only if it has a key's name and a reader, though this uses neither. */

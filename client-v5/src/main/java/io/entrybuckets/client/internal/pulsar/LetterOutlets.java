@@ -1,6 +1,5 @@
 package io.entrybuckets.client.internal.pulsar;
 
-
 import io.entrybuckets.proto.internal.wire.Letters;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -8,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.client.api.CompressionType;
+import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.PulsarClientException.AuthorizationException;
 import org.apache.pulsar.client.api.PulsarClientException.NotAllowedException;
 import org.apache.pulsar.client.api.Schema;
@@ -19,11 +20,9 @@ import org.apache.pulsar.client.impl.conf.ProducerConfigurationData;
 import org.apache.pulsar.client.impl.schema.BytesSchema;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.protocol.Commands;
+import org.apache.pulsar.common.scalable.ScalableTopicConstants;
 import org.apache.pulsar.common.schema.SchemaInfo;
 import org.apache.pulsar.common.util.FutureUtil;
-import org.apache.pulsar.common.scalable.ScalableTopicConstants;
-import org.apache.pulsar.client.api.CompressionType;
-import org.apache.pulsar.client.api.Producer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -78,7 +77,9 @@ final class LetterOutlets {
 
     private void check(String log, @Nullable LetterCipher cipher) throws PulsarClientException {
         Letter.Form form = new Letter.Form(log, Letter.NO_SCHEMA, CompressionType.NONE, false, cipher);
-        Errors.await(attach(log, form, Errors.await(client.getSchema(log))).producer().closeAsync());
+        Errors.await(attach(log, form, Errors.await(client.getSchema(log)))
+                .producer()
+                .closeAsync());
     }
 
     /** Returns once the letter is stored. */
@@ -98,7 +99,8 @@ final class LetterOutlets {
         }
         Outlet outlet = Errors.await(earlier == null ? mine : earlier);
         Errors.await(outlet.producer()
-                .sendAsync(MessageImpl.create(letter.metadata(), letter.payload().slice(), outlet.schema(), route.log())));
+                .sendAsync(
+                        MessageImpl.create(letter.metadata(), letter.payload().slice(), outlet.schema(), route.log())));
     }
 
     synchronized int size() {
@@ -106,7 +108,8 @@ final class LetterOutlets {
     }
 
     synchronized void close() {
-        outlets.values().forEach(outlet -> outlet.thenAccept(open -> open.producer().closeAsync()));
+        outlets.values()
+                .forEach(outlet -> outlet.thenAccept(open -> open.producer().closeAsync()));
         outlets.clear();
     }
 
@@ -139,9 +142,12 @@ final class LetterOutlets {
         check(log, form.cipher());
         Optional<SchemaInfo> own = Optional.empty();
         long wanted = form.schemaVersion();
-        for (long version = Math.max(0, wanted - MAX_SCHEMA_HISTORY); version <= wanted + MAX_SCHEMA_HISTORY; version++) {
+        for (long version = Math.max(0, wanted - MAX_SCHEMA_HISTORY);
+                version <= wanted + MAX_SCHEMA_HISTORY;
+                version++) {
             byte[] bytes = ByteBuffer.allocate(Long.BYTES).putLong(version).array();
-            Optional<SchemaInfo> found = Errors.await(client.getLookup().getSchema(TopicName.get(form.origin()), bytes));
+            Optional<SchemaInfo> found =
+                    Errors.await(client.getLookup().getSchema(TopicName.get(form.origin()), bytes));
             if (found.isPresent()) {
                 offer(log, found.get());
             } else if (version > wanted) {

@@ -6,9 +6,9 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Partitions;
 import java.util.Map;
-import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
@@ -54,7 +54,9 @@ record LetterTopic(Layout layout, Map<Long, String> logs) {
         // This creates at most the count of partitions. Each log comes with its first producer.
         return client.connections()
                 .getPartitionedTopicMetadata(
-                        name.toString(), /* metadataAutoCreationEnabled= */ true, /* useFallbackForNonPIP344Brokers= */ false)
+                        name.toString(),
+                        /* metadataAutoCreationEnabled= */ true,
+                        /* useFallbackForNonPIP344Brokers= */ false)
                 .thenApply(found ->
                         new LetterTopic(Layout.classic(found.partitions), Partitions.logs(name, found.partitions)));
     }
@@ -89,14 +91,16 @@ record LetterTopic(Layout layout, Map<Long, String> logs) {
         });
         long timeoutMillis = client.getConfiguration().getOperationTimeoutMs();
         ScheduledFuture<?> deadline = loop.schedule(
-                () -> found.completeExceptionally(
-                        new PulsarClientException.TimeoutException("no broker has found it within " + timeoutMillis + " ms")),
+                () -> found.completeExceptionally(new PulsarClientException.TimeoutException(
+                        "no broker has found it within " + timeoutMillis + " ms")),
                 timeoutMillis,
                 TimeUnit.MILLISECONDS);
-        found.whenCompleteAsync((topic, error) -> {
-            deadline.cancel(false);
-            watch.close();
-        }, loop);
+        found.whenCompleteAsync(
+                (topic, error) -> {
+                    deadline.cancel(false);
+                    watch.close();
+                },
+                loop);
         loop.execute(watch::refresh);
         return found;
     }

@@ -1,6 +1,5 @@
 package io.entrybuckets.client.internal.pulsar;
 
-import java.util.function.Supplier;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
@@ -24,6 +23,7 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.jspecify.annotations.Nullable;
@@ -220,7 +220,8 @@ final class Receiver<T> {
             long remainingNanos = timeoutNanos;
             onAsked();
             Message<T> message;
-            while ((message = mayHandOver() ? poll(Thread.currentThread(), nowMillis()) : null) == null && remainingNanos > 0) {
+            while ((message = mayHandOver() ? poll(Thread.currentThread(), nowMillis()) : null) == null
+                    && remainingNanos > 0) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return message;
@@ -241,7 +242,8 @@ final class Receiver<T> {
             long remainingNanos = timeoutNanos;
             onAsked();
             List<Message<T>> messages;
-            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0)) == null) {
+            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0))
+                    == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -351,7 +353,9 @@ final class Receiver<T> {
     }
 
     private void checkIdle() {
-        if (failure != null && !idle.isDone() && (ended || (closingWithClient && taker == null) || !inbox.holdsMessages())) {
+        if (failure != null
+                && !idle.isDone()
+                && (ended || (closingWithClient && taker == null) || !inbox.holdsMessages())) {
             idle.complete(null);
         }
     }
@@ -370,8 +374,8 @@ final class Receiver<T> {
     }
 
     private PulsarClientException fault(Throwable cause) {
-        PulsarClientException error = new PulsarClientException(
-                "Cannot hand over a message: " + cause + ". It stays unacknowledged", cause);
+        PulsarClientException error =
+                new PulsarClientException("Cannot hand over a message: " + cause + ". It stays unacknowledged", cause);
         onFault.accept(error);
         return error;
     }
@@ -397,7 +401,9 @@ final class Receiver<T> {
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(Thread asking, boolean allowed, int wanted, int max, long maxBytes, boolean timedOut) throws PulsarClientException {
+    private @Nullable List<Message<T>> take(
+            Thread asking, boolean allowed, int wanted, int max, long maxBytes, boolean timedOut)
+            throws PulsarClientException {
         long now = nowMillis();
         if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
             inbox.onWaiting(now);

@@ -3,18 +3,18 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.util.LinkedHashSet;
-import java.util.concurrent.Executor;
 import io.entrybuckets.client.Processor;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -246,7 +246,10 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     }
 
     void onJoined() {
-        if (listed && !ended && !receiver.hasFailed() && members.values().stream().allMatch(Member::hasJoined)) {
+        if (listed
+                && !ended
+                && !receiver.hasFailed()
+                && members.values().stream().allMatch(Member::hasJoined)) {
             joined.complete(null);
         }
     }

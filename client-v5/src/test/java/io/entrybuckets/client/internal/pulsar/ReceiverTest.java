@@ -60,7 +60,9 @@ class ReceiverTest {
         prefetch(fault);
         assertThat(receiver.receive(0)).isNotNull();
 
-        assertThatThrownBy(() -> receiver.receive(0)).isInstanceOf(PulsarClientException.class).hasCause(fault);
+        assertThatThrownBy(() -> receiver.receive(0))
+                .isInstanceOf(PulsarClientException.class)
+                .hasCause(fault);
         assertThat(ended.getNow(null)).hasCause(fault);
     }
 
@@ -71,7 +73,9 @@ class ReceiverTest {
 
         var messages = receiver.receiveLater(2, Receiver.FOREVER, taken -> taken);
 
-        assertThatThrownBy(() -> messages.get(5, TimeUnit.SECONDS)).hasCauseInstanceOf(PulsarClientException.class).hasRootCause(fault);
+        assertThatThrownBy(() -> messages.get(5, TimeUnit.SECONDS))
+                .hasCauseInstanceOf(PulsarClientException.class)
+                .hasRootCause(fault);
         assertThat(ended.getNow(null)).hasCause(fault);
     }
 
@@ -80,7 +84,8 @@ class ReceiverTest {
         Link data = mock();
         Transport transport = mock();
         when(transport.nowMillis()).thenAnswer(call -> Receiver.nowMillis());
-        when(transport.open(anyLong(), any(), any())).thenAnswer(call -> call.getArgument(1) == Identity.Role.CONTROL ? control : data);
+        when(transport.open(anyLong(), any(), any()))
+                .thenAnswer(call -> call.getArgument(1) == Identity.Role.CONTROL ? control : data);
         Offset start = Offset.before(1, 0);
         Message<byte[]> first = mock();
         Batch<Message<byte[]>> batch = mock();
@@ -91,15 +96,29 @@ class ReceiverTest {
         when(batch.message(eq(1), any(), anyInt())).thenThrow(fault);
         var settings = new MemberSettings(0, 1 << 20, false, false, 0, 0);
         var all = new Assignment(new Epoch(0, 1, 1), new TreeMap<>(Map.of(0L, Ranges.ALL)), 1, LEASE_MILLIS);
-        var holdings = new Holdings(List.of(new Holdings.Tenure(Ranges.ALL, RUN)), RUN + 1, Ranges.NONE, Ranges.NONE, List.of(), 0, List.of(), 0);
+        var holdings = new Holdings(
+                List.of(new Holdings.Tenure(Ranges.ALL, RUN)),
+                RUN + 1,
+                Ranges.NONE,
+                Ranges.NONE,
+                List.of(),
+                0,
+                List.of(),
+                0);
         var runs = List.of(new SegmentNotice.Run(RUN, Ranges.ALL, start, start, start));
         long now = Receiver.nowMillis();
         receiver.run(() -> {
-            var membership = receiver.add(null, inbox -> new Membership<>(settings, Layout.classic(1), inbox, transport));
+            var membership =
+                    receiver.add(null, inbox -> new Membership<>(settings, Layout.classic(1), inbox, transport));
             membership.onAttached(0, control, now);
             membership.onNotice(0, control, all, now);
             membership.onAttached(0, data, now);
-            membership.onNotice(0, data, new SegmentNotice(1, 1, 0, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, start), now);
+            membership.onNotice(
+                    0,
+                    data,
+                    new SegmentNotice(
+                            1, 1, 0, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, start),
+                    now);
             membership.onEntry(0, data, RUN, 0, batch, now);
         });
     }
