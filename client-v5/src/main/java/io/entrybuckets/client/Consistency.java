@@ -14,7 +14,7 @@ public sealed interface Consistency {
         return new AtLeast(token);
     }
 
-    /** Every write that was acknowledged before the read began. It costs a write to storage, which reads share. */
+    /** Every write that was acknowledged before the read began. It costs a proof of ownership, which reads share. */
     static Consistency linearizable() {
         return new Linearizable();
     }

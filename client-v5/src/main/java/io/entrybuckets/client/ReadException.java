@@ -22,7 +22,11 @@ public final class ReadException extends PulsarClientException {
         FOREIGN_TOKEN,
         /** The topic is not enabled, or its broker does not run entry-buckets. */
         NOT_ENABLED,
-        OTHER
+        OTHER,
+        /** The topic has a message of the key, but may have dropped a newer one. */
+        DROPPED,
+        /** Several partitions hold the key, and the level does not go by their producers' clocks. */
+        AMBIGUOUS
     }
 
     private final Reason reason;

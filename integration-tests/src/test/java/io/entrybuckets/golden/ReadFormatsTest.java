@@ -9,16 +9,14 @@ import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogAnswer;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.Piece;
-import io.entrybuckets.proto.internal.reads.ProofMarker;
+import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
-import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
 import io.entrybuckets.proto.internal.reads.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.Reader;
@@ -26,6 +24,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -99,8 +98,8 @@ class ReadFormatsTest {
         StoredMessage message = StoredEntry.copyOf(PLACE.entryStart(), entry).find(new Query.Key("k"));
         entry.release();
 
-        LogAnswer read =
-                ReadCodec.decodeAnswer(same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message))));
+        LogAnswer read = ReadCodec.decodeAnswer(
+                same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message, false))));
         assertThat(read)
                 .extracting(LogAnswer::origin, LogAnswer::end, LogAnswer::layoutEpoch)
                 .containsExactly("a/b/c", END, -7L);
@@ -120,19 +119,15 @@ class ReadFormatsTest {
 
     @Test
     void piece() {
-        assertThat(Piece.read(same(
-                        "piece", Piece.cut(7, new byte[] {1, 2, 3}, 2).get(1))))
+        Iterator<byte[]> pieces = Piece.cut(7, new byte[] {1, 2, 3}, 2);
+        pieces.next();
+        assertThat(Piece.read(same("piece", pieces.next())))
                 .isEqualTo(new Piece(7, true, ByteBuffer.wrap(new byte[] {3})));
     }
 
     @Test
     void proof() {
-        Span run = new Span(PLACE.entryStart(), END);
-        ByteBuf marker = ProofMarker.create("here", 3, run);
-        byte[] stored = ByteBufUtil.getBytes(marker);
-        marker.release();
-        assertThat(StoredEntry.copyOf(END, Unpooled.wrappedBuffer(same("proof", stored)))
-                        .markersBefore())
-                .isEqualTo(run);
+        ByteBuf stored = Unpooled.wrappedBuffer(Base64.getDecoder().decode(golden.getProperty("proof")));
+        assertThat(StoredEntry.copyOf(END, stored).leap(new ProofMarkers())).isEqualTo(PLACE.entryStart());
     }
 }

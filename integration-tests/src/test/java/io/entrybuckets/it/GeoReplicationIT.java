@@ -4,16 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.entrybuckets.client.Consistency;
-import io.entrybuckets.client.EntryBuckets;
-import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
-import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.ClusterData;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TenantInfo;
@@ -113,36 +108,6 @@ class GeoReplicationIT {
 
             here.finish().assertExactlyOnce();
             assertThat(faraway.receive(Duration.ofSeconds(1))).isNull();
-        }
-    }
-
-    @Test
-    void proofOfALinearizableReadStaysInItsCluster() throws Exception {
-        String topic = classicTopic("prices");
-        east.enable(topic);
-        try (Group here = new Group(east, topic);
-                Group there = new Group(west, topic)) {
-            var stock = there.own(org.apache.pulsar.client.api.PulsarClient.builder()
-                            .serviceUrl(west.serviceUrl())
-                            .build())
-                    .newConsumer()
-                    .topic(topic)
-                    .subscriptionName("s")
-                    .subscribe();
-            var producer = Publisher.producer(here.client, topic).create();
-            var reader = EntryBuckets.reader(here.client, Schema.bytes())
-                    .topic(topic)
-                    .create();
-            for (String key : List.of("before", "after")) {
-                producer.newMessage().key(key).value(new byte[1]).send();
-                assertThat(reader.get(key, Consistency.linearizable()).message())
-                        .isPresent();
-                assertThat(stock.receive(1, TimeUnit.MINUTES).getKey()).isEqualTo(key);
-            }
-            assertThat(east.admin().topics().getInternalStats(topic).numberOfEntries)
-                    .isEqualTo(4);
-            assertThat(west.admin().topics().getInternalStats(topic).numberOfEntries)
-                    .isEqualTo(2);
         }
     }
 

@@ -35,6 +35,7 @@ public final class Broker extends Child {
     private final int webPort = Loopback.freePort();
     private final int tlsServicePort = Loopback.freePort();
     private final int tlsWebPort = Loopback.freePort();
+    private final int externalWebPort = Loopback.freePort();
     private final Map<String, String> settings = new HashMap<>();
     private final Setup<?> setup;
     private final @Nullable Relay relay;
@@ -52,6 +53,7 @@ public final class Broker extends Child {
                         main));
         this.setup = setup;
         this.withNar = setup.hasNar();
+        this.otherNar = setup.otherNar();
         settings.put("advertisedAddress", Loopback.HOST);
         settings.put("bindAddress", Loopback.HOST);
         settings.put("brokerServicePort", Integer.toString(servicePort));
@@ -80,6 +82,11 @@ public final class Broker extends Child {
             settings.put("advertisedListeners", "relay:pulsar://" + Loopback.HOST + ":" + relay.port());
             settings.put("internalListenerName", "relay");
         }
+        if (setup.hasExternalListener()) {
+            settings.merge("advertisedListeners", "external:" + externalWebUrl(), (one, other) -> one + "," + other);
+            settings.put("bindAddresses", "external:" + externalWebUrl());
+            settings.putIfAbsent("internalListenerName", "internal");
+        }
         settings.putAll(defaults);
         settings.putAll(setup.settings());
     }
@@ -104,6 +111,11 @@ public final class Broker extends Child {
 
     public String webUrl() {
         return "http://" + id();
+    }
+
+    /** Open only after {@link Setup#withExternalListener}. */
+    public String externalWebUrl() {
+        return "http://" + Loopback.HOST + ":" + externalWebPort;
     }
 
     /** Open only after {@link Setup#tls}, as is {@link #tlsWebUrl}. */

@@ -24,6 +24,8 @@ public final class Setup<D extends Deployment> {
     private PulsarVersion version = PulsarVersion.UNDER_TEST;
     private boolean withNar = true;
     private boolean relayed;
+    private boolean externalListener;
+    private @Nullable Path otherNar;
     private @Nullable String adminToken;
     private @Nullable Certificate certificate;
 
@@ -45,6 +47,13 @@ public final class Setup<D extends Deployment> {
 
     public Setup<D> withNar(boolean load) {
         withNar = load;
+        return this;
+    }
+
+    /** Has brokers start with another NAR than the built one. */
+    public Setup<D> withNar(Path nar) {
+        withNar = true;
+        otherNar = nar;
         return this;
     }
 
@@ -83,6 +92,12 @@ public final class Setup<D extends Deployment> {
     /** Has each broker advertise a {@link Relay} in place of its own service port. */
     public Setup<D> relayed() {
         relayed = true;
+        return this;
+    }
+
+    /** Gives each broker a second web port, which it advertises under a listener of its own. Only for Pulsar 5. */
+    public Setup<D> withExternalListener() {
+        externalListener = true;
         return this;
     }
 
@@ -141,12 +156,21 @@ public final class Setup<D extends Deployment> {
         return withNar;
     }
 
+    @Nullable
+    Path otherNar() {
+        return otherNar;
+    }
+
     Optional<String> adminToken() {
         return Optional.ofNullable(adminToken);
     }
 
     Optional<Certificate> certificate() {
         return Optional.ofNullable(certificate);
+    }
+
+    boolean hasExternalListener() {
+        return externalListener;
     }
 
     boolean isRelayed() {

@@ -6,8 +6,10 @@ import static io.entrybuckets.client.Consistency.linearizable;
 import static io.entrybuckets.it.reads.Store.assertRefused;
 import static io.entrybuckets.it.reads.Store.textOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.ReadException.Reason;
@@ -18,6 +20,7 @@ import io.entrybuckets.it.Keys;
 import io.entrybuckets.it.SharedBroker;
 import io.entrybuckets.testkit.PulsarVersion;
 import io.entrybuckets.testkit.Standalone;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,6 +90,38 @@ class ClassicReadsIT {
     }
 
     @Test
+    void keyInTwoPartitionsIsRefusedAtTheStrictLevelsUntilOneIsNamed(Standalone pulsar) throws Exception {
+        try (Store store = Store.classic(pulsar, 2, false)) {
+            // The first producer's clock is an hour ahead.
+            var skewed = store.own(org.apache.pulsar.client.api.PulsarClient.builder()
+                    .serviceUrl(pulsar.serviceUrl())
+                    .clock(Clock.offset(Clock.systemUTC(), Duration.ofHours(1)))
+                    .build());
+            put(
+                    skewed.newProducer(org.apache.pulsar.client.api.Schema.STRING)
+                            .topic(store.topic + "-partition-0")
+                            .create(),
+                    "u1",
+                    "admin");
+            MessageId last = put(
+                    store.classicProducer().topic(store.topic + "-partition-1").create(), "u1", "revoked");
+
+            for (Consistency level :
+                    List.of(linearizable(), atLeast(ReadToken.of(store.topic + "-partition-1", last)))) {
+                assertThatThrownBy(() -> store.reader.get("u1", level)).hasMessageContaining("[0, 1]");
+                assertRefused(() -> store.reader.get("u1", level), Reason.AMBIGUOUS, "-partition-N", "--segment N");
+            }
+            assertThat(textOf(store.readerOf(store.topic + "-partition-1")
+                            .create()
+                            .get("u1", linearizable())))
+                    .isEqualTo("revoked");
+            String get = store.route("/get?key=u1&consistency=linearizable");
+            assertThat(pulsar.broker().http("GET", get).statusCode()).isEqualTo(409);
+            assertThat(pulsar.broker().http("GET", get + "&segment=1").body()).contains("cmV2b2tlZA==");
+        }
+    }
+
+    @Test
     void keyBeyondAScanIsRefusedUntilThereIsAnIndexWhichAnUnloadRebuilds(Standalone pulsar) throws Exception {
         try (Store store = Store.classic(pulsar, 0, false)) {
             Producer<String> producer =
@@ -129,7 +164,6 @@ class ClassicReadsIT {
                 }
             }
             ReadToken token = store.reader.get("a", linearizable()).token();
-            // Compaction goes only as far as the last message, and the proof must not keep the ledger.
             producer.newMessage().key("last").value("z").sendAsync();
             producer.flush();
             producer.close();
@@ -158,27 +192,17 @@ class ClassicReadsIT {
     }
 
     @Test
-    void classicReaderSeesNoProofAndATerminatedTopicNeedsNone(Standalone pulsar) throws Exception {
+    void terminatedTopicNeedsNoProof(Standalone pulsar) throws Exception {
         try (Store store = Store.classic(pulsar, 0, false)) {
             put(store.classicProducer().create(), "k", "v");
             assertThat(store.get("k")).isEqualTo("v");
-            var stock = store.classicClient()
-                    .newReader()
-                    .topic(store.topic)
-                    .startMessageId(MessageId.earliest)
-                    .create();
-            assertThat(stock.readNext().getKey()).isEqualTo("k");
-            assertThat(stock.hasMessageAvailable()).isFalse();
-
             pulsar.admin().topics().terminateTopicAsync(store.topic).get();
             assertThat(store.get("k")).isEqualTo("v");
-            assertThat(pulsar.admin().topics().getInternalStats(store.topic).numberOfEntries)
-                    .isEqualTo(2);
         }
     }
 
     @Test
-    void tokenOfADroppedDuplicateCostsOneProof(Standalone pulsar) throws Exception {
+    void tokenOfADroppedDuplicateGivesAnOrdinaryOne(Standalone pulsar) throws Exception {
         try (Store store = Store.classic(pulsar, 0, false)) {
             Producer<String> producer =
                     store.classicProducer().enableBatching(false).create();
@@ -188,8 +212,7 @@ class ClassicReadsIT {
             var first = store.reader.get("k", atLeast(ReadToken.of(store.topic, duplicate)));
             assertThat(List.of(textOf(first), textOf(store.reader.get("k", atLeast(first.token())))))
                     .containsOnly("v");
-            assertThat(pulsar.admin().topics().getInternalStats(store.topic).numberOfEntries)
-                    .isEqualTo(2);
+            assertThat(first.token()).isEqualTo(store.reader.get("k").token());
         }
     }
 
@@ -271,9 +294,8 @@ class ClassicReadsIT {
             TopicReader<String> reader = source.readerOf(mirror).create();
             assertRefused(() -> reader.get("k", linearizable()), Reason.MIRROR, source.topic);
             // Loading a mirror makes its source start a new ledger, and the mirror takes a look at that.
-
             String before = topics.getInternalStats(mirror).lastLedgerCreatedTimestamp;
-            source.get("k");
+            put(producer, "other", "rolled");
             await().atMost(Store.PATIENCE)
                     .until(() -> !topics.getInternalStats(mirror)
                             .lastLedgerCreatedTimestamp
@@ -308,16 +330,13 @@ class ClassicReadsIT {
                             .anyMatch(name -> name.startsWith("pulsar.repl")));
             put(producer, "other", "next");
             assertThat(textOf(waiting.get())).isEqualTo("new");
-            for (String value : List.of("old", "seen", "new", "next")) {
+            for (String value : List.of("old", "seen", "rolled", "new", "next")) {
                 assertThat(consumer.receive(Store.PATIENCE).value()).isEqualTo(value);
             }
 
-            // A token that ends in a proof, which the mirror must count and not deliver.
-            source.get("k");
-            ReadToken afterProof = source.reader.tail(linearizable()).token();
+            ReadToken latest = source.reader.tail(linearizable()).token();
             assertThat(textOf(source.reader.get(
-                            "other",
-                            atLeast(reader.get("k", atLeast(afterProof)).token()))))
+                            "other", atLeast(reader.get("k", atLeast(latest)).token()))))
                     .isEqualTo("next");
             put(producer, "k", "last");
             assertThat(consumer.receive(Store.PATIENCE).value()).isEqualTo("last");

@@ -1,14 +1,20 @@
 package io.entrybuckets.it.reads;
 
+import static io.entrybuckets.client.Consistency.atLeast;
 import static io.entrybuckets.client.Consistency.linearizable;
 import static io.entrybuckets.it.reads.Store.textOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.TopicReader;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Cluster;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
 import org.apache.pulsar.client.api.v5.schema.Schema;
-import org.apache.pulsar.common.naming.TopicName;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,7 +44,7 @@ class ClusterReadsIT {
                 .setting("defaultRetentionSizeInMB", -1)
                 // A frozen broker's connections must outlast the freeze.
                 .setting("keepAliveIntervalSeconds", 300)
-                .jvmOptions("-Dentrybuckets.test.unprovedLog=segment://public/default/unproved/0000-ffff-0")
+                .withExternalListener()
                 .start();
     }
 
@@ -70,7 +75,10 @@ class ClusterReadsIT {
         }
     }
 
-    /** One freeze for two topics, which differ only in that one has its proof switched off. */
+    /**
+     * One freeze for two topics. The control is read at a token that the old owner has, which takes every step of a
+     * linearizable read but the proof.
+     */
     @Test
     void thawedOwnerGivesTheStaleValueOnlyWithoutItsProof() throws Exception {
         Broker frozen = cluster.brokers().get(0);
@@ -93,6 +101,7 @@ class ClusterReadsIT {
                         .isEqualTo("stale");
                 assertThat(cluster.owner(topic, 0)).isEqualTo(frozen);
             }
+            Consistency unproved = atLeast(readers.get(1).get("k").token());
             List<CompletableFuture<String>> reads;
             frozen.freeze();
             try {
@@ -103,9 +112,9 @@ class ClusterReadsIT {
                     put(successor, topic, "newer");
                 }
                 // These wait in the old owner's socket, so it reads them before it learns that it has been replaced.
-                reads = readers.stream()
-                        .map(reader -> reader.getAsync("k", linearizable()).thenApply(Store::textOf))
-                        .toList();
+                reads = List.of(
+                        readers.get(0).getAsync("k", linearizable()).thenApply(Store::textOf),
+                        readers.get(1).getAsync("k", unproved).thenApply(Store::textOf));
             } finally {
                 frozen.thaw();
             }
@@ -124,13 +133,38 @@ class ClusterReadsIT {
             cluster.topics().splitSegment(store.topic, 0);
             for (Broker broker : cluster.brokers()) {
                 cluster.move(store.topic, 0, cluster.other(broker));
-                var reply = broker.http(
-                        "GET",
-                        "/admin/v2/entry-buckets/" + TopicName.get(store.topic).getRestPath()
-                                + "/get?key=k&consistency=linearizable");
+                var reply = broker.http("GET", store.route("/get?key=k&consistency=linearizable"));
                 assertThat(reply.body()).contains("\"value\":\"dg==\"");
             }
         }
+    }
+
+    @Test
+    void redirectStaysOnTheListenerThatTheCallerCameBy() throws Exception {
+        try (Store store = Store.scalable(cluster, 1, false)) {
+            store.put("k", "v");
+            Broker owner = cluster.owner(store.topic, 0);
+            Broker other = cluster.other(owner);
+            String segment = store.route("/segments/0");
+            assertThat(fetch(other.webUrl() + segment)
+                            .headers()
+                            .firstValue("Location")
+                            .orElseThrow())
+                    .startsWith(owner.webUrl() + segment);
+            String outside = fetch(other.externalWebUrl() + segment)
+                    .headers()
+                    .firstValue("Location")
+                    .orElseThrow();
+            assertThat(outside).startsWith(owner.externalWebUrl() + segment);
+            assertThat(fetch(outside).statusCode()).isEqualTo(200);
+            assertThat(fetch(other.externalWebUrl() + store.route("/get?key=k")).body())
+                    .contains("dg==");
+        }
+    }
+
+    private static HttpResponse<String> fetch(String url) throws Exception {
+        return HttpClient.newHttpClient()
+                .send(HttpRequest.newBuilder(URI.create(url)).build(), HttpResponse.BodyHandlers.ofString());
     }
 
     @Test

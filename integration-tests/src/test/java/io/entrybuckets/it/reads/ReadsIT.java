@@ -182,7 +182,7 @@ class ReadsIT {
     }
 
     @Test
-    void proofsReachNoConsumerAndLeaveNoBacklogEvenAtTheEndOfASealedSegment(Standalone pulsar) throws Exception {
+    void readsReachNoConsumerAndLeaveNoBacklogEvenAtTheEndOfASealedSegment(Standalone pulsar) throws Exception {
         try (Store store = Store.scalable(pulsar, 1, false)) {
             var stock = store.own(org.apache.pulsar.client.api.v5.PulsarClient.builder()
                     .serviceUrl(pulsar.serviceUrl())

@@ -17,6 +17,7 @@ import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.schema.Schema;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.RetentionPolicies;
 import org.assertj.core.api.ThrowableAssert;
 
@@ -35,7 +36,7 @@ final class Store implements AutoCloseable {
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
     private Producer<String> producer;
 
-    private Store(Deployment pulsar, String topic, boolean indexed) throws Exception {
+    Store(Deployment pulsar, String topic, boolean indexed) throws Exception {
         this.pulsar = pulsar;
         this.topic = topic;
         if (indexed) {
@@ -96,6 +97,11 @@ final class Store implements AutoCloseable {
     <T extends AutoCloseable> T own(T resource) {
         owned.push(resource);
         return resource;
+    }
+
+    /** The path of one of the topic's REST routes. */
+    String route(String suffix) {
+        return "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath() + suffix;
     }
 
     TopicReader.Builder<String> readerOf(String name) {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.namespace.LookupOptions;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
@@ -36,8 +37,8 @@ interface BrokerVersion {
     /** Returns what has become of a transaction whose entry lies beyond the topic's maximum read position. */
     CompletableFuture<Log.Fate> unsettledFate(SegmentTopic topic, TxnID transaction);
 
-    /** Call it after a marker of ours is written, so that no subscription is left with that as its backlog. */
-    void letConsumersPassMarkers(SegmentTopic topic);
+    /** Has a lookup give the web addresses that the owner advertises under a listener's name. */
+    void setWebListener(LookupOptions.LookupOptionsBuilder options, String listener);
 
     /** Moves the mark-delete position, and completes once that is really stored, with its properties. */
     CompletableFuture<Void> markDelete(

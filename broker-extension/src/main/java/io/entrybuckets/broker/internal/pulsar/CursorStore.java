@@ -4,7 +4,6 @@ import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Stored;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Map;
@@ -48,6 +47,7 @@ final class CursorStore {
 
     private final SegmentSubscription subscription;
     private final ManagedCursor cursor;
+    private final Ownership ownership;
     private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
     private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
     private final AtomicInteger clashes = new AtomicInteger();
@@ -60,6 +60,7 @@ final class CursorStore {
     CursorStore(SegmentSubscription subscription) {
         this.subscription = subscription;
         this.cursor = subscription.getCursor();
+        ownership = new Ownership((SegmentTopic) subscription.getTopic());
     }
 
     static boolean isOurs(String cursorProperty) {
@@ -111,13 +112,10 @@ final class CursorStore {
 
     /**
      * The failure may have been a successor's fence. Pulsar then gives the cursor a new ledger, so that later writes
-     * succeed and prove nothing. One to the log still does.
+     * succeed and prove nothing. The log's list of ledgers still tells.
      */
     private CompletableFuture<Void> settleDoubt() {
-        SegmentTopic topic = (SegmentTopic) subscription.getTopic();
-        return inDoubt && ProofWrite.isPossible(topic)
-                ? ProofWrite.to(topic, Span.NONE).thenRun(() -> {})
-                : CompletableFuture.completedFuture(null);
+        return inDoubt && ownership.isProvable() ? ownership.prove() : CompletableFuture.completedFuture(null);
     }
 
     /** Whether the last write of the watermarks has ended, and well. */

@@ -28,13 +28,14 @@ final class JavaxServlet extends HttpServlet {
         Request request = Request.of(in.getMethod(), in.getRequestURI(), in.getQueryString(), in.isSecure(), caller);
         AsyncContext exchange = in.startAsync();
         exchange.setTimeout(0);
-        router.answer(request)
-                .thenAcceptAsync(
-                        reply -> {
-                            out.setStatus(reply.status());
-                            reply.headers().forEach(out::setHeader);
-                            WebServer.finish(reply, out::getOutputStream, exchange::complete);
-                        },
-                        exchange::start);
+        WebServer.send(
+                router.answer(request),
+                exchange::start,
+                reply -> {
+                    out.setStatus(reply.status());
+                    reply.headers().forEach(out::setHeader);
+                    return out.getOutputStream();
+                },
+                exchange::complete);
     }
 }

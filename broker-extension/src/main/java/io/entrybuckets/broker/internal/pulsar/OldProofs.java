@@ -3,7 +3,10 @@ package io.entrybuckets.broker.internal.pulsar;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.netty.buffer.ByteBuf;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.Entry;
@@ -62,13 +65,19 @@ final class OldProofs {
     }
 
     CompletableFuture<Position> lastDispatchable(Supplier<CompletableFuture<Position>> stock) {
-        return clear ? stock.get() : findEnd().thenApply(End::message);
+        return unlessStock(stock, End::message);
     }
 
     CompletableFuture<MessageId> lastMessageId(Supplier<CompletableFuture<MessageId>> stock) {
+        return unlessStock(stock, this::idOf);
+    }
+
+    private <T> CompletableFuture<T> unlessStock(Supplier<CompletableFuture<T>> stock, Function<End, T> ours) {
         return clear
                 ? stock.get()
-                : findEnd().thenCompose(end -> end.proofs ? CompletableFuture.completedFuture(idOf(end)) : stock.get());
+                : findEnd()
+                        .thenCompose(
+                                end -> end.proofs ? CompletableFuture.completedFuture(ours.apply(end)) : stock.get());
     }
 
     /** Pulsar lets a consumer give a schema only to an idle topic that is empty, and proofs must not count. */
@@ -100,7 +109,8 @@ final class OldProofs {
     }
 
     private CompletableFuture<End> findEnd() {
-        Search search = new Search(topic.getMaxReadPosition());
+        // Without transactions, the maximum read position is beyond every entry.
+        Search search = new Search(Collections.min(List.of(topic.getMaxReadPosition(), log.getLastConfirmedEntry())));
         search.goOnAt(search.from);
         return search.result.thenApply(end -> {
             known = end;

@@ -17,6 +17,7 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.namespace.LookupOptions;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
@@ -70,8 +71,9 @@ final class Pulsar4 implements BrokerVersion {
         return StoredLog.fateInBuffer(topic, transaction);
     }
 
+    /** Its web ports belong to no listener. */
     @Override
-    public void letConsumersPassMarkers(SegmentTopic topic) {}
+    public void setWebListener(LookupOptions.LookupOptionsBuilder options, String listener) {}
 
     private static final class Written extends CompletableFuture<Void> implements AsyncCallbacks.MarkDeleteCallback {
         @Override

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.Position;
-import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.namespace.LookupOptions;
 import org.apache.pulsar.broker.transaction.buffer.impl.MetadataTransactionBuffer;
 import org.apache.pulsar.broker.transaction.metadata.TxnIds;
 import org.apache.pulsar.broker.transaction.metadata.TxnMetadataStore;
@@ -68,11 +68,8 @@ final class Pulsar5 implements BrokerVersion {
                         .orElse(Log.Fate.UNKNOWN));
     }
 
-    /** A segment's buffer moves the maximum read position only for messages. It keeps no position that lies beyond it. */
     @Override
-    public void letConsumersPassMarkers(SegmentTopic topic) {
-        if (topic.getTransactionBuffer() instanceof MetadataTransactionBuffer buffer) {
-            buffer.syncMaxReadPositionForNormalPublish(PositionFactory.LATEST, false);
-        }
+    public void setWebListener(LookupOptions.LookupOptionsBuilder options, String listener) {
+        options.webServiceAdvertisedListenerName(listener);
     }
 }

@@ -1,11 +1,13 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedCursor;
@@ -18,45 +20,34 @@ import org.jspecify.annotations.Nullable;
 /** Copies entries out of a log, one read after another, through a non-durable cursor. Owned by the event loop. */
 final class RangeReader {
     private static final int MAX_READ_ENTRIES = 500;
-    private static final int MAX_READ_BYTES = 1 << 20;
 
     private final ManagedLedger ledger;
+    private final EntryCopier copier;
     private final EventLoop loop;
     private final boolean following;
     private @Nullable ManagedCursor cursor;
     private CompletableFuture<?> lastRead = CompletableFuture.completedFuture(null);
 
     /** The broker's cache keeps new entries for one that is {@code following} the log. */
-    RangeReader(ManagedLedger ledger, EventLoop loop, boolean following) {
+    RangeReader(ManagedLedger ledger, EntryCopier copier, EventLoop loop, boolean following) {
+        this.copier = copier;
         this.ledger = ledger;
         this.loop = loop;
         this.following = following;
     }
 
-    static List<StoredEntry> copyAndRelease(List<Entry> entries) {
-        try {
-            return entries.stream()
-                    .map(entry -> StoredEntry.copyOf(Offsets.before(entry.getPosition()), entry.getDataBuffer()))
-                    .toList();
-        } finally {
-            entries.forEach(Entry::release);
-        }
-    }
-
     /** Reads the first entries of a span, once the reads before it are over. */
-    CompletableFuture<Log.Slice> read(Span span) {
+    CompletableFuture<Log.Slice> read(Span span, Account account) {
         CompletableFuture<Log.Slice> read =
-                lastRead.handle((done, failure) -> span).thenCompose(this::readNow);
+                lastRead.handle((done, failure) -> span).thenCompose(next -> readNow(next, account));
         // It must not keep the entries.
         lastRead = read.thenRun(() -> {});
         return read;
     }
 
     /** This needs no cursor, and so waits for no other read. */
-    CompletableFuture<StoredEntry> readOne(Position position) {
-        Callback callback = new Callback();
-        ledger.asyncReadEntry(position, callback, null);
-        return callback.entries.thenApply(entries -> entries.get(0));
+    CompletableFuture<List<StoredEntry>> readOne(Position position, Account account) {
+        return fetch(1, account, (count, callback) -> ledger.asyncReadEntry(position, callback, null));
     }
 
     /** A later read opens another cursor. */
@@ -67,20 +58,25 @@ final class RangeReader {
         }
     }
 
-    private CompletableFuture<Log.Slice> readNow(Span span) {
+    private CompletableFuture<Log.Slice> readNow(Span span, Account account) {
         Position first = ledger.getNextValidPosition(Offsets.lastBefore(span.from()));
         if (!Offsets.before(first).isBefore(span.to())) {
             return CompletableFuture.supplyAsync(() -> new Log.Slice(List.of(), span.to()), loop);
         }
-        Callback callback = new Callback();
-        try {
-            ManagedCursor open = open();
-            open.seek(first, true);
-            open.asyncReadEntries(MAX_READ_ENTRIES, MAX_READ_BYTES, callback, null, Offsets.lastBefore(span.to()));
-        } catch (ManagedLedgerException e) {
-            callback.readEntriesFailed(e, this);
-        }
-        return callback.entries.thenApply(read -> {
+        Position last = Offsets.lastBefore(span.to());
+        int most = first.getLedgerId() == last.getLedgerId()
+                ? (int) Math.min(MAX_READ_ENTRIES, last.getEntryId() - first.getEntryId() + 1)
+                : MAX_READ_ENTRIES;
+        CompletableFuture<List<StoredEntry>> fetched = fetch(most, account, (count, callback) -> {
+            try {
+                ManagedCursor open = open();
+                open.seek(first, true);
+                open.asyncReadEntries(count, EntryCopier.FETCH_BYTES, callback, null, last);
+            } catch (ManagedLedgerException e) {
+                callback.readEntriesFailed(e, this);
+            }
+        });
+        return fetched.thenApply(read -> {
             List<StoredEntry> entries = read.stream()
                     .filter(entry -> entry.start().isBefore(span.to()))
                     .toList();
@@ -90,6 +86,14 @@ final class RangeReader {
             }
             return new Log.Slice(entries, entries.get(entries.size() - 1).span().to());
         });
+    }
+
+    private CompletableFuture<List<StoredEntry>> fetch(int most, Account account, BiConsumer<Integer, Callback> read) {
+        return StoredLog.onLoop(loop, copier.fetch(most, account, count -> {
+            Callback callback = new Callback();
+            read.accept(count, callback);
+            return callback.entries;
+        }));
     }
 
     private ManagedCursor open() throws ManagedLedgerException {
@@ -102,17 +106,18 @@ final class RangeReader {
         return cursor;
     }
 
-    private final class Callback implements AsyncCallbacks.ReadEntriesCallback, AsyncCallbacks.ReadEntryCallback {
-        final CompletableFuture<List<StoredEntry>> entries = new CompletableFuture<>();
+    private static final class Callback
+            implements AsyncCallbacks.ReadEntriesCallback, AsyncCallbacks.ReadEntryCallback {
+        final CompletableFuture<List<Entry>> entries = new CompletableFuture<>();
 
         @Override
         public void readEntriesComplete(List<Entry> read, Object context) {
-            loop.execute(() -> entries.complete(copyAndRelease(read)), () -> read.forEach(Entry::release));
+            entries.complete(read);
         }
 
         @Override
         public void readEntriesFailed(ManagedLedgerException error, Object context) {
-            loop.execute(() -> entries.completeExceptionally(error));
+            entries.completeExceptionally(error);
         }
 
         @Override

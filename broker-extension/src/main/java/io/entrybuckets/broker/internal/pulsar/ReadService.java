@@ -6,6 +6,7 @@ import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.reads.LogReads;
+import io.entrybuckets.broker.internal.reads.ReadBudget;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogAnswer;
 import io.entrybuckets.proto.internal.reads.LogRequest;
@@ -22,6 +23,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.pulsar.broker.service.BrokerService;
+import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,9 +34,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ReadService implements EventLoop.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(ReadService.class);
-
-    /** For the test that shows what the proof prevents: the one log whose linearizable reads go without. */
-    private static final String UNPROVED_LOG = System.getProperty("entrybuckets.test.unprovedLog", "");
 
     /** The index takes in new entries this long after the first of them, unless a read needs it sooner. */
     private static final int INDEX_DELAY_MILLIS = 20;
@@ -75,6 +74,7 @@ final class ReadService implements EventLoop.Owner {
                 log,
                 plugin.settings().get(Settings.Key.READ_SCAN_ENTRIES),
                 plugin.indexBudget(),
+                ReadBudget.OF_BROKER,
                 key -> hash.hashBytes(key.getBytes(UTF_8)).asLong());
         watch = new TopicWatch(plugin, topic.wholeTopic(), loop, this::onLayout);
         ownName = Token.nameOf(topic.wholeTopic());
@@ -215,8 +215,7 @@ final class ReadService implements EventLoop.Owner {
                             if (failure == null) {
                                 layout.complete(found);
                             } else {
-                                layout.completeExceptionally(new ReadRefusal(
-                                        Kind.UNAVAILABLE, "The metadata store does not answer: try again"));
+                                layout.completeExceptionally(noMetadata());
                             }
                         },
                         () -> layout.completeExceptionally(moved())));
@@ -239,7 +238,7 @@ final class ReadService implements EventLoop.Owner {
                     Kind.FAILED,
                     topic.wholeTopic() + " has moved to another cluster, which takes its writes now: read it there");
         }
-        return !sealed && !topic.getName().equals(UNPROVED_LOG);
+        return !sealed;
     }
 
     private TopicLayout enabled(Optional<TopicLayout> found) {
@@ -263,11 +262,24 @@ final class ReadService implements EventLoop.Owner {
                                 && ReadRefusal.in(failure, Kind.SCAN_LIMIT).isPresent()
                         ? unlessJustIndexed(failure)
                         : CompletableFuture.failedFuture(failure))
-                .thenApply(found -> new LogAnswer(
-                        origin,
-                        found.end(),
-                        layout.layout().epoch(),
-                        found.message().orElse(null)));
+                .thenCompose(found -> mayHaveDropped(request, found, layout)
+                        .thenApply(dropped -> new LogAnswer(
+                                origin,
+                                found.end(),
+                                layout.layout().epoch(),
+                                found.message().orElse(null),
+                                dropped)));
+    }
+
+    /** It matters only where the reader may go on to another log. */
+    private CompletableFuture<Boolean> mayHaveDropped(LogRequest request, LogReads.Found found, TopicLayout layout) {
+        return found.message().isEmpty()
+                        && request.query() instanceof Query.Key
+                        && layout.layout().segments().size() > 1
+                ? topic.losses().mayHaveDropped().exceptionally(failure -> {
+                    throw noMetadata();
+                })
+                : CompletableFuture.completedFuture(false);
     }
 
     /** The watch hears of a new index a moment after the operator does. */
@@ -285,7 +297,15 @@ final class ReadService implements EventLoop.Owner {
         return new ReadRefusal(Kind.MOVED, topic.getName() + " is moving to another broker: try again");
     }
 
-    private ReadRefusal failed(Throwable failure) {
+    private static ReadRefusal noMetadata() {
+        return new ReadRefusal(Kind.UNAVAILABLE, "The metadata store does not answer: try again");
+    }
+
+    /** From any thread. */
+    ReadRefusal failed(Throwable failure) {
+        if (FutureUtil.unwrapCompletionException(failure) instanceof Error error) {
+            loop.fail(error);
+        }
         LOG.error("[{}] A read has failed", topic.getName(), failure);
         return new ReadRefusal(
                 Kind.FAILED,

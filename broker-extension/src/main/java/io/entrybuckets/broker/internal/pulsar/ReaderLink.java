@@ -1,11 +1,16 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
+import io.entrybuckets.proto.internal.reads.LogAnswer;
 import io.entrybuckets.proto.internal.reads.Piece;
 import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.lang.reflect.Proxy;
+import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,14 +33,14 @@ final class ReaderLink extends Consumer {
     private static final int MAX_UNSENT_BYTES = 32 << 20;
 
     private static final int MAX_UNANSWERED = 20_000;
-    /** Beyond this, only a reader that has taken all its earlier answers gets another. */
-    private static final int MAX_UNSENT_BYTES_OF_BROKER = 256 << 20;
+
+    /** The first of those while the broker's budget is tight, so that readers that are stuck cannot take it all. */
+    private static final int MAX_UNSENT_BYTES_IF_TIGHT = 64 << 10;
 
     private final ReadService service;
     private final int pieceBytes;
     private final AtomicInteger unanswered = new AtomicInteger();
     private final AtomicLong unsentBytes = new AtomicLong();
-    private final AtomicLong unsentBytesOfBroker;
 
     private ReaderLink(SegmentTopic topic, ReadService service, SubscriptionOption option) {
         super(
@@ -55,7 +60,6 @@ final class ReaderLink extends Consumer {
                 Commands.DEFAULT_CONSUMER_EPOCH,
                 option.getSchemaType());
         this.service = service;
-        unsentBytesOfBroker = topic.plugin().unsentAnswerBytes();
         pieceBytes =
                 Math.min(MAX_PIECE_BYTES, topic.plugin().pulsar().getConfig().getMaxMessageSize());
     }
@@ -104,33 +108,66 @@ final class ReaderLink extends Consumer {
         long id = ack.getPropertyAt(0).getValue();
         try {
             service.read(ReadCodec.decodeRequest(ack.getPropertyAt(0).getKey())).whenComplete((answer, failure) -> {
-                if (failure != null) {
-                    send(id, ReadCodec.encode(ReadRefusal.in(failure).orElseThrow()));
-                } else if (unsentBytes.get()
-                        > (unsentBytesOfBroker.get() > MAX_UNSENT_BYTES_OF_BROKER ? 0 : MAX_UNSENT_BYTES)) {
-                    send(
-                            id,
-                            ReadCodec.encode(new ReadRefusal(
-                                    Kind.UNAVAILABLE,
-                                    "The reader has not taken its earlier answers yet: send fewer reads at once")));
+                if (failure == null) {
+                    answer(id, answer);
                 } else {
-                    send(id, ReadCodec.encode(answer));
+                    refuse(id, ReadRefusal.in(failure).orElseThrow());
                 }
             });
         } catch (MalformedException e) {
-            send(id, ReadCodec.encode(new ReadRefusal(Kind.FAILED, "The reader has sent a " + e.getMessage())));
+            refuse(id, new ReadRefusal(Kind.FAILED, "The reader has sent a " + e.getMessage()));
         }
         return CompletableFuture.completedFuture(null);
     }
 
-    private void send(long id, byte[] answer) {
-        int bytes = answer.length;
+    private void answer(long id, LogAnswer answer) {
+        Account account = ReadBudget.OF_BROKER.open();
+        byte[] encoded;
+        try {
+            if (unsentBytes.get() > (ReadBudget.OF_BROKER.isTight() ? MAX_UNSENT_BYTES_IF_TIGHT : MAX_UNSENT_BYTES)) {
+                throw new ReadRefusal(
+                        Kind.UNAVAILABLE, "The reader has not taken its earlier answers yet: send fewer reads at once");
+            }
+            // The message and its encoding, and then that and one piece on its way.
+            account.take(2 * answer.sizeBytes());
+            encoded = ReadCodec.encode(answer);
+            account.keep((long) encoded.length + Math.min(encoded.length, pieceBytes));
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            account.close();
+            refuse(id, ReadRefusal.in(failure).orElseGet(() -> service.failed(failure)));
+            return;
+        }
+        send(id, encoded, account::close);
+    }
+
+    private void refuse(long id, ReadRefusal refusal) {
+        send(id, ReadCodec.encode(refusal), () -> {});
+    }
+
+    private void send(long id, byte[] encoded, Runnable onGone) {
+        int bytes = encoded.length;
         unsentBytes.addAndGet(bytes);
-        unsentBytesOfBroker.addAndGet(bytes);
-        Unstored.send(this, Piece.cut(id, answer, pieceBytes)).addListener(sent -> {
+        sendRest(Piece.cut(id, encoded, pieceBytes), () -> {
             unsentBytes.addAndGet(-bytes);
-            unsentBytesOfBroker.addAndGet(-bytes);
             unanswered.decrementAndGet();
+            onGone.run();
         });
+    }
+
+    /** One piece at a time, so a large answer takes little direct memory and lets others on the connection pass. */
+    private void sendRest(Iterator<byte[]> pieces, Runnable onGone) {
+        try {
+            Unstored.send(this, List.of(pieces.next())).addListener(sent -> {
+                if (sent.isSuccess() && pieces.hasNext()) {
+                    sendRest(pieces, onGone);
+                } else {
+                    onGone.run();
+                }
+            });
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            onGone.run();
+            disconnect();
+            throw failure;
+        }
     }
 }

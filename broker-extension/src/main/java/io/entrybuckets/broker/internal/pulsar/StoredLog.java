@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.reads.Log;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
@@ -33,6 +34,8 @@ final class StoredLog implements Log {
     private final ManagedLedger ledger;
     private final EventLoop loop;
     private final boolean classic;
+    private final Ownership ownership;
+    private final EntryCopier copier;
     private final RangeReader follower;
     private final RangeReader scanner;
 
@@ -41,8 +44,10 @@ final class StoredLog implements Log {
         this.ledger = topic.getManagedLedger();
         this.loop = loop;
         classic = Topics.isClassic(topic.wholeTopic());
-        follower = new RangeReader(ledger, loop, /* following= */ true);
-        scanner = new RangeReader(ledger, loop, /* following= */ false);
+        ownership = new Ownership(topic);
+        copier = new EntryCopier(ledger);
+        follower = new RangeReader(ledger, copier, loop, /* following= */ true);
+        scanner = new RangeReader(ledger, copier, loop, /* following= */ false);
     }
 
     /** Stops the broker's cache from keeping new entries for an index. */
@@ -89,40 +94,42 @@ final class StoredLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Slice> readForward(Span span) {
-        return refusing(follower.read(span));
+    public CompletableFuture<Slice> readForward(Span span, Account account) {
+        return refusing(follower.read(span, account));
     }
 
     @Override
-    public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count) {
+    public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count, Account account) {
         Position first = Offsets.lastBefore(span.to());
 
         first = first.getEntryId() < 0 ? ledger.getPreviousPosition(first) : first;
         if (!isIn(span, first)) {
             return CompletableFuture.supplyAsync(List::of, loop);
         } else if (count == 1) {
-            return refusing(scanner.readOne(first).thenApply(List::of));
+            return refusing(scanner.readOne(first, account));
         }
         Offset to = Offsets.after(first);
         for (int more = count - 1; more > 0 && isIn(span, ledger.getPreviousPosition(first)); more--) {
             first = ledger.getPreviousPosition(first);
         }
-        return refusing(readAll(new Span(Offsets.before(first), to), new ArrayDeque<>()));
+        return refusing(readAll(new Span(Offsets.before(first), to), new ArrayDeque<>(), account));
     }
 
     private static boolean isIn(Span span, Position entry) {
         return entry.getEntryId() >= 0 && !Offsets.before(entry).isBefore(span.from());
     }
 
-    private CompletableFuture<List<StoredEntry>> readAll(Span rest, Deque<StoredEntry> window) {
-        return scanner.read(rest).thenCompose(slice -> {
+    private CompletableFuture<List<StoredEntry>> readAll(Span rest, Deque<StoredEntry> window, Account account) {
+        return scanner.read(rest, account).thenCompose(slice -> {
             window.addAll(slice.entries());
             long bytes = window.stream().mapToLong(StoredEntry::sizeBytes).sum();
             while (bytes > MAX_WINDOW_BYTES && window.size() > 1) {
-                bytes -= window.removeFirst().sizeBytes();
+                int dropped = window.removeFirst().sizeBytes();
+                bytes -= dropped;
+                account.giveBack(dropped);
             }
             return slice.next().isBefore(rest.to())
-                    ? readAll(new Span(slice.next(), rest.to()), window)
+                    ? readAll(new Span(slice.next(), rest.to()), window, account)
                     : CompletableFuture.completedFuture(List.copyOf(window));
         });
     }
@@ -138,30 +145,35 @@ final class StoredLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Slice> readCompacted(Span span, int count) {
+    public CompletableFuture<Slice> readCompacted(Span span, int count, Account account) {
         Position from = PositionFactory.create(
                 Math.max(0, span.from().ledger()), span.from().entry());
         return ifCompacted(
                 new Slice(List.of(), span.to()),
-                service -> service.readCompactedEntries(from, count).thenApply(read -> {
-                    List<StoredEntry> entries = RangeReader.copyAndRelease(read).stream()
-                            .filter(entry -> entry.start().isBefore(span.to()))
-                            .toList();
-                    return new Slice(
-                            entries,
-                            entries.isEmpty() || entries.size() < read.size()
-                                    ? span.to()
-                                    : entries.get(entries.size() - 1).span().to());
-                }));
+                service -> copier.fetch(count, account, some -> service.readCompactedEntries(from, some))
+                        .thenApply(read -> {
+                            List<StoredEntry> entries = read.stream()
+                                    .filter(entry -> entry.start().isBefore(span.to()))
+                                    .toList();
+                            return new Slice(
+                                    entries,
+                                    entries.isEmpty() || entries.size() < read.size()
+                                            ? span.to()
+                                            : entries.get(entries.size() - 1)
+                                                    .span()
+                                                    .to());
+                        }));
     }
 
     private <T> CompletableFuture<T> ifCompacted(
             T otherwise, Function<TopicCompactionService, CompletableFuture<T>> read) {
         TopicCompactionService service = topic.getTopicCompactionService();
-        return refusing(onLoop(CompletableFuture.completedFuture(service)
-                .thenCompose(TopicCompactionService::getLastCompactedPosition)
-                .thenCompose(horizon ->
-                        horizon == null ? CompletableFuture.completedFuture(otherwise) : read.apply(service))));
+        return refusing(onLoop(
+                loop,
+                CompletableFuture.completedFuture(service)
+                        .thenCompose(TopicCompactionService::getLastCompactedPosition)
+                        .thenCompose(horizon ->
+                                horizon == null ? CompletableFuture.completedFuture(otherwise) : read.apply(service))));
     }
 
     @Override
@@ -185,7 +197,7 @@ final class StoredLog implements Log {
         } else if (isSettled(entry)) {
             return CompletableFuture.completedFuture(isAborted(transaction, entry) ? Fate.HIDDEN : Fate.COMMITTED);
         }
-        return refusing(onLoop(BrokerVersion.RUNNING.unsettledFate(topic, toPulsar(transaction))));
+        return refusing(onLoop(loop, BrokerVersion.RUNNING.unsettledFate(topic, toPulsar(transaction))));
     }
 
     /** What the buffer of a classic topic knows. One that it does not list may be committed, or only just begun. */
@@ -196,20 +208,27 @@ final class StoredLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Offset> writeProof(Span earlierProofs) {
-        return onLoop(ProofWrite.to(topic, earlierProofs));
+    public CompletableFuture<Void> proveOwnership() {
+        return onLoop(loop, ownership.prove());
     }
 
-    private <T> CompletableFuture<T> onLoop(CompletableFuture<T> future) {
+    @Override
+    public void fail(Throwable fault) {
+        loop.fail(fault);
+    }
+
+    static <T> CompletableFuture<T> onLoop(EventLoop loop, CompletableFuture<T> future) {
         return future.whenCompleteAsync((value, failure) -> {}, loop);
     }
 
     private <T> CompletableFuture<T> refusing(CompletableFuture<T> read) {
         return read.exceptionally(failure -> {
-            String cause = FutureUtil.unwrapCompletionException(failure).toString();
-            LOG.warn("[{}] A read has failed: {}", name(), cause);
-            throw new ReadRefusal(
-                    Kind.UNAVAILABLE, "The storage of " + name() + " cannot be read (" + cause + "): try again");
+            throw ReadRefusal.in(failure).orElseGet(() -> {
+                String cause = FutureUtil.unwrapCompletionException(failure).toString();
+                LOG.warn("[{}] A read has failed: {}", name(), cause);
+                return new ReadRefusal(
+                        Kind.UNAVAILABLE, "The storage of " + name() + " cannot be read (" + cause + "): try again");
+            });
         });
     }
 

@@ -1,6 +1,5 @@
 package io.entrybuckets.broker.internal.pulsar;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.rest.Reply;
@@ -12,6 +11,8 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.apache.pulsar.PulsarVersion;
 import org.apache.pulsar.broker.PulsarService;
@@ -30,8 +31,10 @@ import org.slf4j.LoggerFactory;
 final class WebServer {
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
 
-    interface Body {
-        OutputStream open() throws IOException;
+    /** One request's way back, in either servlet API. */
+    interface Exchange {
+        /** Sets the status and the headers, and gives the body's stream. */
+        OutputStream begin(Reply reply) throws IOException;
     }
 
     private WebServer() {}
@@ -68,10 +71,16 @@ final class WebServer {
         }
     }
 
-    /** Writes a reply's body and ends the exchange. It may block, so it is for the web server's own threads. */
-    static void finish(Reply reply, Body body, Runnable complete) {
+    /** Sends a reply on one of the web server's own threads, since that may block, and ends the exchange. */
+    static void send(CompletableFuture<Reply> answer, Executor webThreads, Exchange exchange, Runnable complete) {
+        answer.thenAccept(reply -> CompletableFuture.completedFuture(reply)
+                .thenRunAsync(() -> write(reply, exchange, complete), webThreads)
+                .whenComplete((sent, failure) -> reply.body().close()));
+    }
+
+    private static void write(Reply reply, Exchange exchange, Runnable complete) {
         try {
-            body.open().write(reply.body().getBytes(UTF_8));
+            reply.body().writeTo(exchange.begin(reply));
         } catch (IOException e) {
             LOG.debug("The caller has left before its answer", e);
         } finally {

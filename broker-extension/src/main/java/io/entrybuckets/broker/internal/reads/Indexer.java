@@ -1,8 +1,8 @@
 package io.entrybuckets.broker.internal.reads;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.reads.Span;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -14,6 +14,7 @@ final class Indexer {
 
     private final Log log;
     private final KeyIndex index;
+    private final Account account;
     private final Runnable onProgress;
 
     /** Where the log began when this did. Once that moves, the index has keys that the log has lost. */
@@ -25,9 +26,10 @@ final class Indexer {
     private boolean closed;
 
     /** {@code onProgress} runs after each read, whether or not it has succeeded. */
-    Indexer(Log log, KeyIndex index, Runnable onProgress) {
+    Indexer(Log log, KeyIndex index, Account account, Runnable onProgress) {
         this.log = log;
         this.index = index;
+        this.account = account;
         this.onProgress = onProgress;
         logStart = log.start();
     }
@@ -58,44 +60,49 @@ final class Indexer {
         Offset from = index.end();
         Offset start = log.start();
         if (from.isBefore(start)) {
-            read(log.readCompacted(new Span(from, start), COMPACTED_ENTRIES_PER_READ), start, false);
+            read(log.readCompacted(new Span(from, start), COMPACTED_ENTRIES_PER_READ, account), start, false);
         } else if (from.isBefore(log.end())) {
             Offset end = log.end();
-            read(log.readForward(new Span(from, end)), end, true);
+            read(log.readForward(new Span(from, end), account), end, true);
         } else {
             built = true;
         }
     }
 
-    /** Passes an entry that is known to hold no message, if it is next. */
-    void pass(Span marker) {
-        if (!reading && index.end().equals(marker.from())) {
-            index.add(new Log.Slice(List.of(), marker.to()));
-        }
-    }
-
     void close() {
         closed = true;
+        account.close();
         index.close();
     }
 
     private void read(CompletableFuture<Log.Slice> read, Offset target, boolean toTheEnd) {
         reading = true;
-        read.whenComplete((slice, failure) -> {
-            reading = false;
-            failing = failure != null;
-            if (!closed) {
-                if (!failing) {
-                    index.add(slice);
-                    boolean reached = toTheEnd && !index.end().isBefore(target);
-                    built |= reached;
-                    // At the end it rests until it is called, so that a busy log is read in large pieces.
-                    if (!reached) {
-                        follow();
+        read.handle((slice, failure) -> {
+                    reading = false;
+                    failing = failure != null;
+                    if (!closed) {
+                        if (!failing) {
+                            index.add(slice);
+                        }
+                        account.keep(0);
+                        goOn(toTheEnd && !index.end().isBefore(target));
                     }
-                }
-                onProgress.run();
+                    return null;
+                })
+                .exceptionally(fault -> {
+                    log.fail(fault);
+                    return null;
+                });
+    }
+
+    private void goOn(boolean atTheEnd) {
+        if (!failing) {
+            built |= atTheEnd;
+            // At the end it rests until it is called, so that a busy log is read in large pieces.
+            if (!atTheEnd) {
+                follow();
             }
-        });
+        }
+        onProgress.run();
     }
 }

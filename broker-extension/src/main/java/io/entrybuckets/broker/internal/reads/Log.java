@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.reads;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
@@ -7,7 +8,10 @@ import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** One copy of a log. Every future completes on the thread that owns the reads, and fails with a {@link ReadRefusal}. */
+/**
+ * One copy of a log. Every future completes on the thread that owns the reads, and fails with a {@link ReadRefusal}.
+ * Entries are taken from the account that they are read with, and are the caller's to give back.
+ */
 public interface Log {
     /** What has become of a transaction. */
     enum Fate {
@@ -35,16 +39,16 @@ public interface Log {
     boolean stampsFollowKeys();
 
     /** Reads the first entries of a span. */
-    CompletableFuture<Slice> readForward(Span span);
+    CompletableFuture<Slice> readForward(Span span, Account account);
 
     /** Reads the last entries of a span, {@code count} at most. It gives none only if the span has none. */
-    CompletableFuture<List<StoredEntry>> readBackward(Span span, int count);
+    CompletableFuture<List<StoredEntry>> readBackward(Span span, int count, Account account);
 
     /** Returns the last entry that compaction has kept, or an empty span. */
     CompletableFuture<Span> lastCompacted();
 
     /** Reads the first entries of a span that compaction has kept, {@code count} at most. */
-    CompletableFuture<Slice> readCompacted(Span span, int count);
+    CompletableFuture<Slice> readCompacted(Span span, int count, Account account);
 
     /** Whether every transaction with an entry up to this one has ended. */
     boolean isSettled(Offset entry);
@@ -54,6 +58,9 @@ public interface Log {
 
     CompletableFuture<Fate> fateOf(TransactionId transaction, Offset entry);
 
-    /** Appends a {@link ProofMarker}, and gives its place once storage has acknowledged it. */
-    CompletableFuture<Offset> writeProof(Span earlierProofs);
+    /** Completes only if no other broker had taken the log over when this was called. */
+    CompletableFuture<Void> proveOwnership();
+
+    /** Reports a fault after which the state of the reads cannot be trusted. */
+    void fail(Throwable fault);
 }

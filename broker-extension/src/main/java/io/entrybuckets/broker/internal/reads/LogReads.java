@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.reads;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.reads.Level;
@@ -34,14 +35,12 @@ public final class LogReads {
 
     private static final int MAX_READS = 10_000;
 
-    /** Each may hold a few megabytes of entries. */
     private static final int MAX_SCANS = 64;
-    /** Of values that have been found, and wait for their proof. */
-    private static final int MAX_UNPROVED_BYTES = 128 << 20;
 
     private static final class Read {
         final LogRequest request;
         final long deadlineMillis;
+        final Account account;
         final CompletableFuture<Found> result = new CompletableFuture<>();
         CompletableFuture<?> proof = CompletableFuture.completedFuture(null);
 
@@ -54,7 +53,8 @@ public final class LogReads {
         /** Whether a scan has reached its limit, so that only an index can help. */
         boolean needsIndex;
 
-        Read(LogRequest request, long deadlineMillis) {
+        Read(LogRequest request, long deadlineMillis, Account account) {
+            this.account = account;
             this.request = request;
             this.deadlineMillis = deadlineMillis;
             awaited = request.atLeast().equals(Token.UNPLACED) ? Offset.START : request.atLeast();
@@ -63,7 +63,8 @@ public final class LogReads {
 
     private final Log log;
     private final int scanLimitEntries;
-    private final IndexBudget budget;
+    private final IndexBudget indexBudget;
+    private final ReadBudget budget;
     private final ToLongFunction<String> hasher;
     private final Proofs proofs;
 
@@ -72,23 +73,22 @@ public final class LogReads {
     private final Set<Read> awaitingIndex = new LinkedHashSet<>();
     private final Set<Read> awaitingTurn = new LinkedHashSet<>();
 
+    /** Those that have been refused too, until storage has answered. */
+    private final Set<Read> scanning = new LinkedHashSet<>();
+
     private @Nullable Indexer indexer;
-    private int scans;
-    private long unprovedBytes;
     private boolean startingScans;
     private long nextDeadlineMillis = Time.NEVER;
 
     /** {@code hasher} spreads keys over 64 bits, in a way that a publisher cannot foresee. */
-    public LogReads(Log log, int scanLimitEntries, IndexBudget budget, ToLongFunction<String> hasher) {
+    public LogReads(
+            Log log, int scanLimitEntries, IndexBudget indexBudget, ReadBudget budget, ToLongFunction<String> hasher) {
         this.log = log;
         this.scanLimitEntries = scanLimitEntries;
+        this.indexBudget = indexBudget;
         this.budget = budget;
         this.hasher = hasher;
-        proofs = new Proofs(log, marker -> {
-            if (indexer != null) {
-                indexer.pass(marker);
-            }
-        });
+        proofs = new Proofs(log);
     }
 
     /** Fails with a {@link ReadRefusal}. */
@@ -97,7 +97,7 @@ public final class LogReads {
             return CompletableFuture.failedFuture(new ReadRefusal(
                     Kind.UNAVAILABLE, log.name() + " has " + MAX_READS + " reads under way: send fewer at once"));
         }
-        Read read = new Read(request, nowMillis + request.waitMillis());
+        Read read = new Read(request, nowMillis + request.waitMillis(), budget.open());
         reads.add(read);
         nextDeadlineMillis = Math.min(nextDeadlineMillis, read.deadlineMillis);
         if (prove) {
@@ -118,7 +118,7 @@ public final class LogReads {
 
     public void setIndexed(boolean indexed) {
         if (indexed && indexer == null) {
-            indexer = new Indexer(log, new KeyIndex(log, budget, hasher), this::onIndexProgress);
+            indexer = new Indexer(log, new KeyIndex(log, indexBudget, hasher), budget.open(), this::onIndexProgress);
             indexer.follow();
         } else if (!indexed && indexer != null) {
             indexer.close();
@@ -158,6 +158,7 @@ public final class LogReads {
     public void close(ReadRefusal refusal) {
         awaitingTurn.clear();
         List.copyOf(reads).forEach(read -> fail(read, refusal));
+        scanning.forEach(read -> read.account.close());
         setIndexed(false);
     }
 
@@ -190,7 +191,7 @@ public final class LogReads {
                         new ReadRefusal(
                                 Kind.UNAVAILABLE,
                                 "The key index of " + log.name()
-                                        + " cannot be built, as storage does not answer: see the broker's log"));
+                                        + " cannot be built, as storage does not answer or memory is short: try again"));
             } else {
                 awaitingTurn.add(read);
             }
@@ -205,7 +206,7 @@ public final class LogReads {
         // A scan that needs no storage ends within its start, and must not start the next from there.
         if (!startingScans) {
             startingScans = true;
-            while (scans < MAX_SCANS && !awaitingTurn.isEmpty()) {
+            while (scanning.size() < MAX_SCANS && !awaitingTurn.isEmpty()) {
                 Read next = awaitingTurn.iterator().next();
                 awaitingTurn.remove(next);
                 scan(next);
@@ -228,18 +229,32 @@ public final class LogReads {
         } else {
             spans = List.of(new Span(Offset.START, end));
         }
-        scans++;
-        read.scan = new Scan(log, query, spans, read.request.level() != Level.EVENTUAL, scanLimitEntries);
-        read.scan.start().whenComplete((message, failure) -> {
-            scans--;
-            read.scan = null;
-            if (failure == null) {
-                answer(read, new Found(message, end));
-            } else if (!awaitsBetterIndex(read, built, failure)) {
-                fail(read, failure);
-            }
-            startScans();
-        });
+        scanning.add(read);
+        read.scan = new Scan(log, query, spans, read.request.level() != Level.EVENTUAL, scanLimitEntries, read.account);
+        read.scan
+                .start()
+                .handle((message, failure) -> {
+                    scanning.remove(read);
+                    read.scan = null;
+                    read.account.reserve(0);
+                    read.account.keep(
+                            failure == null
+                                    ? message.map(StoredMessage::sizeBytes).orElse(0)
+                                    : 0);
+                    if (!reads.contains(read)) {
+                        read.account.close();
+                    } else if (failure == null) {
+                        answer(read, new Found(message, end));
+                    } else if (!awaitsBetterIndex(read, built, failure)) {
+                        fail(read, failure);
+                    }
+                    startScans();
+                    return null;
+                })
+                .exceptionally(fault -> {
+                    log.fail(fault);
+                    return null;
+                });
     }
 
     /** After a scan in vain: an index is being built, or the one that it used was cluttered with keys that are gone. */
@@ -261,37 +276,25 @@ public final class LogReads {
         return true;
     }
 
+    /** Whoever is given the message takes it into an account of its own. */
     private void answer(Read read, Found found) {
-        int bytes = read.proof.isDone()
-                ? 0
-                : found.message().map(message -> message.value().length).orElse(0);
-        if (unprovedBytes + bytes > MAX_UNPROVED_BYTES) {
-            fail(
-                    read,
-                    new ReadRefusal(
-                            Kind.UNAVAILABLE,
-                            "Too many large values of " + log.name()
-                                    + " wait for a proof of ownership: send fewer reads at once"));
-            return;
-        }
-        unprovedBytes += bytes;
-        read.proof.whenComplete((proved, failure) -> {
-            unprovedBytes -= bytes;
-            if (failure == null) {
-                reads.remove(read);
-                read.result.complete(found);
-            }
+        read.proof.thenRun(() -> {
+            reads.remove(read);
+            read.account.close();
+            read.result.complete(found);
         });
     }
 
     private void fail(Read read, Throwable failure) {
         if (reads.remove(read)) {
             Stream.of(awaitingLog, awaitingIndex, awaitingTurn).forEach(queue -> queue.remove(read));
-            read.result.completeExceptionally(failure);
-            read.proof.cancel(false);
-            if (read.scan != null) {
+            if (read.scan == null) {
+                read.account.close();
+            } else {
                 read.scan.stop();
             }
+            read.result.completeExceptionally(failure);
+            read.proof.cancel(false);
         }
     }
 
@@ -306,8 +309,11 @@ public final class LogReads {
         }
         return new ReadRefusal(
                 Kind.UNAVAILABLE,
-                "Storage did not finish the " + (read.proof.isDone() ? "read" : "proof of ownership") + " of "
-                        + log.name() + waited);
+                (read.proof.isDone()
+                                ? "Storage did not finish the read of "
+                                : "The metadata store did not confirm the owner of ")
+                        + log.name()
+                        + waited);
     }
 
     private static List<Read> take(Set<Read> queue, Predicate<Read> ready) {

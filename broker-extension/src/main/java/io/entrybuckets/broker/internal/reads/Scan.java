@@ -1,6 +1,8 @@
 package io.entrybuckets.broker.internal.reads;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
@@ -31,6 +33,7 @@ final class Scan {
     private final Query query;
     private final boolean strict;
     private final int limitEntries;
+    private final Account account;
     private final CompletableFuture<Optional<StoredMessage>> result = new CompletableFuture<>();
 
     /** The one that ends last comes first. */
@@ -45,8 +48,7 @@ final class Scan {
     /** Nothing from here on is the answer. */
     private Offset before;
 
-    /** A run of proofs to leap. It ends short of the proof that names it, by those that were in flight then. */
-    private Span markers = Span.NONE;
+    private final ProofMarkers markers = new ProofMarkers();
 
     private int windowEntries = 1;
     private boolean stopped;
@@ -55,7 +57,8 @@ final class Scan {
     private long reachedMillis = Long.MAX_VALUE;
 
     /** A {@code strict} one refuses rather than pass over a transaction that may have committed. */
-    Scan(Log log, Query query, List<Span> spans, boolean strict, int limitEntries) {
+    Scan(Log log, Query query, List<Span> spans, boolean strict, int limitEntries, Account account) {
+        this.account = account;
         this.log = log;
         this.query = query;
         this.strict = strict;
@@ -83,6 +86,7 @@ final class Scan {
                 return;
             }
         }
+        account.keep(chunkBytes);
         while (!spans.isEmpty() && !spans.getFirst().from().isBefore(before)) {
             spans.removeFirst();
         }
@@ -98,7 +102,7 @@ final class Scan {
             after(log.lastCompacted(), last -> searchCompacted(rest, last));
         } else if (entriesRead < limitEntries) {
             after(
-                    log.readBackward(stored, Math.min(windowEntries, limitEntries - entriesRead)),
+                    log.readBackward(stored, Math.min(windowEntries, limitEntries - entriesRead), account),
                     entries -> onRead(stored, entries));
         } else {
             after(log.lastCompacted(), last -> {
@@ -129,10 +133,7 @@ final class Scan {
     private boolean passes(StoredEntry entry) {
         before = entry.start();
         if (entry.isMarker()) {
-            if (markers.isEmpty() || before.isBefore(markers.to())) {
-                markers = entry.markersBefore();
-            }
-            before = markers.to().equals(before) ? markers.from().min(before) : before;
+            before = entry.leap(markers);
             return true;
         } else if (!chunks.isEmpty()) {
             return !entry.isChunkOf(chunks.getLast(), chunks.getLast().chunks() - chunks.size() - 1)
@@ -142,7 +143,7 @@ final class Scan {
         if (!mayHoldAnswer(entry)) {
             return true;
         }
-        StoredMessage message = isUnsearchable(entry) ? null : entry.find(query);
+        StoredMessage message = isUnsearchable(entry) ? null : find(entry);
         if (message == null && !isUnsearchable(entry)) {
             return true;
         }
@@ -168,6 +169,9 @@ final class Scan {
         } else if (entry.chunks() == 1) {
             result.complete(Optional.of(message));
         } else {
+            requireReturnable(entry, entry.wholeBytes());
+            // The chunks, and then their join.
+            account.reserve(2L * entry.wholeBytes() + entry.openingBytes() + 2L * entry.sizeBytes());
             spans.clear();
             spans.add(new Span(Offset.START, before));
             lacksChunksAfter(entry);
@@ -179,18 +183,33 @@ final class Scan {
     private boolean lacksChunksAfter(StoredEntry chunk) {
         chunks.addFirst(chunk);
         chunkBytes += chunk.sizeBytes();
-        if (chunkBytes > StoredEntry.MAX_MESSAGE_BYTES) {
+        StoredEntry last = chunks.getLast();
+        requireReturnable(last, chunkBytes);
+        boolean whole = chunks.size() == chunk.chunks();
+        if (whole) {
+            account.take(chunkBytes + last.openingBytes());
+            result.complete(Optional.ofNullable(last.joined(chunks).open(0)));
+        }
+        return !whole;
+    }
+
+    private void requireReturnable(StoredEntry lastChunk, long bytes) {
+        if (bytes > StoredEntry.MAX_MESSAGE_BYTES) {
             throw new ReadRefusal(
-                    Kind.FAILED,
-                    "The message at " + chunks.getLast().start() + " of " + log.name() + " is over "
+                    Kind.TOO_LARGE,
+                    "The message at " + lastChunk.start() + " of " + log.name() + " is over "
                             + (StoredEntry.MAX_MESSAGE_BYTES >> 20)
                             + " MB, which a read does not return: use a consumer");
         }
-        boolean whole = chunks.size() == chunk.chunks();
-        if (whole) {
-            result.complete(Optional.ofNullable(chunks.getLast().joined(chunks).open(0)));
-        }
-        return !whole;
+    }
+
+    /** What a message takes stays in the account. A chunk is not opened. */
+    private @Nullable StoredMessage find(StoredEntry entry) {
+        long bytes = entry.chunks() > 1 ? 0 : entry.openingBytes();
+        account.take(bytes);
+        StoredMessage message = entry.find(query);
+        account.giveBack(message == null ? bytes : 0);
+        return message;
     }
 
     private boolean mayHoldAnswer(StoredEntry entry) {
@@ -223,12 +242,11 @@ final class Scan {
                 throw limitReached();
             }
             int count = span.equals(Span.entryAt(from)) ? 1 : MAX_WINDOW_ENTRIES / WINDOW_GROWTH;
-            after(log.readCompacted(new Span(from, span.to()), count), slice -> {
+            account.keep(best == null ? 0 : best.sizeBytes());
+            after(log.readCompacted(new Span(from, span.to()), count, account), slice -> {
                 StoredEntry latest = best;
                 for (StoredEntry entry : slice.entries()) {
-                    latest = mayHoldAnswer(entry) && (isUnsearchable(entry) || entry.find(query) != null)
-                            ? entry
-                            : latest;
+                    latest = mayHoldAnswer(entry) && (isUnsearchable(entry) || find(entry) != null) ? entry : latest;
                 }
                 readCompacted(
                         span,
@@ -244,7 +262,7 @@ final class Scan {
                     Kind.FAILED,
                     "Compaction has kept only a chunk of the message at " + best.start() + " of " + log.name());
         } else {
-            decide(best, isUnsearchable(best) ? null : best.find(query), Log.Fate.COMMITTED);
+            decide(best, isUnsearchable(best) ? null : find(best), Log.Fate.COMMITTED);
         }
     }
 
@@ -259,6 +277,9 @@ final class Scan {
                     }
                 })
                 .exceptionally(failure -> {
+                    if (failure.getCause() instanceof Error error) {
+                        log.fail(error);
+                    }
                     result.completeExceptionally(ReadRefusal.in(failure)
                             .orElseGet(() -> new ReadRefusal(
                                     Kind.FAILED,

@@ -11,12 +11,14 @@ import org.jspecify.annotations.Nullable;
  * Who sent a request, as the broker's authentication filter found.
  *
  * @param originalRole whom a proxy speaks for
+ * @param listener the name of the one that the request came in by. Pulsar 4 has none on its web ports
  */
 public record Caller(
         @Nullable String role,
         @Nullable String originalRole,
         @Nullable AuthenticationDataSource credentials,
-        String address) {
+        String address,
+        @Nullable String listener) {
 
     /** Reads a servlet request's attributes and headers. */
     public static Caller of(
@@ -25,7 +27,8 @@ public record Caller(
                 (String) attributes.apply(AuthenticationFilter.AuthenticatedRoleAttributeName),
                 StringUtils.trimToNull(headers.apply("X-Original-Principal")),
                 (AuthenticationDataSource) attributes.apply(AuthenticationFilter.AuthenticatedDataAttributeName),
-                address);
+                address,
+                (String) attributes.apply("listenerName"));
     }
 
     /** Names the role that has authenticated too, since without authorization nobody checks the other. */

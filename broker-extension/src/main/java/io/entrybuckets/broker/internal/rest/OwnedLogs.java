@@ -4,6 +4,8 @@ import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 
 import io.entrybuckets.broker.internal.pulsar.LocalReads;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.reads.ReadBudget;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.reads.LogAnswer;
 import io.entrybuckets.proto.internal.reads.LogRequest;
@@ -14,7 +16,7 @@ import io.entrybuckets.proto.internal.reads.Token;
 import io.entrybuckets.proto.internal.reads.TopicLogs;
 import io.entrybuckets.proto.internal.reads.TopicRead;
 import io.entrybuckets.proto.internal.wire.MalformedException;
-import java.util.Base64;
+import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.lang3.StringUtils;
@@ -29,13 +31,16 @@ final class OwnedLogs implements TopicLogs {
     private static final String REQUEST = "request";
 
     /** What one broker tells another: an answer or a refusal, as on a reader's link, in Base64. */
-    record Encoded(String answer) {}
+    record Encoded(ByteBuffer answer) {}
 
     private final PulsarService pulsar;
     private final Request caller;
+    private final Account answers;
     private volatile TopicLayout topic;
 
-    OwnedLogs(PulsarService pulsar, TopicLayout topic, Request caller) {
+    /** The {@code answers} are taken from an account that is the caller's to close. */
+    OwnedLogs(PulsarService pulsar, TopicLayout topic, Request caller, Account answers) {
+        this.answers = answers;
         this.pulsar = pulsar;
         this.topic = topic;
         this.caller = caller;
@@ -49,7 +54,11 @@ final class OwnedLogs implements TopicLogs {
             LogRequest wanted = ReadCodec.decodeRequest(request.required(REQUEST));
             return new Owners(pulsar)
                     .answerOrRedirect(
-                            log, request, () -> here(pulsar, log, wanted).thenApply(Reply::json));
+                            log,
+                            request,
+                            () -> LocalReads.ask(pulsar, log.toString(), wanted)
+                                    .thenApply(OwnedLogs::encode)
+                                    .exceptionally(OwnedLogs::encodeRefusal));
         } catch (MalformedException e) {
             throw new RouteException(
                     HTTP_BAD_REQUEST,
@@ -78,10 +87,16 @@ final class OwnedLogs implements TopicLogs {
                         "GET", "", REQUEST + "=" + ReadCodec.encode(request), caller.https(), caller.caller(), Map.of())
                 .toSegment(topic.name(), segment, SUFFIX);
         return new Owners(pulsar)
-                .ask(log, forwarded, Encoded.class, () -> here(pulsar, log, request))
-                .handle((encoded, failure) -> {
+                .askForMessage(
+                        log,
+                        forwarded,
+                        Encoded.class,
+                        encoded -> ReadCodec.decodeAnswer(encoded.answer().array()),
+                        () -> LocalReads.ask(pulsar, log.toString(), request))
+                .handle((answer, failure) -> {
                     if (failure == null) {
-                        return ReadCodec.decodeAnswer(Base64.getDecoder().decode(encoded.answer()));
+                        answers.take(answer.sizeBytes());
+                        return answer;
                     }
                     throw FutureUtil.unwrapCompletionException(failure) instanceof RouteException away
                             ? new ReadRefusal(Kind.MOVED, StringUtils.stripEnd(away.reason(), "."))
@@ -89,13 +104,26 @@ final class OwnedLogs implements TopicLogs {
                 });
     }
 
-    private static CompletableFuture<Encoded> here(PulsarService pulsar, TopicName log, LogRequest request) {
-        return LocalReads.ask(pulsar, log.toString(), request)
-                .handle((answer, failure) -> new Encoded(Base64.getEncoder()
-                        .encodeToString(
-                                failure == null
-                                        ? ReadCodec.encode(answer)
-                                        : ReadCodec.encode(ReadRefusal.in(failure)
-                                                .orElseThrow(() -> FutureUtil.wrapToCompletionException(failure))))));
+    @Override
+    public void onAnswersDropped() {
+        answers.keep(0);
+    }
+
+    private static Reply encode(LogAnswer answer) {
+        Account account = ReadBudget.OF_BROKER.open();
+        try {
+            account.take(2 * answer.sizeBytes());
+            byte[] encoded = ReadCodec.encode(answer);
+            account.keep(encoded.length);
+            return Reply.streamed(new Encoded(ByteBuffer.wrap(encoded)), account);
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            account.close();
+            throw failure;
+        }
+    }
+
+    private static Reply encodeRefusal(Throwable failure) {
+        ReadRefusal refusal = ReadRefusal.in(failure).orElseThrow(() -> FutureUtil.wrapToCompletionException(failure));
+        return Reply.json(new Encoded(ByteBuffer.wrap(ReadCodec.encode(refusal))));
     }
 }

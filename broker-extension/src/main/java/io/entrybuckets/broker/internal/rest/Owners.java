@@ -7,7 +7,11 @@ import static java.net.HttpURLConnection.HTTP_OK;
 import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 
+import io.entrybuckets.broker.internal.pulsar.Lookups;
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.reads.ReadBudget;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
+import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Map;
@@ -23,7 +27,6 @@ import java.util.function.Supplier;
 import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.lookup.LookupResult;
-import org.apache.pulsar.broker.namespace.LookupOptions;
 import org.apache.pulsar.broker.namespace.NamespaceService;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.client.admin.internal.PulsarAdminImpl;
@@ -35,8 +38,11 @@ import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.ErrorData;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
+import org.asynchttpclient.AsyncCompletionHandlerBase;
+import org.asynchttpclient.AsyncHandler;
 import org.asynchttpclient.RequestBuilder;
 import org.asynchttpclient.Response;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gets work done by the broker that owns a segment's log. To reach another broker it borrows this one's admin client,
@@ -53,9 +59,9 @@ record Owners(PulsarService pulsar) {
     /** Pulsar's leader sets this on a request that it sends to the broker that it has chosen for an unowned log. */
     private static final String AUTHORITATIVE = "authoritative";
 
-    /** Answers a request if this broker owns the log, and redirects it to the owner if not. */
+    /** Answers a request if this broker owns the log, and redirects it to the owner's address on the same listener if not. */
     CompletableFuture<Reply> answerOrRedirect(TopicName log, Request request, Supplier<CompletableFuture<Reply>> here) {
-        return otherOwner(log, request.flag(AUTHORITATIVE))
+        return otherOwner(log, request.flag(AUTHORITATIVE), request.caller().listener())
                 .thenCompose(owner -> owner.isEmpty()
                         ? here.get()
                         : CompletableFuture.completedFuture(
@@ -93,10 +99,30 @@ record Owners(PulsarService pulsar) {
 
     /** Does the work if this broker owns the log. If not, it sends the owner a request that does the same there. */
     <T> CompletableFuture<T> ask(TopicName log, Request request, Class<T> type, Supplier<CompletableFuture<T>> here) {
-        return otherOwner(log, false)
-                .thenCompose(owner -> owner.isEmpty()
-                        ? here.get()
-                        : send(owner.get(), request).thenApply(response -> read(response, type)))
+        return ask(
+                log,
+                here,
+                owner -> send(owner, request, AsyncCompletionHandlerBase::new)
+                        .thenApply(response -> read(response, type)));
+    }
+
+    /** The same for an answer that may be large, and so counts against the budget of reads while it is on its way. */
+    <T, J> CompletableFuture<T> askForMessage(
+            TopicName log, Request request, Class<J> json, Function<J, T> decode, Supplier<CompletableFuture<T>> here) {
+        Account onTheWay = ReadBudget.OF_BROKER.open();
+        return ask(
+                        log,
+                        here,
+                        owner -> send(owner, request, () -> new ChargedResponse(onTheWay))
+                                .thenApply(response -> decode.apply(read(response, json))))
+                .whenComplete((answer, failure) -> onTheWay.close());
+    }
+
+    /** Brokers reach each other by their internal addresses, whichever listener the caller came by. */
+    private <T> CompletableFuture<T> ask(
+            TopicName log, Supplier<CompletableFuture<T>> here, Function<LookupResult, CompletableFuture<T>> there) {
+        return otherOwner(log, false, null)
+                .thenCompose(owner -> owner.map(there).orElseGet(here))
                 .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .exceptionallyCompose(failure -> CompletableFuture.failedFuture(
                         FutureUtil.unwrapCompletionException(failure) instanceof TimeoutException
@@ -105,12 +131,11 @@ record Owners(PulsarService pulsar) {
     }
 
     /** Like Pulsar's own routes, this finds an owner for a log that has none. */
-    private CompletableFuture<Optional<LookupResult>> otherOwner(TopicName log, boolean authoritative) {
+    private CompletableFuture<Optional<LookupResult>> otherOwner(
+            TopicName log, boolean authoritative, @Nullable String listener) {
         NamespaceService namespaces = pulsar.getNamespaceService();
-        LookupOptions options =
-                LookupOptions.builder().authoritative(authoritative).build();
         return namespaces
-                .getBrokerServiceUrlAsync(log, options)
+                .getBrokerServiceUrlAsync(log, Lookups.options(authoritative, listener))
                 .handle((found, failure) -> {
                     if (failure != null || found.isEmpty()) {
                         throw new RouteException(
@@ -126,12 +151,17 @@ record Owners(PulsarService pulsar) {
 
     private static String url(LookupResult owner, Request request, boolean https) {
         LookupData addresses = owner.getLookupData();
+        if (addresses.getHttpUrl() == null && addresses.getHttpUrlTls() == null) {
+            throw failed("The segment's owner has no web address on listener "
+                    + request.caller().listener() + ": add one to its advertisedListeners.");
+        }
         boolean tls = addresses.getHttpUrl() == null || (https && addresses.getHttpUrlTls() != null);
         return (tls ? addresses.getHttpUrlTls() : addresses.getHttpUrl()) + Routes.BASE_PATH + request.path() + "?"
                 + request.query() + "&" + AUTHORITATIVE + "=" + owner.isAuthoritativeRedirect();
     }
 
-    private CompletableFuture<Response> send(LookupResult owner, Request request) {
+    private CompletableFuture<Response> send(
+            LookupResult owner, Request request, Supplier<AsyncHandler<Response>> gatherer) {
         PulsarAdminImpl admin = admin();
         String url = url(owner, request, admin.getServiceUrl().startsWith("https"));
         Authentication authentication = admin.getClientConfigData().getAuthentication();
@@ -141,11 +171,13 @@ record Owners(PulsarService pulsar) {
                 .thenCompose(headers -> {
                     RequestBuilder builder = new RequestBuilder(request.method()).setUrl(url);
                     headers.forEach(header -> builder.setHeader(header.getKey(), header.getValue()));
-                    return admin.getAsyncHttpConnector().executeRequest(builder.build());
+                    return admin.getAsyncHttpConnector().executeRequest(builder.build(), gatherer);
                 })
                 .exceptionally(failure -> {
-                    throw unreachable(String.valueOf(
-                            FutureUtil.unwrapCompletionException(failure).getMessage()));
+                    Throwable cause = FutureUtil.unwrapCompletionException(failure);
+                    throw cause instanceof ReadRefusal noRoom
+                            ? noRoom
+                            : unreachable(String.valueOf(cause.getMessage()));
                 });
     }
 

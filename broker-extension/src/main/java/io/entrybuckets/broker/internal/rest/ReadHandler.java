@@ -8,6 +8,8 @@ import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.reads.ReadBudget;
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.reads.Query;
@@ -15,6 +17,7 @@ import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.entrybuckets.proto.internal.reads.TopicRead;
+import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +52,7 @@ record ReadHandler(PulsarService pulsar) {
             long segment,
             @Nullable String key,
             boolean binaryKey,
-            String value,
+            ByteBuffer value,
             Map<String, String> properties,
             long publishMillis,
             @Nullable Long eventMillis,
@@ -66,7 +69,7 @@ record ReadHandler(PulsarService pulsar) {
                     segment,
                     stored.key(),
                     stored.hasBinaryKey(),
-                    Base64.getEncoder().encodeToString(stored.value()),
+                    ByteBuffer.wrap(stored.value()),
                     stored.properties(),
                     stored.metadata().getPublishTime(),
                     stored.eventMillis() > 0 ? stored.eventMillis() : null,
@@ -101,9 +104,11 @@ record ReadHandler(PulsarService pulsar) {
 
     /** Has each segment's owner begin on a new key index now, and not at its first read or write. Nothing waits for it. */
     void startIndexes(TopicName name, Request request) {
+        Account answers = ReadBudget.OF_BROKER.open();
         Layouts.read(pulsar, name)
-                .thenCompose(topic -> new OwnedLogs(pulsar, topic, request)
-                        .read(new TopicRead.Wish(new Query.Nothing(), null, Level.EVENTUAL, null, MAX_TIMEOUT_MILLIS)));
+                .thenCompose(topic -> new OwnedLogs(pulsar, topic, request, answers)
+                        .read(new TopicRead.Wish(new Query.Nothing(), null, Level.EVENTUAL, null, MAX_TIMEOUT_MILLIS)))
+                .whenComplete((outcome, failure) -> answers.close());
     }
 
     private CompletableFuture<Reply> read(
@@ -115,15 +120,21 @@ record ReadHandler(PulsarService pulsar) {
         Token token = token(topic, request);
         int timeoutMillis =
                 parsed(request, "timeoutMillis", ReadHandler::timeout).orElse(DEFAULT_TIMEOUT_MILLIS);
-        return new OwnedLogs(pulsar, topic, request)
-                .read(new TopicRead.Wish(query, segment, level(request, token != null), token, timeoutMillis))
-                .thenApply(outcome -> Reply.json(json.apply(
-                        outcome.messages().entrySet().stream()
-                                .map(found -> Message.of(found.getKey(), found.getValue()))
-                                .toList(),
-                        outcome.token().encode())))
-                .exceptionally(failure -> refusal(
-                        ReadRefusal.in(failure).orElseThrow(() -> FutureUtil.wrapToCompletionException(failure))));
+        TopicRead.Wish wish = new TopicRead.Wish(query, segment, level(request, token != null), token, timeoutMillis);
+        Account answers = ReadBudget.OF_BROKER.open();
+        return new OwnedLogs(pulsar, topic, request, answers)
+                .read(wish)
+                .thenApply(outcome -> {
+                    List<Message> messages = outcome.messages().entrySet().stream()
+                            .map(found -> Message.of(found.getKey(), found.getValue()))
+                            .toList();
+                    return Reply.streamed(json.apply(messages, outcome.token().encode()), answers);
+                })
+                .exceptionally(failure -> {
+                    answers.close();
+                    return refusal(
+                            ReadRefusal.in(failure).orElseThrow(() -> FutureUtil.wrapToCompletionException(failure)));
+                });
     }
 
     private static @Nullable Long segment(TopicLayout topic, Request request) {
@@ -198,8 +209,8 @@ record ReadHandler(PulsarService pulsar) {
     private static Reply refusal(ReadRefusal refusal) {
         int status = switch (refusal.kind()) {
             case MOVED, UNAVAILABLE, BEHIND -> HTTP_UNAVAILABLE;
-            case SCAN_LIMIT, ENCRYPTED -> UNPROCESSABLE;
-            case MIRROR, NOT_ENABLED -> HTTP_CONFLICT;
+            case SCAN_LIMIT, DROPPED, TOO_LARGE, ENCRYPTED -> UNPROCESSABLE;
+            case AMBIGUOUS, MIRROR, NOT_ENABLED -> HTTP_CONFLICT;
             case FOREIGN_TOKEN -> HTTP_BAD_REQUEST;
             case NO_TOPIC -> HTTP_NOT_FOUND;
             case FAILED -> HTTP_INTERNAL_ERROR;

@@ -63,10 +63,17 @@ public final class Router {
 
     /** Answers a request within {@link #TIMEOUT_SECONDS}. The future never fails. */
     public CompletableFuture<Reply> answer(Request request) {
-        return CompletableFuture.completedFuture(request)
-                .thenCompose(this::dispatch)
+        CompletableFuture<Reply> handled =
+                CompletableFuture.completedFuture(request).thenCompose(this::dispatch);
+        CompletableFuture<Reply> answer = handled.copy()
                 .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .exceptionally(failure -> describe(FutureUtil.unwrapCompletionException(failure)));
+        handled.thenAcceptBoth(answer, (made, given) -> {
+            if (!made.equals(given)) {
+                made.body().close();
+            }
+        });
+        return answer;
     }
 
     private CompletableFuture<Reply> dispatch(Request request) {

@@ -2,8 +2,9 @@ package io.entrybuckets.broker.internal.reads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.reads.ProofMarker;
+import io.entrybuckets.proto.internal.pb.PbProof;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
@@ -78,6 +79,20 @@ final class FakeLog implements Log {
                 Unpooled.copiedBuffer(value.substring(chunk, chunk + 1), UTF_8)));
     }
 
+    /** Appends proofs as the first release did: each names those before it, but for the ones still in flight. */
+    void appendProofMarkers(int count, int inFlight) {
+        Offset first = next;
+        for (int i = 0; i < count; i++) {
+            PbProof proof = new PbProof().setVersion(1);
+            proof.setRunStart().setLedger(first.ledger()).setEntry(first.entry());
+            proof.setRunEnd().setLedger(first.ledger()).setEntry(first.entry() + Math.max(0, i - inFlight));
+            store(Commands.serializeMetadataAndPayload(
+                    Commands.ChecksumType.Crc32c,
+                    metadata().setProducerName("entry-buckets.proof").setMarkerType(13),
+                    Unpooled.wrappedBuffer(proof.toByteArray())));
+        }
+    }
+
     void appendGarbage() {
         store(Unpooled.copiedBuffer("not an entry", UTF_8));
     }
@@ -132,6 +147,11 @@ final class FakeLog implements Log {
         return CompletableFuture.supplyAsync(answer, pending::add);
     }
 
+    private static Slice charged(Slice slice, Account account) {
+        account.take(slice.entries().stream().mapToLong(StoredEntry::sizeBytes).sum());
+        return slice;
+    }
+
     private static Slice first(NavigableMap<Offset, StoredEntry> log, Span span, int count) {
         List<StoredEntry> read = log.subMap(span.from(), span.to()).values().stream()
                 .limit(count)
@@ -167,17 +187,18 @@ final class FakeLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Slice> readForward(Span span) {
-        return later(() -> first(entries, span, 7));
+    public CompletableFuture<Slice> readForward(Span span, Account account) {
+        return later(() -> charged(first(entries, span, 7), account));
     }
 
     @Override
-    public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count) {
+    public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count, Account account) {
         return later(() -> {
             List<StoredEntry> all =
                     List.copyOf(entries.subMap(span.from(), span.to()).values());
             entriesRead += Math.min(count, all.size());
-            return all.subList(Math.max(0, all.size() - count), all.size());
+            return charged(new Slice(all.subList(Math.max(0, all.size() - count), all.size()), span.to()), account)
+                    .entries();
         });
     }
 
@@ -187,8 +208,8 @@ final class FakeLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Slice> readCompacted(Span span, int count) {
-        return later(() -> first(compacted, span, Math.min(count, 3)));
+    public CompletableFuture<Slice> readCompacted(Span span, int count, Account account) {
+        return later(() -> charged(first(compacted, span, Math.min(count, 3)), account));
     }
 
     @Override
@@ -210,13 +231,18 @@ final class FakeLog implements Log {
     }
 
     @Override
-    public CompletableFuture<Offset> writeProof(Span earlierProofs) {
+    public CompletableFuture<Void> proveOwnership() {
         proofs++;
         return later(() -> {
             if (fenced) {
                 throw new ReadRefusal(ReadRefusal.Kind.MOVED, "fenced");
             }
-            return store(ProofMarker.create("here", 1, earlierProofs));
+            return null;
         });
+    }
+
+    @Override
+    public void fail(Throwable fault) {
+        throw new AssertionError(fault);
     }
 }

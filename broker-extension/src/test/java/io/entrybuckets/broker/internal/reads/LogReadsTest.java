@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogReadsTest {
     static final List<Integer> SEEDS = IntStream.range(0, 10).boxed().toList();
@@ -28,7 +29,8 @@ class LogReadsTest {
 
     private final FakeLog log = new FakeLog();
     private final IndexBudget budget = new IndexBudget(1 << 20);
-    private final LogReads reads = new LogReads(log, LIMIT, budget, LogReadsTest::spread);
+    private final ReadBudget memory = new ReadBudget(8 << 20);
+    private final LogReads reads = new LogReads(log, LIMIT, budget, memory, LogReadsTest::spread);
 
     private static long spread(String key) {
         return new SplittableRandom(key.hashCode()).nextLong();
@@ -83,7 +85,8 @@ class LogReadsTest {
         int limit = random.nextBoolean() ? 8 : 10_000;
         boolean compacting = random.nextInt(3) == 0;
         IndexBudget budget = new IndexBudget(random.nextBoolean() ? 1 << 20 : 32 * random.nextInt(6));
-        LogReads reads = new LogReads(log, limit, budget, key -> spread(key) % hashes);
+        ReadBudget memory = new ReadBudget(8 << 20);
+        LogReads reads = new LogReads(log, limit, budget, memory, key -> spread(key) % hashes);
         List<TransactionId> open = new ArrayList<>();
         int answered = 0;
         for (int step = 0; step < 150; step++) {
@@ -135,6 +138,7 @@ class LogReadsTest {
         reads.close(new ReadRefusal(Kind.MOVED, "closed"));
         log.answerAll();
         assertThat(budget.usedBytes()).isZero();
+        assertThat(memory.heldBytes()).isZero();
         return answered;
     }
 
@@ -185,34 +189,30 @@ class LogReadsTest {
         assertThat(later).noneMatch(CompletableFuture::isDone);
         log.answerAll();
         assertThat(later).allSatisfy(read -> assertThat(read).isCompleted());
-        assertThat(log.proofs).isEqualTo(Proofs.MAX_WRITES + 1);
+        assertThat(log.proofs).isEqualTo(Proofs.MAX_UNDER_WAY + 1);
     }
 
     private List<CompletableFuture<LogReads.Found>> startEveryProof() {
-        return IntStream.range(0, Proofs.MAX_WRITES)
+        return IntStream.range(0, Proofs.MAX_UNDER_WAY)
                 .mapToObj(i -> ask(reads, new Query.Nothing(), Offset.START, true))
                 .toList();
     }
 
     @Test
-    void readsThatTimeOutBehindAStalledProofCostNoFurtherWrite() {
+    void readsThatTimeOutBehindAStalledProofCostNoFurtherOne() {
         startEveryProof();
         var late = ask(reads, new Query.Nothing(), Offset.START, true);
         reads.onTick(WAIT_MILLIS);
         log.answerAll();
         assertThat(outcome(late)).isEqualTo("UNAVAILABLE");
-        assertThat(log.proofs).isEqualTo(Proofs.MAX_WRITES);
+        assertThat(log.proofs).isEqualTo(Proofs.MAX_UNDER_WAY);
     }
 
-    @Test
-    void scanLeapsProofsThatOverlapped() {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void scanLeapsTheMarkersOfTheFirstRelease(int inFlight) {
         log.append(null, "k", "v");
-        startEveryProof();
-        for (int i = 0; i < 50 * LIMIT; i++) {
-            log.pending.remove(0).run();
-            ask(reads, new Query.Nothing(), Offset.START, true);
-        }
-        log.answerAll();
+        log.appendProofMarkers(50 * LIMIT, inFlight);
         assertThat(get("k")).isEqualTo("v");
     }
 
@@ -239,13 +239,28 @@ class LogReadsTest {
     }
 
     @Test
-    void scanLeapsTheProofsOfAnIdleLog() {
-        log.append(null, "k", "v");
-        for (int i = 0; i < 50 * LIMIT; i++) {
-            var read = ask("k", true);
-            log.answerAll();
-            assertThat(outcome(read)).isEqualTo("v");
-        }
+    void largeValuesThatWaitForAProofStayWithinTheBudgetAndLeaveRoomForSmallOnes() {
+        log.append(null, "large", "x".repeat(1 << 20));
+        startEveryProof();
+        List<Runnable> stalled = List.copyOf(log.pending);
+        log.pending.clear();
+        var large = IntStream.range(0, 20).mapToObj(i -> ask("large", true)).toList();
+        log.answerAll();
+        assertThat(memory.heldBytes()).isBetween(4L << 20, 7L << 20);
+        log.append(null, "small", "v");
+        assertThat(get("small")).isEqualTo("v");
+
+        log.pending.addAll(stalled);
+        log.answerAll();
+        assertThat(large.stream().map(read -> outcome(read).substring(0, 3))).containsOnly("xxx", "UNA");
+        assertThat(memory.heldBytes()).isZero();
+    }
+
+    @Test
+    void valueThatTheBudgetCanNeverHoldIsNotWorthARetry() {
+        log.append(null, "k", "x".repeat(8 << 20));
+        assertThat(get("k")).isEqualTo("TOO_LARGE");
+        assertThat(memory.heldBytes()).isZero();
     }
 
     @Test

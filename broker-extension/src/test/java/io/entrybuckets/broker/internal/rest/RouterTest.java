@@ -1,7 +1,10 @@
 package io.entrybuckets.broker.internal.rest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
+import java.io.ByteArrayOutputStream;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
@@ -17,8 +20,7 @@ class RouterTest {
                 request -> CompletableFuture.completedFuture(
                         Reply.text("text/plain", request.variable("name") + " " + request.required("key"))));
 
-        assertThat(answer("GET", "/things/a%2Fb/", "monkey=1&key=gr%C3%BC%C3%9F+%26%3D")
-                        .body())
+        assertThat(textOf(answer("GET", "/things/a%2Fb/", "monkey=1&key=gr%C3%BC%C3%9F+%26%3D")))
                 .isEqualTo("a%2Fb grüß &=");
         assertThat(answer("HEAD", "/things/a", "key=").status()).isEqualTo(200);
         assertError(answer("GET", "/things/a", "monkey=1"), 400, "'key' is missing");
@@ -46,7 +48,7 @@ class RouterTest {
         Reply reply = answer("GET", "/things", null);
 
         assertError(reply, 500, "log");
-        assertThat(reply.body()).doesNotContain("private detail");
+        assertThat(textOf(reply)).doesNotContain("private detail");
     }
 
     @Test
@@ -57,14 +59,20 @@ class RouterTest {
     }
 
     private Reply answer(String method, String path, String query) {
-        Caller anyone = new Caller(null, null, null, "127.0.0.1");
+        Caller anyone = new Caller(null, null, null, "127.0.0.1", null);
         return router.answer(Request.of(method, Routes.BASE_PATH + path, query, false, anyone))
                 .join();
     }
 
+    private static String textOf(Reply reply) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        assertDoesNotThrow(() -> reply.body().writeTo(body));
+        return body.toString(UTF_8);
+    }
+
     private static void assertError(Reply reply, int status, String... words) {
         assertThat(reply.status()).isEqualTo(status);
-        assertThat(reply.body()).startsWith("{\"reason\":").contains(words);
+        assertThat(textOf(reply)).startsWith("{\"reason\":").contains(words);
         assertThat(reply.headers()).containsEntry("Content-Type", "application/json");
     }
 }

@@ -21,7 +21,9 @@ final class ReadErrors {
                     case MIRROR -> ReadException.Reason.MIRROR;
                     case FOREIGN_TOKEN -> ReadException.Reason.FOREIGN_TOKEN;
                     case NOT_ENABLED -> ReadException.Reason.NOT_ENABLED;
-                    case NO_TOPIC, FAILED -> ReadException.Reason.OTHER;
+                    case DROPPED -> ReadException.Reason.DROPPED;
+                    case AMBIGUOUS -> ReadException.Reason.AMBIGUOUS;
+                    case NO_TOPIC, TOO_LARGE, FAILED -> ReadException.Reason.OTHER;
                 },
                 refusal.reason());
     }

@@ -59,9 +59,9 @@ final class ReadLink implements LinkConsumer.Listener {
         return ending != null;
     }
 
-    <T> void connect(String subscription, CompletableFuture<Schema<T>> prepared) {
-        prepared.thenCompose(schema -> {
-                    LinkConsumer<T> opened = LinkConsumer.openForReads(client, subscription, schema, log, this);
+    void connect(String subscription, CompletableFuture<Schema<?>> checked) {
+        checked.thenCompose(schema -> {
+                    LinkConsumer<?> opened = LinkConsumer.openForReads(client, subscription, schema, log, this);
                     synchronized (this) {
                         consumer = opened;
                     }

@@ -129,12 +129,19 @@ final class ReaderLinks<T> implements TopicLogs {
     }
 
     private void connect(long segment, ReadLink link) {
-        link.connect(subscription, Schemas.prepare(client, schema, link.log()).thenApply(prepared -> {
+        link.connect(subscription, Schemas.prepare(client, schema, link.log()).thenCompose(prepared -> {
             synchronized (this) {
                 origins.put(segment, new Origin<>(link.log(), prepared));
             }
-            return prepared;
+            return toCheck(prepared, link.log());
         }));
+    }
+
+    /** Pulsar checks a consumer's schema against the topic's, but gives it to an empty topic that has none. */
+    private CompletableFuture<Schema<?>> toCheck(Schema<T> own, String log) {
+        return client.getLookup()
+                .getSchema(TopicName.get(log))
+                .thenApply(stored -> stored.isPresent() ? own : Schema.BYTES);
     }
 
     /** A new watch takes any layout, even that of a topic that was deleted and made again. */

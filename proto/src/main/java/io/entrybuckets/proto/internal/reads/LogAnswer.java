@@ -10,9 +10,18 @@ import org.jspecify.annotations.Nullable;
  * @param end how far the copy reached
  * @param layoutEpoch of the layout that the log's broker knows
  * @param message may be a tombstone
+ * @param mayHaveDropped whether a log that has no message of a key may have had one, and dropped it
  */
 public record LogAnswer(
         String origin,
         Offset end,
         long layoutEpoch,
-        @Nullable StoredMessage message) {}
+        @Nullable StoredMessage message,
+        boolean mayHaveDropped) {
+    private static final long OVERHEAD_BYTES = 1024;
+
+    /** About what it takes on the heap, or encoded. */
+    public long sizeBytes() {
+        return OVERHEAD_BYTES + (message == null ? 0 : message.sizeBytes());
+    }
+}

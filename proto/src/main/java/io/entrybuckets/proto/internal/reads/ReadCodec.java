@@ -69,12 +69,11 @@ public final class ReadCodec {
 
     public static byte[] encode(LogAnswer answer) {
         PbLogAnswer out = new PbLogAnswer().setVersion(VERSION);
-        write(
-                answer.end(),
-                out.setState()
-                        .setOrigin(answer.origin())
-                        .setLayoutEpoch(answer.layoutEpoch())
-                        .setEnd());
+        PbLogState state = out.setState().setOrigin(answer.origin()).setLayoutEpoch(answer.layoutEpoch());
+        write(answer.end(), state.setEnd());
+        if (answer.mayHaveDropped()) {
+            state.setMayHaveDropped(true);
+        }
         if (answer.message() != null) {
             answer.message().write(out.setStored());
         }
@@ -106,7 +105,8 @@ public final class ReadCodec {
                     state.getOrigin(),
                     read(state.getEnd()),
                     state.getLayoutEpoch(),
-                    answer.hasStored() ? StoredMessage.read(answer.getStored()) : null);
+                    answer.hasStored() ? StoredMessage.read(answer.getStored()) : null,
+                    state.hasMayHaveDropped() && state.isMayHaveDropped());
         } catch (ReadRefusal refusal) {
             throw refusal;
         } catch (RuntimeException e) {

@@ -20,6 +20,11 @@ public final class ReadRefusal extends RuntimeException {
         /** The copy did not get far enough in time. */
         BEHIND,
         SCAN_LIMIT,
+        /** An ancestor has a message of the key, and a later log may have dropped a newer one. */
+        DROPPED,
+        /** Several partitions hold the key. */
+        AMBIGUOUS,
+        TOO_LARGE,
         ENCRYPTED,
         MIRROR,
         FOREIGN_TOKEN,

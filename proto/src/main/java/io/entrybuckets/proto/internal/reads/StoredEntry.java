@@ -73,9 +73,26 @@ public final class StoredEntry {
         return metadata().hasMarkerType();
     }
 
-    /** Returns entries before this marker that are all markers. */
-    public Span markersBefore() {
-        return ProofMarker.runIn(metadata(), Unpooled.wrappedBuffer(payload));
+    /** For a marker: returns the offset from which a backward search meets only markers up to this one. */
+    public Offset leap(ProofMarkers markers) {
+        return markers.leap(start, metadata(), Unpooled.wrappedBuffer(payload));
+    }
+
+    /** Of the payload as it is stored, with those of the other chunks of its message. */
+    public int wholeBytes() {
+        return chunks() > 1 && metadata().hasTotalChunkMsgSize()
+                ? Math.max(payload.length, metadata().getTotalChunkMsgSize())
+                : payload.length;
+    }
+
+    /** What it takes beside the payload to open it: a codec's output, a copy of that, and a message out of a batch. */
+    public long openingBytes() {
+        if (isEncrypted()) {
+            return 0;
+        } else if (metadata().getCompression() == CompressionType.NONE) {
+            return isBatch() ? payload.length : 0;
+        }
+        return 2L * Math.max(0, Math.min(MAX_MESSAGE_BYTES, metadata().getUncompressedSize()));
     }
 
     public @Nullable TransactionId transaction() {

@@ -66,6 +66,10 @@ public final class StoredMessage {
         return value;
     }
 
+    public int sizeBytes() {
+        return metadataBytes.length + (singleBytes == null ? 0 : singleBytes.length) + value.length;
+    }
+
     public boolean isEncrypted() {
         return metadata.getEncryptionKeysCount() > 0;
     }

@@ -35,13 +35,13 @@ public record Token(String topic, SortedMap<Long, Offset> ends) {
                 + TopicName.get(topic.getPartitionedTopicName()).getLocalName();
     }
 
-    /** Returns the token of one write. */
+    /** Returns the token of one write. A producer that names one partition gives ids that do not say which. */
     public static Token after(TopicName topic, MessageAddress write) {
         Offset place = write.place();
         return new Token(
                 nameOf(topic),
                 new TreeMap<>(Map.of(
-                        write.segment(),
+                        topic.isPartitioned() && write.segment() == 0 ? topic.getPartitionIndex() : write.segment(),
                         place == null ? UNPLACED : Span.entryAt(place).to())));
     }
 

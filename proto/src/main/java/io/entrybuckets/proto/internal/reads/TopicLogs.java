@@ -10,4 +10,7 @@ public interface TopicLogs {
 
     /** Ends soon after the request's wait. A failure other than a {@link ReadRefusal} is final. */
     CompletableFuture<LogAnswer> ask(long segment, LogRequest request);
+
+    /** The read has let go of every answer so far, and will start over. */
+    default void onAnswersDropped() {}
 }

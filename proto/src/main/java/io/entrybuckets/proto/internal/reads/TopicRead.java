@@ -4,18 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.RawHash;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +38,8 @@ public final class TopicRead {
     /**
      * What a read wants.
      *
-     * @param segment the only one to ask, if any: that of a message id, or one partition
+     * @param segment the only one to ask, if any: that of a message id, or one partition. For a key, the segments that
+     *     have succeeded a partition come first
      * @param token checked for its topic at any level, and waited for at all but the eventual one
      */
     public record Wish(
@@ -93,6 +96,7 @@ public final class TopicRead {
                 && (refusal.kind() == Kind.MOVED || refusal.kind() == Kind.UNAVAILABLE)
                 && remainingMillis() > 2 * pauseMillis
                 && !result.isDone()) {
+            logs.onAnswersDropped();
             CompletableFuture.delayedExecutor(pauseMillis, TimeUnit.MILLISECONDS, Runnable::run)
                     .execute(() -> attempt(refusal.kind() == Kind.MOVED));
             pauseMillis = Math.min(2 * pauseMillis, MAX_PAUSE_MILLIS);
@@ -118,72 +122,66 @@ public final class TopicRead {
 
         CompletableFuture<Outcome> run() {
             Long only = wish.segment();
+            Collection<Long> segments = layout.segments().keySet();
             if (only != null) {
                 requireKnown(only, "the read names");
-                return askAll(layout.segments().containsKey(only) ? List.of(only) : List.of())
-                        .thenApply(asked -> outcome(found()));
-            } else if (wish.query() instanceof Query.Key key) {
-                return follow(segmentsOf(key.key()).iterator()).thenApply(this::outcome);
+                segments = segments.contains(only) ? List.of(only) : List.of();
             }
-            return askAll(layout.segments().keySet()).thenApply(asked -> outcome(found()));
+            if (wish.query() instanceof Query.Key key && (only == null || only < layout.partitions())) {
+                KeySearch search = new KeySearch(topic, layout, key.key(), wish.level(), only);
+                return follow(search, search.segments().iterator()).thenApply(this::outcome);
+            }
+            return askAll(segments, refusal -> false).thenApply(refusals -> outcome(found()));
         }
 
-        /** Returns the segments that have held a key, the latest first. Any partition may have, so those are left out. */
-        private List<Long> segmentsOf(String key) {
-            Collection<Layout.Segment> routed =
-                    layout.segments().tailMap(layout.partitions()).values();
-            if (routed.isEmpty()) {
-                return List.of();
-            }
-            int hash = RawHash.amongSegments(key);
-            return routed.stream()
-                    .filter(segment -> segment.keys().contains(hash))
-                    .map(Layout.Segment::id)
-                    .sorted(Comparator.reverseOrder())
-                    .toList();
-        }
-
-        private CompletableFuture<SortedMap<Long, StoredMessage>> follow(Iterator<Long> segments) {
+        private CompletableFuture<SortedMap<Long, StoredMessage>> follow(KeySearch search, Iterator<Long> segments) {
             if (!segments.hasNext()) {
-                return searchPartitions();
+                return askAll(search.partitions(), refusal -> refusal.kind() == Kind.SCAN_LIMIT)
+                        .thenApply(unfinished -> search.amongPartitions(answers(), unfinished));
             }
-            return ask(segments.next())
-                    .thenCompose(answer ->
-                            answer.message() == null ? follow(segments) : CompletableFuture.completedFuture(found()));
+            long segment = segments.next();
+            return ask(segment)
+                    .thenCompose(answer -> search.endsAt(segment, answer)
+                            ? CompletableFuture.completedFuture(found())
+                            : follow(search, segments));
         }
 
-        /** Producers choose a key's partition, so all are asked, and the latest publish time wins. */
-        private CompletableFuture<SortedMap<Long, StoredMessage>> searchPartitions() {
-            List<CompletableFuture<Optional<ReadRefusal>>> searches =
-                    layout.segments().headMap(layout.partitions()).keySet().stream()
-                            .map(partition -> ask(partition)
-                                    .handle((answer, failure) -> failure == null
-                                            ? Optional.<ReadRefusal>empty()
-                                            : Optional.of(ReadRefusal.in(failure, Kind.SCAN_LIMIT)
-                                                    .orElseThrow(() -> FutureUtil.wrapToCompletionException(failure)))))
-                            .toList();
-            return FutureUtil.waitForAll(searches).thenApply(searched -> {
-                SortedMap<Long, StoredMessage> latest = new TreeMap<>();
-                found().entrySet().stream()
-                        .max(Comparator.comparingLong(
-                                found -> found.getValue().metadata().getPublishTime()))
-                        .ifPresent(found -> latest.put(found.getKey(), found.getValue()));
-                long millis = latest.values().stream()
-                        .mapToLong(message -> message.metadata().getPublishTime())
-                        .findAny()
-                        .orElse(Long.MIN_VALUE);
-                // A scan that has given up does not matter if it got back to before the message that another found.
-                searches.forEach(search -> search.join()
-                        .filter(limit -> limit.reachedMillis() >= millis)
-                        .ifPresent(limit -> {
-                            throw limit;
-                        }));
-                return latest;
-            });
-        }
-
-        private CompletableFuture<Void> askAll(Collection<Long> segments) {
-            return FutureUtil.waitForAll(segments.stream().map(this::ask).toList());
+        /**
+         * Gives the refusals that are {@code bearable}. Logs that are busy are asked again for as long as others answer,
+         * since a broker may have room for only some of the answers at once.
+         */
+        private CompletableFuture<List<ReadRefusal>> askAll(
+                Collection<Long> segments, Predicate<ReadRefusal> bearable) {
+            Map<Long, CompletableFuture<LogAnswer>> asked = new TreeMap<>();
+            segments.forEach(segment -> asked.put(segment, ask(segment)));
+            return FutureUtil.waitForAll(asked.values())
+                    .exceptionally(some -> null)
+                    .thenCompose(ended -> {
+                        List<ReadRefusal> borne = new ArrayList<>();
+                        SortedMap<Long, ReadRefusal> busy = new TreeMap<>();
+                        asked.forEach((segment, answer) -> {
+                            try {
+                                answer.join();
+                            } catch (CompletionException failure) {
+                                ReadRefusal refusal = ReadRefusal.in(failure).orElseThrow(() -> failure);
+                                if (refusal.kind() == Kind.UNAVAILABLE) {
+                                    busy.put(segment, refusal);
+                                } else if (bearable.test(refusal)) {
+                                    borne.add(refusal);
+                                } else {
+                                    throw refusal;
+                                }
+                            }
+                        });
+                        if (busy.isEmpty()) {
+                            return CompletableFuture.completedFuture(borne);
+                        } else if (busy.size() == asked.size() || remainingMillis() <= MAX_PAUSE_MILLIS) {
+                            throw busy.values().iterator().next();
+                        }
+                        return askAll(busy.keySet(), bearable)
+                                .thenApply(more -> Stream.concat(borne.stream(), more.stream())
+                                        .toList());
+                    });
         }
 
         private CompletableFuture<LogAnswer> ask(long segment) {
@@ -204,6 +202,10 @@ public final class TopicRead {
             }
             answers.put(segment, answer);
             return answer;
+        }
+
+        private synchronized SortedMap<Long, LogAnswer> answers() {
+            return new TreeMap<>(answers);
         }
 
         private synchronized SortedMap<Long, StoredMessage> found() {

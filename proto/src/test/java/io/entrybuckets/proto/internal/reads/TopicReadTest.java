@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.RawHash;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.junit.jupiter.api.Test;
 
@@ -23,6 +25,8 @@ class TopicReadTest {
 
     private final Map<Long, Supplier<LogAnswer>> answers = new HashMap<>();
     private final Map<Long, LogRequest> asked = new HashMap<>();
+
+    private Level level = Level.AT_LEAST;
 
     private static Layout.Segment segment(long id, boolean sealed, Long... parents) {
         return new Layout.Segment(id, HashRange.ALL, sealed, List.of(parents), List.of(HashRange.ALL));
@@ -37,7 +41,18 @@ class TopicReadTest {
         StoredMessage message = value == null
                 ? null
                 : new StoredMessage(Offset.before(segment, 0), metadata, null, value.getBytes(UTF_8));
-        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message));
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message, false));
+    }
+
+    private void mayHaveDropped(long segment, Layout known) {
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), null, true));
+    }
+
+    private void assertRefused(Layout layout, Kind kind) {
+        assertThatThrownBy(() -> get(layout, layout, null))
+                .cause()
+                .extracting("kind")
+                .isEqualTo(kind);
     }
 
     private TopicRead.Outcome get(Layout cached, Layout fresh, Token token) {
@@ -53,7 +68,7 @@ class TopicReadTest {
                 return CompletableFuture.supplyAsync(answers.get(segment), Runnable::run);
             }
         };
-        return TopicRead.start(logs, "t", new TopicRead.Wish(new Query.Key("k"), null, Level.AT_LEAST, token, 60_000))
+        return TopicRead.start(logs, "t", new TopicRead.Wish(new Query.Key("k"), null, level, token, 60_000))
                 .join();
     }
 
@@ -97,7 +112,56 @@ class TopicReadTest {
     }
 
     @Test
+    void childThatMayHaveDroppedAMessageMattersOnlyIfAnAncestorHasOne() {
+        mayHaveDropped(1, AFTER);
+        holds(0, AFTER, null, 0);
+        assertThat(values(get(AFTER, AFTER, null))).isEmpty();
+        holds(0, AFTER, "old", 1);
+        for (Level each : Level.values()) {
+            level = each;
+            assertRefused(AFTER, Kind.DROPPED);
+        }
+    }
+
+    @Test
+    void ancestorIsNotTakenAcrossAPrunedSegment() {
+        Layout pruned = Layout.of(4, List.of(segment(0, true), segment(2, false)));
+        holds(0, pruned, "old", 1);
+        holds(2, pruned, null, 0);
+        assertRefused(pruned, Kind.DROPPED);
+    }
+
+    @Test
+    void partitionThatAKeyHasLeftIsNotTakenIfItsNewOneMayHaveDroppedAMessage() {
+        Layout many = Layout.classic(8);
+        List<Long> homes = List.of("k".hashCode() % 8L, (RawHash.of("k") & Integer.MAX_VALUE) % 8L);
+        LongStream.range(0, 8).forEach(partition -> holds(partition, many, null, 0));
+        holds(
+                LongStream.range(0, 8)
+                        .filter(partition -> !homes.contains(partition))
+                        .min()
+                        .orElseThrow(),
+                many,
+                "old",
+                1);
+        assertThat(values(get(many, many, null))).containsExactly("old");
+        mayHaveDropped(homes.get(0), many);
+        assertRefused(many, Kind.DROPPED);
+    }
+
+    @Test
+    void strictLevelNeedsEveryPartitionsWord() {
+        Layout two = Layout.classic(2);
+        holds(0, two, "later by its clock", 20);
+        answers.put(1L, () -> {
+            throw new ReadRefusal(Kind.SCAN_LIMIT, "too far", 19);
+        });
+        assertRefused(two, Kind.SCAN_LIMIT);
+    }
+
+    @Test
     void partitionThatGaveUpCountsOnlyIfItMayHoldALaterMessage() {
+        level = Level.EVENTUAL;
         Layout three = Layout.classic(3);
         holds(0, three, "later", 20);
         holds(1, three, "earlier", 10);
