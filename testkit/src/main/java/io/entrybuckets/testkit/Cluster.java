@@ -1,5 +1,7 @@
 package io.entrybuckets.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,6 +43,7 @@ public final class Cluster extends Deployment {
     private final Child formatter;
     private final Child bookie;
     private final List<Broker> brokers;
+    private final Map<String, Relay> metadataRelays = new HashMap<>();
 
     private Cluster(Setup<Cluster> setup) throws IOException {
         super(setup.newDirectory("cluster"));
@@ -57,7 +60,7 @@ public final class Cluster extends Deployment {
                         "-conf",
                         bookieConf,
                         "initnewcluster"));
-        brokers = List.of(broker("broker-0", setup, zooKeeperAddress), broker("broker-1", setup, zooKeeperAddress));
+        brokers = List.of(broker("broker-0", setup, zooKeeperPort), broker("broker-1", setup, zooKeeperPort));
     }
 
     public static Setup<Cluster> builder() {
@@ -70,6 +73,19 @@ public final class Cluster extends Deployment {
 
     public Child zooKeeper() {
         return zooKeeper;
+    }
+
+    /** What a broker reaches ZooKeeper through, after {@link Setup#metadataRelayed}. */
+    public Relay metadataRelay(Broker broker) {
+        return requireNonNull(metadataRelays.get(broker.name()), "The broker has no relay to ZooKeeper");
+    }
+
+    @Override
+    public void close() throws Exception {
+        super.close();
+        for (Relay relay : metadataRelays.values()) {
+            relay.close();
+        }
     }
 
     public Child bookie() {
@@ -88,6 +104,15 @@ public final class Cluster extends Deployment {
 
     /** What ZooKeeper's own shell prints for a node, log lines included. */
     public String metadata(String path) throws Exception {
+        return shell("get", path);
+    }
+
+    /** The names of a node's children, as ZooKeeper's own shell prints them, log lines included. */
+    public String metadataChildren(String path) throws Exception {
+        return shell("ls", path);
+    }
+
+    private String shell(String verb, String path) throws Exception {
         Child shell = new Child(
                 Files.createTempDirectory(directory(), "shell-"),
                 command(
@@ -95,7 +120,7 @@ public final class Cluster extends Deployment {
                         "org.apache.zookeeper.ZooKeeperMain",
                         "-server",
                         zooKeeperAddress,
-                        "get",
+                        verb,
                         path));
         shell.runToEnd();
         return shell.log();
@@ -110,7 +135,12 @@ public final class Cluster extends Deployment {
         AtomicReference<String> found = new AtomicReference<>("");
         Await.until("segment " + segmentId + " of " + topic + " has an owner", MOVE_LIMIT, () -> {
             try {
-                found.set(topics().getSegmentStats(topic, segmentId).getOwnerBroker());
+                found.set(
+                        isClassic(topic)
+                                ? admin().topics()
+                                        .getStats(segmentName(topic, segmentId))
+                                        .getOwnerBroker()
+                                : topics().getSegmentStats(topic, segmentId).getOwnerBroker());
                 return true;
             } catch (PulsarAdminException failure) {
                 if (BUNDLE_IN_TRANSIT
@@ -217,7 +247,13 @@ public final class Cluster extends Deployment {
         return server;
     }
 
-    private Broker broker(String name, Setup<Cluster> setup, String zooKeeperAddress) throws IOException {
+    private Broker broker(String name, Setup<Cluster> setup, int zooKeeperPort) throws IOException {
+        int port = zooKeeperPort;
+        if (setup.isMetadataRelayed()) {
+            Relay relay = new Relay(zooKeeperPort);
+            metadataRelays.put(name, relay);
+            port = relay.port();
+        }
         return new Broker(
                 directory().resolve(name),
                 setup,
@@ -225,7 +261,7 @@ public final class Cluster extends Deployment {
                         "clusterName",
                         NAME,
                         "metadataStoreUrl",
-                        "zk:" + zooKeeperAddress,
+                        "zk:" + Loopback.HOST + ":" + port,
                         SESSION_SETTING,
                         Long.toString(SESSION_TIMEOUT.toMillis()),
                         // So that a send retried across a failover is not mistaken for a redelivery.

@@ -26,6 +26,7 @@ public final class Setup<D extends Deployment> {
     private boolean relayed;
     private boolean externalListener;
     private @Nullable Path otherNar;
+    private boolean metadataRelayed;
     private @Nullable String adminToken;
     private @Nullable Certificate certificate;
 
@@ -101,6 +102,12 @@ public final class Setup<D extends Deployment> {
         return this;
     }
 
+    /** Has each broker of a cluster reach ZooKeeper through a {@link Relay} of its own. */
+    public Setup<D> metadataRelayed() {
+        metadataRelayed = true;
+        return this;
+    }
+
     /** Where the deployment makes its directory; {@code target/logs} by default. */
     public Setup<D> under(Path directory) {
         parent = directory;
@@ -171,6 +178,10 @@ public final class Setup<D extends Deployment> {
 
     boolean hasExternalListener() {
         return externalListener;
+    }
+
+    boolean isMetadataRelayed() {
+        return metadataRelayed;
     }
 
     boolean isRelayed() {

@@ -2,12 +2,14 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -37,7 +39,10 @@ final class Activation implements EventLoop.Owner {
     private @Nullable DispatchHost dispatch;
 
     /** Null until the topic is known to be scalable: only then has it a registration. */
-    private @Nullable Runnable unwatchRegistration;
+    private @Nullable RegistrationWatch registration;
+
+    /** Whether the cursor has its birth. It is written ahead of all else, and again after a write that has failed. */
+    private CompletableFuture<Boolean> born = CompletableFuture.completedFuture(false);
 
     Activation(
             SegmentTopic topic,
@@ -58,6 +63,7 @@ final class Activation implements EventLoop.Owner {
 
     void reportArrived(MemberConsumer member) {
         loop.execute(() -> {
+            ensureBirth();
             Report report = member.takeReport();
             if (report instanceof GroupReport group) {
                 coordinator.onReport(member, group);
@@ -65,6 +71,12 @@ final class Activation implements EventLoop.Owner {
                 startedDispatch().onReport(member, segment);
             }
         });
+    }
+
+    private void ensureBirth() {
+        if (!born.getNow(true) && store.birth().equals(Birth.NONE)) {
+            born = store.writeBirth(Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        }
     }
 
     CompletableFuture<Boolean> skip(int hash, Offset after) {
@@ -141,8 +153,8 @@ final class Activation implements EventLoop.Owner {
                 () -> {
                     try {
                         watch.close();
-                        if (unwatchRegistration != null) {
-                            unwatchRegistration.run();
+                        if (registration != null) {
+                            registration.close();
                         }
                         if (dispatch != null) {
                             dispatch.close();
@@ -184,18 +196,21 @@ final class Activation implements EventLoop.Owner {
     }
 
     private void followRegistration(TopicLayout layout) {
-        if (layout.isClassic() || unwatchRegistration != null) {
+        if (layout.isClassic() || registration != null) {
             return;
         }
         String name = subscription.getName();
-        unwatchRegistration = topic.plugin()
+        registration = topic.plugin()
                 .topics()
                 .scalable()
                 .orElseThrow()
-                .watchRegistration(layout.name(), name, () -> loop.execute(this::unregistered));
+                .watchRegistration(
+                        topic.plugin().metadata(), layout.name(), name, () -> loop.execute(this::unregistered));
+        registration.start();
         if (Topics.isClassic(topic.wholeTopic())
                 && topic.segmentId() == layout.layout().anchor()) {
-            // Pulsar registers no subscription when it migrates a topic. If this fails, the members' return does it.
+            // The migration carries over only those that had stored something. If this fails, the members' return does
+            // it.
             topic.admission().registerOnce(name, false, layout).exceptionally(error -> {
                 loop.execute(dispatcher::disconnectAllConsumers);
                 return null;

@@ -1,15 +1,19 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
+import io.entrybuckets.proto.internal.wire.Namespaces;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.broker.service.BrokerServiceException;
+import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.SubscriptionOption;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a member may attach to a segment, and has a new subscription registered before its first read. */
@@ -30,6 +34,16 @@ final class Admission {
 
     static <T> CompletableFuture<T> refuse(Refusal refusal) {
         return CompletableFuture.failedFuture(new BrokerServiceException.NotAllowedException(refusal.asErrorText()));
+    }
+
+    /** Adds the subscription's birth to a refusal, so that a member can tell whether it is the one that it knows. */
+    static Throwable withBirth(Throwable error, @Nullable Subscription subscription) {
+        return FutureUtil.unwrapCompletionException(error) instanceof BrokerServiceException.NotAllowedException refusal
+                        && refusal.getMessage() != null
+                        && Refusal.in(refusal.getMessage()).isPresent()
+                ? new BrokerServiceException.NotAllowedException(
+                        Birth.ahead(SegmentSubscription.birthOf(subscription), refusal.getMessage()))
+                : error;
     }
 
     static Refusal because(MalformedException fault) {
@@ -64,10 +78,21 @@ final class Admission {
             if (refusal != null) {
                 return refuse(refusal);
             }
-            return control
-                    ? registerOnce(option.getSubscriptionName(), identity.startAtLatest(), found.get())
-                    : CompletableFuture.completedFuture(null);
+            return control ? register(option, identity, found.get()) : CompletableFuture.completedFuture(null);
         });
+    }
+
+    private CompletableFuture<Void> register(SubscriptionOption option, Identity identity, TopicLayout found) {
+        String name = option.getSubscriptionName();
+        if (SubscriptionNodes.isAlias(name) && !found.isClassic()) {
+            return refuse(new Refusal(
+                    "subscription names that end in " + SubscriptionNodes.SUFFIX + " are reserved. Choose another"));
+        }
+        CompletableFuture<Boolean> olderThanTopic =
+                option.getMetadata().containsKey(Namespaces.CONSUMER_PROPERTY) && !found.isClassic()
+                        ? plugin.topics().scalable().orElseThrow().joinInNamespace(found.name(), name)
+                        : CompletableFuture.completedFuture(false);
+        return olderThanTopic.thenCompose(older -> registerOnce(name, identity.startAtLatest() && !older, found));
     }
 
     private static @Nullable Refusal refusalFor(TopicLayout found, boolean control) {

@@ -69,7 +69,7 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         } else if (consumers.size() > CONSUMERS_PER_MEMBER * maxMembers) {
             return Admission.refuse(new Refusal("the group is full at " + maxMembers + " members. Raise "
                     + Settings.Key.MAX_MEMBERS.setting + " in broker.conf"));
-        } else if (member.isControl() && isConsumersExceededOnSubscription()) {
+        } else if (member.isControl() && ConsumerLimits.adds(member) && isConsumersExceededOnSubscription()) {
             return CompletableFuture.failedFuture(
                     new BrokerServiceException.ConsumerBusyException("Subscription reached max consumers limit"));
         }
@@ -109,11 +109,9 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         }
     }
 
-    /** The limit counts members, and each has one control consumer. */
     @Override
     protected boolean isConsumersExceededOnSubscription() {
-        return isConsumersExceededOnSubscription(
-                topic, (int) members().filter(MemberConsumer::isControl).count());
+        return isConsumersExceededOnSubscription(topic, ConsumerLimits.count(consumers, consumer -> true));
     }
 
     Stream<MemberConsumer> members() {

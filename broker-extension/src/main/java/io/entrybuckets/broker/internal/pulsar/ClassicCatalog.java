@@ -12,6 +12,7 @@ import org.apache.pulsar.broker.resources.NamespaceResources;
 import org.apache.pulsar.broker.resources.PulsarResources;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicDomain;
@@ -120,13 +121,20 @@ final class ClassicCatalog implements Catalog {
 
     static Cursors.Cursor cursor(PulsarService pulsar, String log, String subscription) {
         return new Cursors.Cursor(
-                () -> Admin.call(pulsar, admin -> admin.topics().getSubscriptionsAsync(log))
-                        .thenApply(names -> names.contains(subscription)),
+                () -> subscriptionsOf(pulsar, log).thenApply(names -> names.contains(subscription)),
                 atLatest -> Admin.call(
                         pulsar,
                         admin -> admin.topics()
                                 .createSubscriptionAsync(
                                         log, subscription, atLatest ? MessageId.latest : MessageId.earliest)));
+    }
+
+    /** Asks the log's owner, which loads it. A log that does not exist has none. */
+    static CompletableFuture<List<String>> subscriptionsOf(PulsarService pulsar, String log) {
+        return Admin.orElse(
+                Admin.call(pulsar, admin -> admin.topics().getSubscriptionsAsync(log)),
+                PulsarAdminException.NotFoundException.class,
+                List.of());
     }
 
     private static String ledgerPath(TopicName topic) {

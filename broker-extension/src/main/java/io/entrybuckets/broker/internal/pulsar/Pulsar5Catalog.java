@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
@@ -23,18 +24,22 @@ import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.scalable.SegmentInfo;
 import org.apache.pulsar.common.scalable.SegmentTopicName;
 import org.apache.pulsar.common.util.Codec;
+import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Pulsar 5's scalable topics. The flag is one of the topic's properties, so it outlives splits and restarts. */
 final class Pulsar5Catalog implements ScalableCatalog {
     private static final String ROOT = "/topics/";
+    private static final String CARRIED_OVER_PROPERTY = Identity.PREFIX + "carried-over";
 
     private final PulsarService pulsar;
     private final ScalableTopicResources resources;
+    private final NamespaceSubscriptions inNamespaces;
 
     Pulsar5Catalog(PulsarService pulsar) {
         this.pulsar = pulsar;
         resources = pulsar.getPulsarResources().getScalableTopicResources();
+        inNamespaces = new NamespaceSubscriptions(resources);
     }
 
     /** A classic name finds the scalable topic that it has been migrated to. */
@@ -115,8 +120,44 @@ final class Pulsar5Catalog implements ScalableCatalog {
     }
 
     @Override
-    public Runnable watchRegistration(TopicName topic, String subscription, Runnable onDeleted) {
-        return new Registration(pulsar, topic, subscription).watch(onDeleted);
+    public CompletableFuture<List<String>> registered(TopicName topic, Predicate<String> wanted) {
+        return resources.listSubscriptionsAsync(topic).thenCompose(nodes -> {
+            Map<String, CompletableFuture<Boolean>> exists = new HashMap<>();
+            nodes.stream()
+                    .map(SubscriptionNodes::subscriptionOf)
+                    .filter(wanted)
+                    .forEach(name -> exists.put(name, new Registration(pulsar, topic, name).exists()));
+            return FutureUtil.waitForAll(exists.values())
+                    .thenApply(known -> exists.entrySet().stream()
+                            .filter(each -> each.getValue().join())
+                            .map(Map.Entry::getKey)
+                            .toList());
+        });
+    }
+
+    @Override
+    public CompletableFuture<Boolean> joinInNamespace(TopicName topic, String subscription) {
+        return inNamespaces.join(topic, subscription);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isCarriedOver(TopicName topic) {
+        return resources
+                .getScalableTopicMetadataAsync(topic)
+                .thenApply(stored -> stored.map(ScalableTopicMetadata::getProperties)
+                        .filter(properties -> properties.containsKey(CARRIED_OVER_PROPERTY))
+                        .isPresent());
+    }
+
+    @Override
+    public CompletableFuture<Void> setCarriedOver(TopicName topic) {
+        return setFlag(topic, CARRIED_OVER_PROPERTY, true);
+    }
+
+    @Override
+    public RegistrationWatch watchRegistration(
+            MetadataWatch metadata, TopicName topic, String subscription, Runnable onDeleted) {
+        return new Registration(pulsar, topic, subscription).watch(metadata, onDeleted);
     }
 
     @Override

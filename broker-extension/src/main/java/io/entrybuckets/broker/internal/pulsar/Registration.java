@@ -8,8 +8,6 @@ import org.apache.pulsar.client.admin.ScalableTopics;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 import org.apache.pulsar.common.util.FutureUtil;
-import org.apache.pulsar.metadata.api.Notification;
-import org.apache.pulsar.metadata.api.NotificationType;
 
 /**
  * A subscription's entry in its topic's metadata. Pulsar prunes a sealed segment, backlog and all, unless a registered
@@ -20,6 +18,7 @@ final class Registration {
     private final ScalableTopicResources resources;
     private final TopicName topic;
     private final String subscription;
+    private final String node;
     private final String path;
 
     Registration(PulsarService pulsar, TopicName topic, String subscription) {
@@ -27,38 +26,31 @@ final class Registration {
         this.resources = pulsar.getPulsarResources().getScalableTopicResources();
         this.topic = topic;
         this.subscription = subscription;
-        this.path = resources.subscriptionPath(topic, subscription);
+        this.node = SubscriptionNodes.nodeOf(subscription);
+        this.path = resources.subscriptionPath(topic, node);
     }
 
     /** Registers the subscription and creates its cursors, unless that has been done. */
     CompletableFuture<Void> ensure(TopicLayout layout, boolean startAtLatest) {
-        return resources.getStore().get(path).thenCompose(node -> {
-            if (node.isEmpty()) {
+        return resources.getStore().get(path).thenCompose(found -> {
+            if (found.isEmpty()) {
                 return Cursors.createMissing(pulsar, layout, subscription, startAtLatest, this::cursorIn)
                         .thenCompose(created -> register());
             }
-            return node.get().getValue().length > 0 ? CompletableFuture.completedFuture(null) : replaceContainer();
+            return found.get().getValue().length > 0 ? CompletableFuture.completedFuture(null) : replaceContainer();
         });
     }
 
-    /** Calls back when the registration is deleted. Returns what ends the watch. */
-    Runnable watch(Runnable onDeleted) {
-        ScalableTopicResources.MetadataPathListener listener = new ScalableTopicResources.MetadataPathListener() {
-            @Override
-            public String getMetadataPath() {
-                return path;
-            }
+    CompletableFuture<Boolean> exists() {
+        return resources
+                .getStore()
+                .get(path)
+                .thenApply(found ->
+                        found.filter(stored -> stored.getValue().length > 0).isPresent());
+    }
 
-            @Override
-            public void onNotification(Notification notification) {
-                if (notification.getType() == NotificationType.Deleted) {
-                    // It may be old news of a container that was replaced.
-                    resources.getStore().get(path).thenAccept(node -> node.ifPresentOrElse(present -> {}, onDeleted));
-                }
-            }
-        };
-        resources.registerPathListener(listener);
-        return () -> resources.deregisterPathListener(listener);
+    RegistrationWatch watch(MetadataWatch metadata, Runnable onDeleted) {
+        return new RegistrationWatch(metadata, resources.getStore(), path, onDeleted);
     }
 
     /**
@@ -67,19 +59,19 @@ final class Registration {
      */
     private CompletableFuture<Void> replaceContainer() {
         return resources
-                .listConsumersAsync(topic, subscription)
+                .listConsumersAsync(topic, node)
                 .thenCompose(consumers -> resources
                         .getStore()
                         .deleteRecursive(path)
                         .thenCompose(deleted -> register())
                         .thenCompose(registered -> FutureUtil.waitForAll(consumers.stream()
-                                .map(name -> resources.registerConsumerAsync(topic, subscription, name))
+                                .map(name -> resources.registerConsumerAsync(topic, node, name))
                                 .toList())));
     }
 
     private CompletableFuture<Void> register() {
-        return admin(admin ->
-                admin.createSubscriptionAsync(topic.toString(), subscription, ScalableSubscriptionType.STREAM));
+        return admin(admin -> admin.createSubscriptionAsync(
+                topic.toString(), SubscriptionNodes.inUrl(node), ScalableSubscriptionType.STREAM));
     }
 
     /** Pulsar creates a segment's cursor at the earliest message, so "latest" is ours to apply. */
@@ -87,12 +79,13 @@ final class Registration {
         if (Topics.isClassic(TopicName.get(log))) {
             return ClassicCatalog.cursor(pulsar, log, subscription);
         }
+        String inUrl = SubscriptionNodes.inUrl(subscription);
         return new Cursors.Cursor(
-                () -> admin(admin -> admin.getSegmentSubscriptionBacklogAsync(log, subscription))
+                () -> admin(admin -> admin.getSegmentSubscriptionBacklogAsync(log, inUrl))
                         .thenApply(backlog -> true),
-                atLatest -> admin(admin -> admin.createSegmentSubscriptionAsync(log, subscription)
+                atLatest -> admin(admin -> admin.createSegmentSubscriptionAsync(log, inUrl)
                         .thenCompose(created -> atLatest
-                                ? admin.clearSegmentSubscriptionBacklogAsync(log, subscription)
+                                ? admin.clearSegmentSubscriptionBacklogAsync(log, inUrl)
                                 : CompletableFuture.completedFuture(null))));
     }
 

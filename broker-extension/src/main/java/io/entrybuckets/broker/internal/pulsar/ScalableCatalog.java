@@ -1,7 +1,9 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.apache.pulsar.common.naming.TopicName;
 
 /** What there is to know of scalable topics beyond a {@link Catalog}, in types that Pulsar 4 has too. */
@@ -15,8 +17,20 @@ interface ScalableCatalog extends Catalog {
     /** Returns the topic that a node of the metadata store stands for, if any. */
     Optional<TopicName> topicAt(String path);
 
-    /** Calls back when a subscription's registration is deleted. Returns what ends the watch. */
-    Runnable watchRegistration(TopicName topic, String subscription, Runnable onDeleted);
+    /** Returns the wanted ones among the subscriptions that are to have a cursor in every new segment. */
+    CompletableFuture<List<String>> registered(TopicName topic, Predicate<String> wanted);
+
+    /** Notes that a subscription reads a topic as one of a namespace's. Gives true if it did so before this was made. */
+    CompletableFuture<Boolean> joinInNamespace(TopicName topic, String subscription);
+
+    /** Whether a migrated topic has been given our subscriptions. It happens once, so one that is deleted stays so. */
+    CompletableFuture<Boolean> isCarriedOver(TopicName topic);
+
+    CompletableFuture<Void> setCarriedOver(TopicName topic);
+
+    /** Returns a watch that has yet to be started. */
+    RegistrationWatch watchRegistration(
+            MetadataWatch metadata, TopicName topic, String subscription, Runnable onDeleted);
 
     /** Asks Pulsar for more buckets, if the topic's own policy allows it. */
     void rebucket(TopicName topic, long segmentId, int buckets);

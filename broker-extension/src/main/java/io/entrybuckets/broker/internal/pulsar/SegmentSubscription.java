@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.pulsar;
 import io.entrybuckets.broker.internal.lanes.Occupancy;
 import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
@@ -22,6 +23,7 @@ import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Dispatcher;
 import org.apache.pulsar.broker.service.GetStatsOptions;
+import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
 import org.apache.pulsar.common.protocol.Commands;
@@ -78,6 +80,16 @@ final class SegmentSubscription extends PersistentSubscription {
     /** Whether members have used it, or have been turned away because stock consumers had it. */
     boolean isWantedByMembers() {
         return refusedAMember || new CursorStore(this).hasOwners();
+    }
+
+    boolean hasHadMembers() {
+        Map<String, String> stored = getCursor().getCursorProperties();
+        return stored != null && stored.keySet().stream().anyMatch(CursorStore::isOurs);
+    }
+
+    /** Returns the {@link Birth} of a subscription, which may be missing, or one that cannot be ours. */
+    static String birthOf(@Nullable Subscription subscription) {
+        return subscription instanceof SegmentSubscription ours ? new CursorStore(ours).birth() : Birth.NONE;
     }
 
     CompletableFuture<Snapshot> snapshot() {

@@ -14,13 +14,17 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.BrokerService;
+import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Producer;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.SubscriptionOption;
+import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.InitialPosition;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.InactiveTopicDeleteMode;
 import org.apache.pulsar.common.policies.data.Policies;
@@ -32,6 +36,7 @@ final class SegmentTopic extends PersistentTopic {
     private final Plugin plugin;
     private final SegmentId id;
     private final Admission admission;
+    private final BacklogKeeper keeper;
 
     private final Losses losses;
     private final OldProofs oldProofs;
@@ -58,6 +63,14 @@ final class SegmentTopic extends PersistentTopic {
         this.losses = new Losses(ledger, /* keepsNote= */ !Topics.isClassic(TopicName.get(name)));
         this.oldProofs = new OldProofs(this);
         this.sealed = ledger.isTerminated();
+        this.keeper = new BacklogKeeper(this);
+    }
+
+    /** The future completes when the topic is loaded. */
+    @Override
+    public void setCreateFuture(CompletableFuture<Optional<Topic>> loading) {
+        super.setCreateFuture(loading);
+        loading.thenRun(keeper::check);
     }
 
     /** Whether the last confirmed entry is the last one there will ever be. */
@@ -118,9 +131,11 @@ final class SegmentTopic extends PersistentTopic {
         ReadService service = reads;
         if (service != null) {
             service.onAppended();
-        } else if (!written) {
+        }
+        if (!written) {
             written = true;
             startIndexIfWanted();
+            keeper.check();
         }
     }
 
@@ -163,17 +178,24 @@ final class SegmentTopic extends PersistentTopic {
         return super.onPoliciesUpdate(policies);
     }
 
-    /** Readers keep an idle topic from being deleted, as Pulsar's own do. */
+    /**
+     * Readers keep an idle topic from being deleted, as Pulsar's own do, and so do members. A migrated partition is
+     * for pruning to delete: the layout names it until then, and nobody can have it made again.
+     */
     @Override
     public boolean isActive(InactiveTopicDeleteMode mode) {
         ReadService service = reads;
-        return super.isActive(mode) || (service != null && !service.links().isEmpty());
+        return super.isActive(mode)
+                || (service != null && !service.links().isEmpty())
+                || keeper.isMigrated()
+                || ConsumerLimits.count(getSubscriptions().values(), MemberConsumer.class::isInstance) > 0;
     }
 
     /** The one step that closing a topic and deleting it have in common. */
     @Override
     protected void unregisterTopicPolicyListener() {
         super.unregisterTopicPolicyListener();
+        keeper.close();
         ReadService service;
         synchronized (readsLock) {
             closed = true;
@@ -192,12 +214,20 @@ final class SegmentTopic extends PersistentTopic {
                 : new SegmentSubscription(this, name, cursor, replicated, properties);
     }
 
+    /** Pulsar gives a new segment a cursor for each name that is registered, and some of those are aliases. */
+    @Override
+    public CompletableFuture<Subscription> createSubscription(
+            String name, InitialPosition position, boolean replicated, @Nullable Map<String, String> properties) {
+        String meant = Topics.isClassic(wholeTopic()) ? name : SubscriptionNodes.subscriptionOf(name);
+        return super.createSubscription(meant, position, replicated, properties);
+    }
+
     @Override
     public CompletableFuture<Consumer> subscribe(SubscriptionOption option) {
         if (option.getMetadata() != null && option.getMetadata().containsKey(LogRequest.LINK_PROPERTY)) {
             return ReaderLink.open(this, option);
         } else if (!Identity.isIn(option.getMetadata())) {
-            return super.subscribe(option);
+            return isFull() ? full() : super.subscribe(option);
         }
         return admission
                 .admit(option)
@@ -209,25 +239,60 @@ final class SegmentTopic extends PersistentTopic {
                 .thenApply(stock -> stock.getSubscription().getConsumers().stream()
                         .filter(stock::equals)
                         .findAny()
-                        .orElse(stock));
+                        .orElse(stock))
+                .exceptionallyCompose(error -> CompletableFuture.failedFuture(
+                        Admission.withBirth(error, getSubscription(option.getSubscriptionName()))));
+    }
+
+    /** Pulsar asks this before it knows who subscribes. Readers and a member's further links are free, so we ask later. */
+    @Override
+    public boolean isConsumersExceededOnTopic() {
+        return false;
+    }
+
+    private boolean isFull() {
+        return super.isConsumersExceededOnTopic();
+    }
+
+    private static <T> CompletableFuture<T> full() {
+        return CompletableFuture.failedFuture(
+                new BrokerServiceException.ConsumerBusyException("Topic reached max consumers limit"));
+    }
+
+    @Override
+    public int getNumberOfConsumers() {
+        return ConsumerLimits.count(getSubscriptions().values(), consumer -> true);
+    }
+
+    @Override
+    public int getNumberOfSameAddressConsumers(@Nullable String address) {
+        return ConsumerLimits.count(
+                getSubscriptions().values(),
+                consumer -> address != null && address.equals(consumer.getClientAddress()));
     }
 
     @Override
     protected CompletableFuture<Void> addConsumerToSubscription(Subscription subscription, Consumer stock) {
         if (!Identity.isIn(stock.getMetadata())) {
-            return super.addConsumerToSubscription(subscription, stock);
+            return addWithinLimits(subscription, stock);
         }
         if (!(subscription instanceof SegmentSubscription)) {
             return Admission.refuse(
                     new Refusal("Pulsar keeps the name " + subscription.getName() + " for itself. Choose another"));
         }
         try {
-            return super.addConsumerToSubscription(subscription, new MemberConsumer(stock));
+            MemberConsumer link = new MemberConsumer(stock);
+            return ConsumerLimits.adds(link) ? addWithinLimits(subscription, link) : subscription.addConsumer(link);
         } catch (MalformedException e) {
             return Admission.refuse(Admission.because(e));
         }
     }
 
+    private CompletableFuture<Void> addWithinLimits(Subscription subscription, Consumer consumer) {
+        return isFull() ? full() : super.addConsumerToSubscription(subscription, consumer);
+    }
+
+    /** A migration ends with this, so it returns with our subscriptions carried over to the new segments. */
     @Override
     public CompletableFuture<Optional<Long>> addProducer(Producer producer, CompletableFuture<Void> queued) {
         return LetterProducers.admit(this, producer, () -> super.addProducer(producer, queued));
@@ -235,6 +300,12 @@ final class SegmentTopic extends PersistentTopic {
 
     @Override
     public CompletableFuture<MessageId> terminate() {
+        return seal().thenCompose(last -> Topics.isClassic(wholeTopic())
+                ? keeper.check().thenApply(checked -> last)
+                : CompletableFuture.completedFuture(last));
+    }
+
+    private CompletableFuture<MessageId> seal() {
         terminating.incrementAndGet();
         return super.terminate().whenComplete((last, error) -> {
             if (terminating.decrementAndGet() == 0 && error == null) {
@@ -262,14 +333,19 @@ final class SegmentTopic extends PersistentTopic {
         return hasNone ? subscription.updateSubscriptionProperties(wanted) : CompletableFuture.completedFuture(null);
     }
 
-    /** A control consumer asks to be non-durable, so that it leaves no cursor behind on a broker without the NAR. */
-    private static SubscriptionOption durable(SubscriptionOption option) {
+    /**
+     * A control consumer asks to be non-durable, so that it leaves no cursor behind on a broker without the NAR. And a
+     * link to a whole log asks to be Exclusive, but is as much a part of a Key_Shared group.
+     */
+    private SubscriptionOption durable(SubscriptionOption option) {
+        boolean onlyKeyShared =
+                !checkSubscriptionTypesEnable(option.getSubType()) && checkSubscriptionTypesEnable(SubType.Key_Shared);
         return SubscriptionOption.builder()
                 .isDurable(true)
                 .cnx(option.getCnx())
                 .subscriptionName(option.getSubscriptionName())
                 .consumerId(option.getConsumerId())
-                .subType(option.getSubType())
+                .subType(onlyKeyShared ? SubType.Key_Shared : option.getSubType())
                 .priorityLevel(option.getPriorityLevel())
                 .consumerName(option.getConsumerName())
                 .metadata(option.getMetadata())

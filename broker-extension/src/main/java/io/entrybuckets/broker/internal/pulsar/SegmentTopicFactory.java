@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.rest.Routes;
+import io.entrybuckets.proto.internal.wire.Namespaces;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.List;
@@ -12,7 +13,9 @@ import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.service.TopicFactory;
+import org.apache.pulsar.broker.service.nonpersistent.NonPersistentTopic;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,6 +71,9 @@ final class SegmentTopicFactory implements TopicFactory {
     @Override
     public <T extends Topic> @Nullable T create(
             String name, ManagedLedger ledger, BrokerService broker, Class<T> type) {
+        if (type == NonPersistentTopic.class && Namespaces.isProbe(TopicName.get(name))) {
+            return type.cast(new NamespaceProbe(name, broker, plugin.topics()));
+        }
         T theirs = operators == null ? null : operators.create(name, ledger, broker, type);
         if (type != PersistentTopic.class) {
             return theirs;

@@ -126,7 +126,7 @@ public final class Topics {
 
     void onNodeCreated(String path) {
         scalable.flatMap(catalog -> catalog.topicAt(path))
-                .ifPresent(topic -> adopt(topic).exceptionally(error -> {
+                .ifPresent(topic -> adopt(topic, true).exceptionally(error -> {
                     LOG.warn(
                             "[{}] Cannot store whether the new topic is enabled. If it should be, enable it: {}",
                             topic,
@@ -139,14 +139,25 @@ public final class Topics {
      * Gives a new scalable topic the flag that it inherits. A migrated one would lose it when its partitions are
      * pruned, and a consumer of a whole namespace finds its topics by their own property.
      */
-    private CompletableFuture<Void> adopt(TopicName topic) {
-        return read(topic)
+    CompletableFuture<Void> adopt(TopicName topic, boolean fresh) {
+        return find(topic, fresh)
+                .thenCompose(stored -> stored.filter(found -> found.flag() == null)
+                        .map(found -> flagToAdopt(found, fresh))
+                        .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty())))
+                .thenCompose(flag -> {
+                    if (flag.isEmpty()) {
+                        return CompletableFuture.completedFuture(null);
+                    }
+                    // A cache may be behind an operator who has just disabled the namespace.
+                    return fresh ? scalable.orElseThrow().setFlagIfAbsent(topic, flag.get()) : adopt(topic, true);
+                });
+    }
+
+    private CompletableFuture<Optional<Boolean>> flagToAdopt(Catalog.Found found, boolean fresh) {
+        return inherited(found, fresh)
                 .thenCombine(
-                        isEnabled(topic.getNamespaceObject()),
-                        (found, byNamespace) ->
-                                found.map(TopicLayout::enabled).filter(enabled -> enabled || byNamespace))
-                .thenCompose(flag -> flag.map(enabled -> scalable.orElseThrow().setFlagIfAbsent(topic, enabled))
-                        .orElseGet(() -> CompletableFuture.completedFuture(null)));
+                        flagOf(found.name().getNamespaceObject()).read(fresh),
+                        (enabled, byNamespace) -> enabled || byNamespace ? Optional.of(enabled) : Optional.empty());
     }
 
     private static Optional<Boolean> fewestFlags(Catalog.Found found, boolean inherited, boolean enabled) {

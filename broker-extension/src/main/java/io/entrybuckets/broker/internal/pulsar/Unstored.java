@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Release;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -25,7 +26,7 @@ final class Unstored {
         EntryBatchSizes sizes = EntryBatchSizes.get(payloads.size());
         for (byte[] payload : payloads) {
             sizes.setBatchSize(entries.size(), 1);
-            entries.add(entry(payload));
+            entries.add(entry(to, payload));
         }
         return to.cnx()
                 .getCommandSender()
@@ -41,12 +42,15 @@ final class Unstored {
                         Commands.DEFAULT_CONSUMER_EPOCH);
     }
 
-    private static Entry entry(byte[] bytes) {
+    private static Entry entry(Consumer to, byte[] bytes) {
         MessageMetadata metadata = new MessageMetadata()
                 .setProducerName(EntryBucketsHandler.NAME)
                 .setSequenceId(0)
                 .setPublishTime(0);
         metadata.addProperty().setKey(Release.PROPERTY).setValue(Release.CURRENT);
+        if (to instanceof MemberConsumer) {
+            metadata.addProperty().setKey(Birth.PROPERTY).setValue(SegmentSubscription.birthOf(to.getSubscription()));
+        }
         ByteBuf payload = Unpooled.wrappedBuffer(bytes);
         ByteBuf frame = Commands.serializeMetadataAndPayload(
                 Commands.ChecksumType.Crc32c, metadata.setUncompressedSize(bytes.length), payload);

@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Namespaces;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -75,7 +76,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
             return CompletableFuture.failedFuture(new InvalidConfigurationException(e.getMessage()));
         }
         CompletableFuture<C> result = new CompletableFuture<>();
-        client.join(options).whenComplete((subscriber, error) -> {
+        join(options).whenComplete((subscriber, error) -> {
             if (error != null) {
                 result.completeExceptionally(Errors.toV5(error));
             } else if (!result.complete(view.apply(new BucketConsumer<>(client, subscriber)))) {
@@ -86,6 +87,20 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         return result;
     }
 
+    /** A token says that the topic has existed, so then none is created. */
+    private CompletableFuture<Subscriber<T>> join(ConsumerOptions<T> options) {
+        return client.join(options).exceptionallyCompose(error -> {
+            if (!(Errors.toV5(error) instanceof PulsarClientException.NotFoundException)
+                    || !(options.topics() instanceof ConsumerOptions.OneTopic one)
+                    || options.keyed().notBefore() != null) {
+                return CompletableFuture.failedFuture(error);
+            }
+            return new AutoCreation(client.connections(), one.name(), options.subscription())
+                    .attempt()
+                    .thenCompose(asked -> asked ? client.join(options) : CompletableFuture.failedFuture(error));
+        });
+    }
+
     private ConsumerOptions<T> options(ConsumerOptions.Keyed keyed) {
         if (topic.isBlank() == (namespace == null)) {
             throw new IllegalArgumentException("Call exactly one of topic(name) and namespace(name)");
@@ -93,6 +108,10 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
             throw new IllegalArgumentException("A token is of one topic, so notBefore(token) needs topic(name)");
         } else if (subscription.isBlank()) {
             throw new IllegalArgumentException("A subscription name is required: call subscriptionName(name)");
+        }
+        Map<String, String> told = new HashMap<>(properties);
+        if (namespace != null) {
+            told.put(Namespaces.CONSUMER_PROPERTY, "true");
         }
         return new ConsumerOptions<>(
                 namespace != null ? namespace : new ConsumerOptions.OneTopic(consumable(parseTopic(topic))),
@@ -104,7 +123,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                 position == SubscriptionInitialPosition.LATEST,
                 ackGroupTime.toMillis(),
                 encryption,
-                Map.copyOf(properties),
+                Map.copyOf(told),
                 subscriptionProperties,
                 keyed);
     }

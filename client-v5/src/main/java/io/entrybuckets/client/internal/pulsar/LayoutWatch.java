@@ -49,6 +49,13 @@ final class LayoutWatch {
         void onLookupFailed(Throwable cause);
     }
 
+    /**
+     * What never changes about a segment.
+     *
+     * @param createdAtMillis 0 for a partition, before and after a migration
+     */
+    private record Log(String name, long createdAtMillis) {}
+
     private static final int FIRST_RETRY_MILLIS = 200;
     private static final int MAX_RETRY_MILLIS = 2_000;
     /** Far longer than a broker's view of the metadata store lags. */
@@ -69,6 +76,7 @@ final class LayoutWatch {
     private boolean retrying;
     private int retryMillis = FIRST_RETRY_MILLIS;
     private long epoch = Long.MIN_VALUE;
+    private Map<Long, Log> logs = Map.of();
     /** Since when every layout has been older than the one we know. */
     private long staleSinceMillis = Time.NEVER;
 
@@ -79,6 +87,10 @@ final class LayoutWatch {
         this.topic = topic;
         this.loop = loop;
         this.listener = listener;
+    }
+
+    static long newSessionId() {
+        return SESSION_IDS.decrementAndGet();
     }
 
     /** Starts a new watch, unless one is starting. Its first answer is the layout as it is now. */
@@ -126,7 +138,7 @@ final class LayoutWatch {
                 .whenCompleteAsync(
                         (found, error) -> {
                             if (error == null) {
-                                offer(Layout.classic(found.partitions), Partitions.logs(topic, found.partitions));
+                                offerClassic(found.partitions);
                             } else if (!closed
                                     && Errors.toV5(error) instanceof PulsarClientException.NotFoundException) {
                                 endSession();
@@ -138,7 +150,13 @@ final class LayoutWatch {
                         loop);
     }
 
-    private void offer(Layout layout, Map<Long, String> names) {
+    private void offerClassic(int partitions) {
+        Map<Long, Log> found = new HashMap<>();
+        Partitions.logs(topic, partitions).forEach((id, name) -> found.put(id, new Log(name, 0)));
+        offer(Layout.classic(partitions), found);
+    }
+
+    private void offer(Layout layout, Map<Long, Log> found) {
         lookingUp = false;
         retryMillis = FIRST_RETRY_MILLIS;
         if (closed) {
@@ -146,12 +164,18 @@ final class LayoutWatch {
         }
         long nowMillis = Receiver.nowMillis();
         staleSinceMillis = layout.epoch() < epoch ? Math.min(staleSinceMillis, nowMillis) : Time.NEVER;
-        if (layout.epoch() > epoch) {
-            epoch = layout.epoch();
-            listener.onLayout(layout, names);
-        } else if (nowMillis - MAX_STALE_MILLIS > staleSinceMillis) {
+        boolean otherLogs = found.entrySet().stream()
+                .anyMatch(
+                        log -> !logs.getOrDefault(log.getKey(), log.getValue()).equals(log.getValue()));
+        if (otherLogs || nowMillis - MAX_STALE_MILLIS > staleSinceMillis) {
             // It was deleted and made again while we were away.
             listener.onTopicMissing();
+        } else if (layout.epoch() > epoch) {
+            epoch = layout.epoch();
+            logs = found;
+            Map<Long, String> names = new HashMap<>();
+            found.forEach((id, log) -> names.put(id, log.name()));
+            listener.onLayout(layout, names);
         }
     }
 
@@ -202,7 +226,7 @@ final class LayoutWatch {
     }
 
     private final class Session implements DagWatchSession {
-        final long id = SESSION_IDS.decrementAndGet();
+        final long id = newSessionId();
         final ClientCnx cnx;
 
         Session(ClientCnx cnx) {
@@ -212,19 +236,21 @@ final class LayoutWatch {
         @Override
         public void onUpdate(ScalableTopicDAG dag, String resolvedName) {
             // The message is the connection's own, and is reused as soon as this returns.
-            Map<Long, String> names = new HashMap<>();
+            Map<Long, Log> found = new HashMap<>();
             List<Layout.Segment> segments = new ArrayList<>();
             long partitions = 0;
             for (SegmentInfoProto segment : dag.getSegmentsList()) {
                 partitions =
                         segment.hasLegacyTopicName() ? Math.max(partitions, segment.getSegmentId() + 1) : partitions;
-                names.put(segment.getSegmentId(), nameOf(segment));
+                found.put(
+                        segment.getSegmentId(),
+                        new Log(nameOf(segment), segment.hasLegacyTopicName() ? 0 : segment.getCreatedAtMs()));
                 segments.add(describe(segment));
             }
             Layout layout = Layout.of(dag.getEpoch(), segments, partitions);
             // Pulsar makes up a layout for any classic name, even that of a topic that does not exist.
             boolean classic = layout.segments().lastKey() < partitions;
-            ifCurrent(classic ? LayoutWatch.this::countPartitions : () -> offer(layout, names));
+            ifCurrent(classic ? LayoutWatch.this::countPartitions : () -> offer(layout, found));
         }
 
         @Override

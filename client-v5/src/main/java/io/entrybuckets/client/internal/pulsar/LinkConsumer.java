@@ -1,9 +1,11 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Partitions;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.netty.buffer.ByteBuf;
@@ -33,6 +35,7 @@ import org.apache.pulsar.client.impl.transaction.TransactionImpl;
 import org.apache.pulsar.common.api.proto.BrokerEntryMetadata;
 import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.scalable.ScalableTopicConstants;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +49,11 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         default void onAttached() {}
 
         default void onDetached() {}
+
+        /** Returns whether to take the notice that came with a {@link Birth}. */
+        default boolean recognizes(@Nullable String birth) {
+            return true;
+        }
 
         default void onNotice(byte[] bytes, String brokerRelease) {}
 
@@ -102,7 +110,8 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
                 0,
                 schema,
                 null,
-                false);
+                // Pulsar deletes idle partitions, and leaves it to their next client to have them made again.
+                Partitions.isPartition(TopicName.get(topic)));
     }
 
     static <T> LinkConsumer<T> open(
@@ -255,7 +264,9 @@ final class LinkConsumer<T> extends ConsumerImpl<T> {
         try {
             byte[] bytes = ByteBufUtil.getBytes(payload);
             if (id.getLedgerId() == NoticeCodec.LEDGER) {
-                listener().onNotice(bytes, releaseIn(metadata));
+                if (listener().recognizes(Birth.in(metadata))) {
+                    listener().onNotice(bytes, releaseIn(metadata));
+                }
             } else {
                 listener().onEntry(Offset.before(id.getLedgerId(), id.getEntryId()), metadata, bytes, run, count);
             }

@@ -9,6 +9,7 @@ import io.entrybuckets.client.internal.member.Transport;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.Birth;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.EnumSet;
@@ -51,6 +52,8 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
     final Subscriber<T> subscriber;
     final TopicName topic;
     private final long id;
+    private final boolean startAtLatest;
+    private final Births births = new Births();
     private final ScheduledExecutorService loop;
     private final LayoutWatch layoutWatch;
     private final Set<PulsarLink<T>> links = new HashSet<>();
@@ -73,6 +76,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         this.subscriber = subscriber;
         this.topic = topic;
         id = subscriber.newMemberId();
+        startAtLatest = subscriber.startsAtLatest();
         loop = subscriber.loop;
         layoutWatch = new LayoutWatch(subscriber.client, topic, loop, this);
     }
@@ -142,6 +146,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
     @Override
     public void onLayout(Layout next, Map<Long, String> names) {
         segmentNames = names;
+        births.keepOnly(names.keySet());
         layout = next;
         subscriber.receiver.run(() -> {
             if (membership == null && !leaving) {
@@ -202,12 +207,27 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         }
     }
 
+    /** Ends the member if a broker speaks of a later subscription with the same name. From any thread. */
+    boolean recognizes(long segmentId, @Nullable String birth) {
+        boolean deleted = births.differs(segmentId, birth);
+        if (deleted) {
+            onRefused(new Refusal(
+                    Refusal.Kind.DELETED,
+                    "subscription " + subscriber.options.subscription() + ", or its topic " + topic
+                            + ", has been deleted"));
+        }
+        return !deleted;
+    }
+
     /** A link has failed to attach. It tries again unless this ends the member. */
     void onLinkFailed(long segmentId, Throwable cause) {
         PulsarClientException error = Errors.toV5(cause);
         String trouble = String.valueOf(error.getMessage());
         subscriber.onTrouble(error);
         Refusal refusal = Refusal.in(trouble).orElse(null);
+        if (!recognizes(segmentId, Birth.in(trouble))) {
+            return;
+        }
         if (refusal != null && joined && MAY_PASS.contains(refusal.kind())) {
             warn(segmentId, "waiting, because " + refusal.reason());
         } else if (refusal != null) {
@@ -215,7 +235,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         } else if (trouble.contains("Durable subscription with the same name")) {
             // Only a stock broker minds that a control consumer asks to be non-durable.
             unanswered(segmentId, Identity.Role.CONTROL);
-        } else if (error instanceof PulsarClientException.NotFoundException) {
+        } else if (Errors.isLogMissing(error)) {
             // The segment was pruned, or the topic deleted. The layout says which.
             layoutWatch.refresh();
         } else if (error instanceof PulsarClientException.IncompatibleSchemaException || (!joined && isLimit(error))) {
@@ -233,7 +253,7 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public Link open(long segmentId, Identity.Role role, Ranges ranges) {
-        Identity identity = new Identity(id, subscriber.instance, role, subscriber.options.startAtLatest());
+        Identity identity = new Identity(id, subscriber.instance, role, startAtLatest);
         PulsarLink<T> link =
                 new PulsarLink<>(this, identity, segmentId, requireNonNull(segmentNames.get(segmentId)), ranges);
         loop.execute(() -> {

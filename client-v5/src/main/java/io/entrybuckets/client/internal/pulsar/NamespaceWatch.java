@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -35,6 +36,9 @@ final class NamespaceWatch {
 
     private static final int RETRY_MILLIS = 500;
 
+    /** Pulsar's watch misses what happens while its broker is cut off from the metadata store, and does not say so. */
+    private static final int RELIST_SECONDS = 30;
+
     /** The stock client's watches share the connection, and count up from 1. */
     private static final AtomicLong WATCH_IDS = new AtomicLong();
 
@@ -43,6 +47,7 @@ final class NamespaceWatch {
     private final ScheduledExecutorService loop;
     private final Listener listener;
     private @Nullable Watch watch;
+    private @Nullable ScheduledFuture<?> relisting;
     private boolean restarting;
     private boolean closed;
 
@@ -87,6 +92,7 @@ final class NamespaceWatch {
         } else if (!closed) {
             Watch started = new Watch(cnx);
             watch = started;
+            relisting = loop.schedule(this::restart, RELIST_SECONDS, TimeUnit.SECONDS);
             Map<String, String> filters = new HashMap<>(namespace.filters());
             filters.put(Identity.ENABLED_PROPERTY, "true");
             cnx.registerScalableTopicsWatcher(started.id, started);
@@ -106,6 +112,9 @@ final class NamespaceWatch {
     }
 
     private void endWatch() {
+        if (relisting != null) {
+            relisting.cancel(false);
+        }
         if (watch != null) {
             watch.cnx.removeScalableTopicsWatcher(watch.id);
             watch.cnx.ctx().writeAndFlush(Commands.newWatchScalableTopicsClose(watch.id));

@@ -141,6 +141,11 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     }
 
     @Override
+    public boolean recognizes(@Nullable String birth) {
+        return member.recognizes(segmentId, birth);
+    }
+
+    @Override
     public void onNotice(byte[] bytes, String brokerRelease) {
         if (!brokerRelease.equals(lastBrokerRelease) && !brokerRelease.equals(Release.CURRENT)) {
             member.warn(segmentId, Release.mismatch(Release.CURRENT, brokerRelease));

@@ -1,0 +1,125 @@
+package io.entrybuckets.broker.internal.pulsar;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.InitialPosition;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has a log keep its messages for subscriptions whose consumers are away. Pulsar trims what no cursor needs, and it
+ * leaves a new segment without one after a migration, or when a split overlaps a subscription's registration.
+ */
+final class BacklogKeeper {
+    private static final Logger LOG = LoggerFactory.getLogger(BacklogKeeper.class);
+    private static final int RETRY_SECONDS = 2;
+
+    private final SegmentTopic log;
+    private final Topics topics;
+    private final AtomicBoolean retrying = new AtomicBoolean();
+    private volatile boolean migrated;
+    private volatile boolean closed;
+
+    BacklogKeeper(SegmentTopic log) {
+        this.log = log;
+        topics = log.plugin().topics();
+    }
+
+    /** Whether this is a partition of an enabled topic that has become scalable. */
+    boolean isMigrated() {
+        return migrated;
+    }
+
+    /** Puts right what is missing. The future never fails: after a failure this goes on until the log is closed. */
+    CompletableFuture<Void> check() {
+        return CompletableFuture.completedFuture(topics.scalable())
+                .thenCompose(scalable -> scalable.filter(catalog -> !closed)
+                        .map(catalog ->
+                                Topics.isClassic(log.wholeTopic()) ? checkPartition(catalog) : checkSegment(catalog))
+                        .orElseGet(BacklogKeeper::done))
+                .exceptionally(error -> {
+                    retry(error);
+                    return null;
+                });
+    }
+
+    void close() {
+        closed = true;
+    }
+
+    private void retry(Throwable error) {
+        if (retrying.compareAndSet(false, true)) {
+            LOG.warn(
+                    "[{}] Cannot check the subscriptions' cursors, and will try again: {}",
+                    log.getName(),
+                    error.toString());
+            CompletableFuture.delayedExecutor(RETRY_SECONDS, TimeUnit.SECONDS).execute(() -> {
+                retrying.set(false);
+                check();
+            });
+        }
+    }
+
+    /** The anchor knows which subscriptions are ours, so it registers them with the scalable topic. */
+    private CompletableFuture<Void> checkPartition(ScalableCatalog catalog) {
+        List<String> ours = log.getSubscriptions().values().stream()
+                .filter(subscription -> subscription instanceof SegmentSubscription each && each.hasHadMembers())
+                .map(subscription -> subscription.getName())
+                .toList();
+        if (ours.isEmpty() && !log.isSealed()) {
+            return done();
+        }
+        return topics.read(log.wholeTopic()).thenCompose(found -> {
+            TopicLayout topic =
+                    found.filter(each -> each.enabled() && !each.isClassic()).orElse(null);
+            migrated = topic != null && topic.logs().containsValue(log.getName());
+            if (topic == null || !migrated || topic.layout().anchor() != log.segmentId()) {
+                return done();
+            }
+            return catalog.isCarriedOver(topic.name())
+                    .thenCompose(carried -> carried
+                            ? done()
+                            : FutureUtil.waitForAll(ours.stream()
+                                            .map(name -> log.admission().registerOnce(name, false, topic))
+                                            .toList())
+                                    .thenCompose(registered -> catalog.setCarriedOver(topic.name())));
+        });
+    }
+
+    private CompletableFuture<Void> checkSegment(ScalableCatalog catalog) {
+        return topics.adopt(log.wholeTopic(), false)
+                .thenCompose(adopted -> topics.read(log.wholeTopic(), false))
+                .thenCompose(found -> found.filter(topic -> topic.enabled() && !log.isSealed())
+                        .map(topic -> createCursors(catalog, topic.name())
+                                .thenCompose(created -> loadAnchorIfNotCarriedOver(catalog, topic)))
+                        .orElseGet(BacklogKeeper::done));
+    }
+
+    private CompletableFuture<Void> createCursors(ScalableCatalog catalog, TopicName topic) {
+        return catalog.registered(topic, name -> log.getSubscription(name) == null)
+                .thenCompose(missing -> FutureUtil.waitForAll(missing.stream()
+                        .map(name -> log.createSubscription(name, InitialPosition.Earliest, false, null))
+                        .toList()));
+    }
+
+    /** Its broker may have died in the middle of the migration, and nothing else need ever load it again. */
+    private CompletableFuture<Void> loadAnchorIfNotCarriedOver(ScalableCatalog catalog, TopicLayout topic) {
+        long anchor = topic.layout().anchor();
+        if (anchor >= topic.layout().partitions()) {
+            return done();
+        }
+        return catalog.isCarriedOver(topic.name())
+                .thenCompose(carried -> carried
+                        ? done()
+                        : ClassicCatalog.subscriptionsOf(log.plugin().pulsar(), topic.logOf(anchor))
+                                .thenAccept(loaded -> {}));
+    }
+
+    private static CompletableFuture<Void> done() {
+        return CompletableFuture.completedFuture(null);
+    }
+}
