@@ -10,7 +10,7 @@ import io.entrybuckets.testkit.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One member of three is killed with SIGKILL. */
+/** One member of three is killed with SIGKILL. The lanes in which it held messages wait out its lease. */
 final class Kill {
     private record Result(double resumeMillis, Verdict verdict) {}
 
@@ -23,7 +23,7 @@ final class Kill {
         Scorecard card = run.scorecard();
         card.section("kill -9");
         Pair<Double> resume = result.map(Result::resumeMillis);
-        card.figure("pause of the victim's keys, ms", resume, Target.atMostTimesStock(2, resume));
+        card.figure("pause of the victim's keys, ms", resume, Target.atMost(1.1 * Unload.LEASE_MILLIS, "1.1 leases"));
         card.order(result.map(side -> List.of(side.verdict())));
     }
 

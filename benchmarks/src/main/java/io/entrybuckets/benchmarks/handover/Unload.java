@@ -14,7 +14,7 @@ import java.util.function.ToDoubleFunction;
 /** The bundle that holds the segment of a group of three is unloaded, and loads again on the same broker. */
 final class Unload {
     /** The default of the broker's lease setting. A pause this long would mean that a member waited one out. */
-    private static final double LEASE_MILLIS = 5_000;
+    static final double LEASE_MILLIS = 5_000;
 
     private record Result(double pauseMillis, double worstMillis, Verdict verdict) {}
 
