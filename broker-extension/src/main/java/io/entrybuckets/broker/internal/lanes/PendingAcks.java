@@ -128,13 +128,16 @@ final class PendingAcks {
         });
     }
 
-    /** Aborts those that no member stands behind, and returns their ranges. */
+    /** Aborts those that no member stands behind, and returns the ranges in which no run may start yet. */
     Ranges abortOrphans(Map<Long, ? extends Member<?>> members) {
         Ranges blocked = Ranges.NONE;
         for (Watermarks.Pending ack : pending.values()) {
             Member<?> member = members.get(ack.memberId());
             Ranges unacknowledged = Ranges.NONE;
             for (Watermarks.Part part : ack.parts()) {
+                // A broker that was replaced may have told the owner to forget what it had handed over. A run from
+                // before the acknowledgement would then repeat what is about to commit.
+                blocked = blocked.union(table.where(part.ranges(), lane -> lane.due().isBefore(part.acked())));
                 unacknowledged = unacknowledged.union(
                         table.where(part.ranges(), lane -> lane.watermark().isBefore(part.acked())));
             }
