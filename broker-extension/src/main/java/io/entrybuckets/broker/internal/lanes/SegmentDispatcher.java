@@ -181,6 +181,13 @@ public final class SegmentDispatcher<L, E> {
 
     /** Pulsar has moved the mark-delete position by itself: for a TTL, a quota or an operator's skip. */
     public void onFloorMoved(Offset floor, long nowMillis) {
+        for (Member<L> member : members.values()) {
+            // Or it would go on with what it has prefetched, in lanes that count as acknowledged.
+            Ranges passed = table.where(table.inUseBy(member), lane -> lane.watermark().isBefore(floor)).intersect(member.flowing());
+            if (!passed.isEmpty()) {
+                member.stop(passed);
+            }
+        }
         table.acknowledge(Ranges.ALL, floor);
         members.values().forEach(member -> member.runs.forEach(run -> run.next = run.next.max(floor)));
         checkpoints.writeSoon();

@@ -57,6 +57,17 @@ class StrandedTest extends DispatcherRig {
     }
 
     @Test
+    void lanesThatPulsarHasSkippedUnderAPrefetchWaitToo() {
+        holdTheEntry(1);
+        dispatcher.onFloorMoved(END, now);
+
+        dispatcher.onClosed(1L, 1, now);
+        report(2, Ranges.ALL, null, Requests.NONE);
+
+        assertThat(at(5).owner()).isEqualTo(1);
+    }
+
+    @Test
     void everythingMovesAtOnceAfterAGracefulClose() {
         holdTheEntry(1);
         dispatcher.onReport(
