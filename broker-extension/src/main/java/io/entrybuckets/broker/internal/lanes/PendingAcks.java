@@ -137,7 +137,8 @@ final class PendingAcks {
             for (Watermarks.Part part : ack.parts()) {
                 // A broker that was replaced may have told the owner to forget what it had handed over. A run from
                 // before the acknowledgement would then repeat what is about to commit.
-                blocked = blocked.union(table.where(part.ranges(), lane -> lane.due().isBefore(part.acked())));
+                blocked = blocked.union(
+                        table.where(part.ranges(), lane -> lane.due().isBefore(part.acked())));
                 unacknowledged = unacknowledged.union(
                         table.where(part.ranges(), lane -> lane.watermark().isBefore(part.acked())));
             }

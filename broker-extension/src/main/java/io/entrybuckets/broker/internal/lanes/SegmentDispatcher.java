@@ -183,7 +183,9 @@ public final class SegmentDispatcher<L, E> {
     public void onFloorMoved(Offset floor, long nowMillis) {
         for (Member<L> member : members.values()) {
             // Or it would go on with what it has prefetched, in lanes that count as acknowledged.
-            Ranges passed = table.where(table.inUseBy(member), lane -> lane.watermark().isBefore(floor)).intersect(member.flowing());
+            Ranges passed = table.where(
+                            table.inUseBy(member), lane -> lane.watermark().isBefore(floor))
+                    .intersect(member.flowing());
             if (!passed.isEmpty()) {
                 member.stop(passed);
             }
