@@ -6,15 +6,15 @@ import static org.awaitility.Awaitility.await;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.regex.Pattern;
 import org.apache.pulsar.client.api.Producer;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 @Tag("slow")
-@ExtendWith(SharedBroker.class)
 class WindowMemoryIT {
     private static final int MESSAGES = 600;
     private static final byte[] LARGE = new byte[200_000];
@@ -24,9 +24,18 @@ class WindowMemoryIT {
 
     private static final Pattern DIRECT = Pattern.compile("(?m)^jvm_memory_direct_bytes_used\\S* (\\S+)");
 
+    /** Its own, since the measure is of a whole broker, and load balancing would relieve the stuck member. */
+    @AutoClose
+    private final Standalone pulsar;
+
+    WindowMemoryIT() throws Exception {
+        pulsar =
+                Standalone.builder().setting("entryBucketsLoadBalancing", false).start();
+    }
+
     @BothVersions
     @Test
-    void smallEntriesInTheWindowDoNotHoldTheBuffersThatTheyCameIn(Standalone pulsar) throws Exception {
+    void smallEntriesInTheWindowDoNotHoldTheBuffersThatTheyCameIn() throws Exception {
         String topic = pulsar.createClassicTopic(0);
         String otherTopic = pulsar.createClassicTopic(0);
         pulsar.enable(topic);
@@ -49,20 +58,18 @@ class WindowMemoryIT {
             // While nobody is behind the window keeps nothing, and the pools grow to what this traffic takes.
             sendBetweenLargeOnes(group, wellKey, small, large);
             double before = pulsar.broker().sumOfMetrics(DIRECT);
-            // Just more than the 4 MiB that a member prefetches.
-            for (int i = 0; i < 45; i++) {
-                send(group, stuckKey, 100_000, small);
-            }
+            // Just more than the member prefetches: one that is far behind falls out of the window.
+            await().atMost(Group.PATIENCE).pollInterval(Duration.ofMillis(1)).until(() -> {
+                send(group, stuckKey, LARGE.length, small);
+                return pulsar.broker().sumOfMetrics(window) > LARGE.length;
+            });
             sendBetweenLargeOnes(group, wellKey, small, large);
 
-            await().atMost(Group.PATIENCE)
-                    .untilAsserted(() -> assertThat(pulsar.broker().sumOfMetrics(DIRECT) - before)
-                            .isLessThan(SLACK_BYTES));
-            assertThat(pulsar.broker().sumOfMetrics(window)).isBetween(MESSAGES * 100.0, (double) (2 << 20));
+            assertThat(pulsar.broker().sumOfMetrics(DIRECT) - before).isLessThan(SLACK_BYTES);
+            assertThat(pulsar.broker().sumOfMetrics(window))
+                    .isBetween(LARGE.length + MESSAGES * 100.0, (double) (2 << 20));
             stuck.resume();
             group.checker.awaitComplete(Group.PATIENCE).assertExactlyOnce();
-        } finally {
-            pulsar.admin().topics().delete(otherTopic, true);
         }
     }
 
