@@ -158,7 +158,7 @@ class DeadLettersIT {
 
     @Test
     @Tag("slow")
-    void letterOfAnotherSchemaThanTheTopicsIsStoredAsBytes(Standalone pulsar) throws Exception {
+    void anotherSchemaThanTheTopicsFailsSubscribeAndIsStoredAsBytesIfItComesLater(Standalone pulsar) throws Exception {
         String dead = pulsar.createClassicTopic(0);
         var pairs = Schema.KeyValue(Schema.STRING, Schema.INT32, KeyValueEncodingType.SEPARATED);
         try (Group first = classic(pulsar);
@@ -173,8 +173,14 @@ class DeadLettersIT {
                             .topic(second.topic)
                             .create())
                     .send("text");
-            bury(first, first.consumer(), dead, 1);
-            bury(second, second.consumer(), dead, 1);
+            try (KeyedConsumer<byte[]> early =
+                    EntryBuckets.keyed(second.consumer()).deadLetter(dead, 1).subscribe()) {
+                bury(first, first.consumer(), dead, 1);
+                early.retryLater(early.receive(WAIT), Duration.ZERO, new IllegalStateException());
+            }
+            assertThatThrownBy(EntryBuckets.keyed(second.consumer()).deadLetter(dead, 1)::subscribe)
+                    .hasMessageContaining("ALWAYS_COMPATIBLE");
+            EntryBuckets.keyed(first.consumer()).deadLetter(dead, 1).subscribe().close();
 
             List<Message<GenericRecord>> letters = read(first, dead, Schema.AUTO_CONSUME(), 2);
             assertThat(letters.get(0).getValue().getNativeObject()).isEqualTo(new KeyValue<>("k", 7));

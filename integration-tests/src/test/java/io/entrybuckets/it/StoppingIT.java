@@ -101,6 +101,19 @@ class StoppingIT {
     }
 
     @Test
+    void closingTheClientWaitsForAMessageThatAReceivingThreadHasPassedOn(Standalone pulsar) throws Exception {
+        try (Group group = groupWithAMessage(pulsar)) {
+            PulsarClient client = group.own(Flavor.OURS.connect(pulsar));
+            StreamConsumer<byte[]> consumer =
+                    Worker.consumer(client, group.topic, Group.SUBSCRIPTION).subscribe();
+            Message<byte[]> held = consumer.async().receive().get(SOON.toSeconds(), TimeUnit.SECONDS);
+            consumer.async().receive();
+
+            assertHandsOverOnlyAfter(group, client.closeAsync(), () -> consumer.acknowledgeCumulative(held.id()));
+        }
+    }
+
+    @Test
     void closingTheClientDoesNotWaitForItsOwnThread(Standalone pulsar) throws Exception {
         try (Group group = groupWithAMessage(pulsar)) {
             PulsarClient client = group.own(Flavor.OURS.connect(pulsar));

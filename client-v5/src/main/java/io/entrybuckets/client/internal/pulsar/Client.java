@@ -110,13 +110,22 @@ final class Client implements PulsarClient {
         try {
             Errors.await(closeConsumers().thenCompose(done -> closeConsumerConnections()));
         } finally {
+            // After an interrupt, consumers that still wait for their handlers are cut off, and keep their keys for a
+            // lease.
+            stop().forEach(Subscriber::shutdown);
+            closeConsumerConnections();
             stock.close();
         }
     }
 
     @Override
     public CompletableFuture<Void> closeAsync() {
-        return closeConsumers().thenCompose(done -> closeConsumerConnections()).thenCompose(done -> stock.closeAsync());
+        CompletableFuture<Void> consumersClosed = closeConsumers();
+        return consumersClosed
+                .exceptionally(reportedBelow -> null)
+                .thenCompose(done -> closeConsumerConnections())
+                .thenCompose(done -> stock.closeAsync())
+                .thenCompose(done -> consumersClosed);
     }
 
     @Override

@@ -72,7 +72,11 @@ final class DeadLetters {
             } else if (encryption != null && encryption.privateKeyProvider() != null) {
                 Decryption.unwrapper();
             }
-            new LetterOutlets(client.connections(), LetterTopic.find(client, topic)).check(encryption != null);
+            LetterOutlets outlets = new LetterOutlets(client.connections(), LetterTopic.find(client, topic));
+            outlets.check(encryption != null);
+            if (options.topics() instanceof ConsumerOptions.OneTopic one) {
+                outlets.checkSchemaOf(one.name(), encryption != null);
+            }
         } catch (NoSuchMethodException e) {
             throw new PulsarClientException(
                     "Cannot encrypt dead letters with this Pulsar client. Use pulsar-client-messagecrypto-bc 5.0", e);
@@ -144,6 +148,9 @@ final class DeadLetters {
             explained = new PulsarClientException.NotFoundException(message + ". Create it");
         } else if (error instanceof PulsarClientException.AuthorizationException) {
             explained = new PulsarClientException.AuthorizationException(message + ". Grant the role produce on it");
+        } else if (error instanceof PulsarClientException.IncompatibleSchemaException) {
+            explained = new PulsarClientException.IncompatibleSchemaException(
+                    message + ". Name a dead-letter topic of its own, or give this one the strategy ALWAYS_COMPATIBLE");
         } else if (error instanceof PulsarClientException.InvalidConfigurationException
                 || error.getCause() instanceof NotAllowedException) {
             explained = new PulsarClientException.InvalidConfigurationException(message);

@@ -75,6 +75,25 @@ final class LetterOutlets {
         check(Errors.await(topic).logOf(""), encrypting ? new LetterCipher(null, List.of()) : null);
     }
 
+    /** Fails if the topic has a schema already, with which it refuses that of this origin. */
+    void checkSchemaOf(TopicName source, boolean encrypting) throws PulsarClientException {
+        String log = Errors.await(topic).logOf("");
+        if (Errors.await(client.getSchema(log)).isEmpty()) {
+            return;
+        }
+        // If the source cannot be found, subscribing to it will say why.
+        LetterTopic found = Errors.await(LetterTopic.lookUp(client, source).exceptionally(error -> null));
+        if (found != null) {
+            String origin = found.logOf("");
+            LetterCipher cipher = encrypting ? new LetterCipher(null, List.of()) : null;
+            Letter.Form form = new Letter.Form(origin, Letter.NO_SCHEMA, CompressionType.NONE, false, cipher);
+            copySchemas(form, log);
+            Errors.await(attach(log, form, Errors.await(client.getSchema(origin)))
+                    .producer()
+                    .closeAsync());
+        }
+    }
+
     private void check(String log, @Nullable LetterCipher cipher) throws PulsarClientException {
         Letter.Form form = new Letter.Form(log, Letter.NO_SCHEMA, CompressionType.NONE, false, cipher);
         Errors.await(attach(log, form, Errors.await(client.getSchema(log)))

@@ -61,7 +61,7 @@ record LetterTopic(Layout layout, Map<Long, String> logs) {
                         new LetterTopic(Layout.classic(found.partitions), Partitions.logs(name, found.partitions)));
     }
 
-    private static CompletableFuture<LetterTopic> lookUp(PulsarClientImpl client, TopicName name) {
+    static CompletableFuture<LetterTopic> lookUp(PulsarClientImpl client, TopicName name) {
         CompletableFuture<LetterTopic> found = new CompletableFuture<>();
         ScheduledExecutorService loop = client.eventLoopGroup().next();
         LayoutWatch watch = new LayoutWatch(client, name, loop, new LayoutWatch.Listener() {

@@ -59,11 +59,14 @@ final class Receiver<T> {
     private final Consumer<PulsarClientException> onFault;
     private final CompletableFuture<Void> idle = new CompletableFuture<>();
 
-    /** The thread that got messages last, until the application asks for more. */
+    /** The thread that got messages last. */
     private @Nullable Thread taker;
 
-    /** Whether the application is done with its messages once it asks for more, though it has not acknowledged them. */
-    private boolean closingWithClient;
+    /** Whether another thread still held messages when that one first got some. */
+    private boolean severalTakers;
+
+    /** Whether no handler can be running on the messages that are unacknowledged. */
+    private boolean abandoned;
 
     private boolean ended;
     private boolean serving;
@@ -151,10 +154,7 @@ final class Receiver<T> {
     /** As {@link #stopReceiving}, for a client that this thread is closing. */
     void stopWithClient() {
         run(() -> {
-            closingWithClient = true;
-            if (taker != null && (taker.equals(Thread.currentThread()) || !taker.isAlive())) {
-                taker = null;
-            }
+            abandoned |= !severalTakers && (taker == null || taker.equals(Thread.currentThread()) || !taker.isAlive());
             stopReceiving();
         });
     }
@@ -218,10 +218,8 @@ final class Receiver<T> {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
-            onAsked();
             Message<T> message;
-            while ((message = mayHandOver() ? poll(Thread.currentThread(), nowMillis()) : null) == null
-                    && remainingNanos > 0) {
+            while ((message = mayHandOver() ? poll(nowMillis()) : null) == null && remainingNanos > 0) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return message;
@@ -240,10 +238,8 @@ final class Receiver<T> {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
-            onAsked();
             List<Message<T>> messages;
-            while ((messages = take(Thread.currentThread(), mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0))
-                    == null) {
+            while ((messages = take(mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0)) == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -258,7 +254,6 @@ final class Receiver<T> {
         Pending<R> request = new Pending<>(count, shape);
         lock.lock();
         try {
-            onAsked();
             if (failure != null) {
                 return CompletableFuture.failedFuture(failure);
             } else if (pending.size() >= MAX_PENDING_RECEIVES) {
@@ -347,25 +342,21 @@ final class Receiver<T> {
 
     // ---- Under the lock
 
-    private void onAsked() {
-        taker = null;
-        checkIdle();
-    }
-
     private void checkIdle() {
-        if (failure != null
-                && !idle.isDone()
-                && (ended || (closingWithClient && taker == null) || !inbox.holdsMessages())) {
+        if (failure != null && !idle.isDone() && (ended || abandoned || !inbox.holdsMessages())) {
             idle.complete(null);
         }
     }
 
     /** A fault here ends the consumer. If it went on, its next acknowledgement would cover what was taken in vain. */
-    private @Nullable Message<T> poll(Thread asking, long nowMillis) throws PulsarClientException {
+    private @Nullable Message<T> poll(long nowMillis) throws PulsarClientException {
         try {
+            boolean newTaker = !Thread.currentThread().equals(taker);
+            boolean othersHold = newTaker && inbox.holdsMessages();
             Message<T> message = inbox.poll(nowMillis);
-            if (message != null) {
-                taker = asking;
+            if (message != null && newTaker) {
+                taker = Thread.currentThread();
+                severalTakers = othersHold;
             }
             return message;
         } catch (RuntimeException | Error e) {
@@ -401,8 +392,7 @@ final class Receiver<T> {
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(
-            Thread asking, boolean allowed, int wanted, int max, long maxBytes, boolean timedOut)
+    private @Nullable List<Message<T>> take(boolean allowed, int wanted, int max, long maxBytes, boolean timedOut)
             throws PulsarClientException {
         long now = nowMillis();
         if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
@@ -414,7 +404,7 @@ final class Receiver<T> {
             Message<T> message;
             long counted = 0;
             long bytes = 0;
-            while (messages.size() < max && bytes < maxBytes && (message = poll(asking, now)) != null) {
+            while (messages.size() < max && bytes < maxBytes && (message = poll(now)) != null) {
                 messages.add(message);
                 if (message instanceof EntryMessage<T> entry && entry.delivery.ticket() != counted) {
                     counted = entry.delivery.ticket();
@@ -469,7 +459,6 @@ final class Receiver<T> {
 
     /** An asynchronous receive. Once it has messages it can no longer be cancelled, or they would be lost. */
     private final class Pending<R> extends CompletableFuture<R> {
-        private final Thread asking = Thread.currentThread();
         private final int count;
         private final Function<List<Message<T>>, R> shape;
         private @Nullable ScheduledFuture<?> timer;
@@ -487,7 +476,7 @@ final class Receiver<T> {
                     // It was cancelled while the listener ran.
                     return () -> {};
                 }
-                List<Message<T>> messages = take(asking, allowed, count, count, Long.MAX_VALUE, timedOut);
+                List<Message<T>> messages = take(allowed, count, count, Long.MAX_VALUE, timedOut);
                 return messages != null && withdraw() ? () -> super.complete(shape.apply(messages)) : null;
             } catch (PulsarClientException e) {
                 return refuse(e);
