@@ -1,5 +1,6 @@
 package io.entrybuckets.golden;
 
+import java.util.OptionalLong;
 import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.HashRange;
@@ -61,7 +62,7 @@ final class Samples {
                             TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END)))),
                     false),
             1 << 22,
-            false);
+            false, OptionalLong.empty());
 
     static final GroupReport GROUP_REPORT = new GroupReport(
             ASSIGNMENT,

@@ -2,6 +2,7 @@ package io.entrybuckets.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -49,7 +50,7 @@ final class RawMember implements AutoCloseable {
 
     static SegmentReport claimingAll(List<SegmentReport.Progress> progress) {
         return new SegmentReport(
-                1, 0, true, 0, new Epoch(0, 1, 1), Ranges.ALL, progress, Requests.NONE, Long.MAX_VALUE, false);
+                1, 0, true, 0, new Epoch(0, 1, 1), Ranges.ALL, progress, Requests.NONE, Long.MAX_VALUE, false, OptionalLong.empty());
     }
 
     void send(Report report) throws Exception {

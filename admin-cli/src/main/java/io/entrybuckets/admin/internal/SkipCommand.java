@@ -5,7 +5,7 @@ import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
 /** {@code entry-buckets skip TOPIC --key K --yes}. */
 final class SkipCommand extends Command {
     private static final ParameterDescriptor POSITION = Parameters.option(
-            "--position", "Only the message at this position, as peek shows it. Needed if it has another key.", false);
+            "--position", "Only the message at this position, as peek shows it. Needed if it has another key, or may not be stuck.", false);
 
     SkipCommand() {
         super(
@@ -51,6 +51,12 @@ final class SkipCommand extends Command {
                     Failure.Kind.UNCONFIRMED,
                     "Nothing was changed, because that message has another key: to discard it, add --position "
                             + position + ".");
+        }
+        if (call.value(POSITION).isEmpty() && !"YES".equals(peeked.stuck())) {
+            throw new Failure(
+                    Failure.Kind.UNCONFIRMED,
+                    "Nothing was changed, because that message may be healthy, as when its consumer restarts: to discard"
+                            + " it all the same, add --position " + position + ".");
         }
         call.broker()
                 .change(

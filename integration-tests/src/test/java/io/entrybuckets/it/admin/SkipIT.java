@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import org.apache.pulsar.client.api.v5.Message;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.it.SharedBroker;
 import io.entrybuckets.testkit.Flavor;
@@ -74,6 +75,45 @@ class SkipIT {
         }
     }
 
+    @Test
+    void aMessageThatWaitsBehindAnotherPartitionsIsKept() throws Exception {
+        String partitioned = pulsar.createClassicTopic(2);
+        pulsar.enable(partitioned);
+        try (StreamConsumer<byte[]> consumer = Worker.consumer(client, partitioned, "s").subscribe()) {
+            publishTo(partitioned + "-partition-0", "c7");
+            Message<byte[]> first = consumer.receive(PATIENCE);
+            publishTo(partitioned + "-partition-1", "c7");
+            assertThat(consumer.receive(PATIENCE)).isNotNull();
+            await().atMost(PATIENCE).until(() -> stuckIn(partitioned, 0).equals("YES"));
+
+            await().atMost(PATIENCE).during(Duration.ofSeconds(4)).until(() -> stuckIn(partitioned, 1).equals("NO"));
+            Tool.ALONE.run(pulsar.webUrl(), "skip", partitioned, "--key", "c7", "--segment", "1", "--yes")
+                    .assertFailure(1, "No stuck message");
+
+            consumer.acknowledgeCumulative(first.id());
+            await().atMost(PATIENCE).until(() -> stuckIn(partitioned, 1).equals("YES"));
+        }
+    }
+
+    @Test
+    void aMessageIsKeptWhileItsConsumerRestarts() throws Exception {
+        Worker.consumer(client, topic, "s").subscribe().close();
+        publish("c7");
+
+        Tool.Output refused = skip("c7", "--subscription", "s", "--yes");
+
+        assertThat(refused.exitCode()).isEqualTo(9);
+        assertThat(refused.err()).contains("may be healthy", "--position " + ActionsIT.positionOf(peek().get("message")));
+        try (StreamConsumer<byte[]> consumer = Worker.consumer(client, topic, "s").subscribe()) {
+            assertThat(consumer.receive(PATIENCE).key()).contains("of c7");
+        }
+    }
+
+    private String stuckIn(String partitioned, int partition) throws Exception {
+        return Reply.to(pulsar, "GET", Reply.path(partitioned) + "/peek?subscription=s&key=c7&segment=" + partition)
+                .json().path("stuck").asText();
+    }
+
     private JsonNode awaitStuck() {
         return await().atMost(PATIENCE)
                 .until(this::peek, peeked -> peeked.path("stuck").asText().equals("YES"));
@@ -91,12 +131,16 @@ class SkipIT {
                         .toArray(String[]::new));
     }
 
-    /** The ordering key is the one that counts. */
     private void publish(String... orderingKeys) throws Exception {
+        publishTo(topic, orderingKeys);
+    }
+
+    /** The ordering key is the one that counts. */
+    private void publishTo(String log, String... orderingKeys) throws Exception {
         try (var classic = org.apache.pulsar.client.api.PulsarClient.builder()
                         .serviceUrl(pulsar.serviceUrl())
                         .build();
-                var producer = Publisher.classicProducer(classic, topic).create()) {
+                var producer = Publisher.classicProducer(classic, log).create()) {
             for (String key : orderingKeys) {
                 producer.newMessage()
                         .key("of " + key)

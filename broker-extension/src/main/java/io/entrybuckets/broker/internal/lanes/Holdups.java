@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.SegmentReport.Progress;
 import java.util.HashMap;
@@ -14,34 +15,33 @@ import org.jspecify.annotations.Nullable;
 public final class Holdups {
     /** Whether a message is stuck. Scripts read the names. */
     public enum Stuck {
-        /** It has failed, or for a lease an application has held it, or no member has been there to take it. */
+        /** It has failed, or for a lease it has been the oldest that an application holds. */
         YES,
         /** It is on its way, or waits behind another message. */
         NO,
-        /** Its owner is new or away: a reconnect looks like that, and so does a message that crashes every consumer. */
+        /**
+         * Its owner is new or away: a restart looks like that, and so does a message that crashes every consumer. Or its
+         * owner has held it for a lease, and does not say whether it waits behind another.
+         */
         UNSURE
     }
 
     /** Messages that an application was handed, and since when it has acknowledged none of them. */
     private record Held(Progress progress, long sinceMillis) {}
 
-    private record Seen(long session, long sessionAtMillis, long reportAtMillis, List<Held> held) {}
+    private record Seen(long session, long sessionAtMillis, long reportAtMillis, List<Held> held, boolean namesOldest) {}
 
     private final long leaseMillis;
 
     /** Those that have been silent for a lease are forgotten when another comes. */
     private final Map<Long, Seen> members = new HashMap<>();
 
-    private long reportAtMillis;
-
-    /** Members may be on their way to a segment that has just been loaded, so silence counts from now. */
-    public Holdups(long leaseMillis, long nowMillis) {
+    public Holdups(long leaseMillis) {
         this.leaseMillis = leaseMillis;
-        reportAtMillis = nowMillis;
     }
 
-    public void onReport(long memberId, long session, List<Progress> reported, long nowMillis) {
-        reportAtMillis = nowMillis;
+    /** An application has one queue for all runs and segments, so only the time at its head counts. */
+    public void onReport(long memberId, long session, List<Progress> reported, OptionalLong oldestRun, long nowMillis) {
         Seen last = members.get(memberId);
         if (last == null) {
             members.values().removeIf(seen -> nowMillis - seen.reportAtMillis > leaseMillis);
@@ -52,10 +52,11 @@ public final class Holdups {
         }
         List<Held> held = reported.stream()
                 .filter(progress -> progress.acked().isBefore(progress.handed()))
+                .filter(progress -> oldestRun.isEmpty() || oldestRun.getAsLong() == progress.run())
                 .map(progress -> new Held(progress, since.getOrDefault(progress.acked(), nowMillis)))
                 .toList();
         long sessionAtMillis = last != null && last.session == session ? last.sessionAtMillis : nowMillis;
-        members.put(memberId, new Seen(session, sessionAtMillis, nowMillis, held));
+        members.put(memberId, new Seen(session, sessionAtMillis, nowMillis, held, oldestRun.isPresent()));
     }
 
     /**
@@ -66,7 +67,7 @@ public final class Holdups {
     public Stuck judge(@Nullable Long owner, int hash, Offset message, long nowMillis) {
         Seen seen = owner == null ? null : members.get(owner);
         if (seen == null) {
-            return nowMillis - reportAtMillis >= leaseMillis ? Stuck.YES : Stuck.UNSURE;
+            return Stuck.UNSURE;
         }
         // Only up to its last report: a member that is frozen or cut off may have acknowledged since.
         boolean heldLong = seen.held.stream()
@@ -74,7 +75,7 @@ public final class Holdups {
                         && message.isBefore(held.progress.handed())
                         && seen.reportAtMillis - held.sinceMillis >= leaseMillis);
         if (heldLong) {
-            return Stuck.YES;
+            return seen.namesOldest ? Stuck.YES : Stuck.UNSURE;
         }
         return nowMillis - seen.sessionAtMillis >= leaseMillis ? Stuck.NO : Stuck.UNSURE;
     }

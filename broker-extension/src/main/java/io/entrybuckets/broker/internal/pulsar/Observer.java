@@ -55,7 +55,7 @@ final class Observer {
         this.topic = topic;
         this.subscription = subscription;
         samples = new Samples(topic.getManagedLedger());
-        holdups = new Holdups(topic.plugin().settings().get(Settings.Key.LEASE_MILLIS), EventLoop.nowMillis());
+        holdups = new Holdups(topic.plugin().settings().get(Settings.Key.LEASE_MILLIS));
     }
 
     HandoverLog handovers() {
@@ -107,7 +107,7 @@ final class Observer {
     }
 
     void onReport(MemberConsumer member, SegmentReport report) {
-        holdups.onReport(member.memberId(), report.session(), report.progress(), EventLoop.nowMillis());
+        holdups.onReport(member.memberId(), report.session(), report.progress(), report.oldestRun(), EventLoop.nowMillis());
     }
 
     void onClosed(MemberConsumer member) {

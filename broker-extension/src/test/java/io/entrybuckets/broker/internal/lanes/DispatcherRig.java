@@ -7,6 +7,7 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
@@ -86,7 +87,7 @@ abstract class DispatcherRig {
                 member,
                 member,
                 member + 100 * restarts,
-                new SegmentReport(session, now, true, seen, epoch, claims, progress, requests, 1 << 20, false),
+                new SegmentReport(session, now, true, seen, epoch, claims, progress, requests, 1 << 20, false, OptionalLong.empty()),
                 now);
         while (storing) {
             storing = false;

@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.OptionalLong;
 import io.entrybuckets.broker.internal.lanes.Holdups.Stuck;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
@@ -12,8 +14,9 @@ import org.junit.jupiter.api.Test;
 class HoldupsTest {
     private static final int LEASE = 10_000;
     private static final long MEMBER = 1;
+    private static final long RUN = 1;
 
-    private final Holdups holdups = new Holdups(LEASE, 0);
+    private final Holdups holdups = new Holdups(LEASE);
 
     @Test
     void aConsumerThatKeepsAcknowledgingHasNoStuckMessageHoweverFarBehind() {
@@ -49,16 +52,40 @@ class HoldupsTest {
     }
 
     @Test
-    void membersHaveALeaseToComeBackAfterALoadOrACut() {
-        assertThat(holdups.judge(null, 7, at(5), LEASE - 1)).isEqualTo(Stuck.UNSURE);
-        report(1, 5, 6, 3 * LEASE);
+    void noAbsenceOfMembersMakesAMessageStuck() {
+        report(1, 5, 6, 0);
 
-        assertThat(holdups.judge(null, 7, at(5), 4 * LEASE - 1)).isEqualTo(Stuck.UNSURE);
-        assertThat(holdups.judge(null, 7, at(5), 4 * LEASE)).isEqualTo(Stuck.YES);
+        assertThat(holdups.judge(null, 7, at(5), 100 * LEASE)).isEqualTo(Stuck.UNSURE);
+    }
+
+    @Test
+    void theTimeBehindAnotherSegmentOrRunDoesNotCount() {
+        report(1, 5, 6, OptionalLong.of(SegmentReport.NO_RUN), 0);
+        report(1, 5, 6, OptionalLong.of(RUN + 1), LEASE);
+        report(1, 5, 6, OptionalLong.of(RUN + 1), 2 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 2 * LEASE)).isEqualTo(Stuck.NO);
+
+        report(1, 5, 6, 3 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 3 * LEASE)).isEqualTo(Stuck.NO);
+
+        report(1, 5, 6, 4 * LEASE);
+        assertThat(holdups.judge(MEMBER, 7, at(5), 4 * LEASE)).isEqualTo(Stuck.YES);
+    }
+
+    @Test
+    void aMemberThatDoesNotNameItsOldestLeavesItUnsure() {
+        report(1, 5, 6, OptionalLong.empty(), 0);
+        report(1, 5, 6, OptionalLong.empty(), LEASE);
+
+        assertThat(holdups.judge(MEMBER, 7, at(5), LEASE)).isEqualTo(Stuck.UNSURE);
     }
 
     private void report(long session, int acked, int handed, int nowMillis) {
-        holdups.onReport(MEMBER, session, List.of(new Progress(1, Ranges.ALL, at(acked), at(handed))), nowMillis);
+        report(session, acked, handed, OptionalLong.of(RUN), nowMillis);
+    }
+
+    private void report(long session, int acked, int handed, OptionalLong oldestRun, int nowMillis) {
+        holdups.onReport(MEMBER, session, List.of(new Progress(RUN, Ranges.ALL, at(acked), at(handed))), oldestRun, nowMillis);
     }
 
     private static Offset at(int entry) {

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Requests;
@@ -36,7 +37,7 @@ class StrandedTest extends DispatcherRig {
                 1L,
                 1,
                 1,
-                new SegmentReport(1, now, true, 0, Epoch.NONE, Ranges.ALL, done, Requests.NONE, 1, false),
+                new SegmentReport(1, now, true, 0, Epoch.NONE, Ranges.ALL, done, Requests.NONE, 1, false, OptionalLong.empty()),
                 now);
 
         dispatcher.onClosed(1L, 1, now);
@@ -74,7 +75,7 @@ class StrandedTest extends DispatcherRig {
                 1L,
                 1,
                 1,
-                new SegmentReport(1, now, false, 0, Epoch.NONE, Ranges.NONE, List.of(), Requests.NONE, 1, true),
+                new SegmentReport(1, now, false, 0, Epoch.NONE, Ranges.NONE, List.of(), Requests.NONE, 1, true, OptionalLong.empty()),
                 now);
         dispatcher.onClosed(1L, 1, now);
 

@@ -311,6 +311,16 @@ public final class Inbox<M> {
         return unacknowledged.stream().filter(delivery -> delivery.session.equals(session) && delivery.holdsMessages());
     }
 
+    /** Returns the run of the oldest unacknowledged message, if that is in a segment. All others may merely wait for it. */
+    long oldestRunIn(SegmentSession<M> session) {
+        for (Delivery<M> delivery : unacknowledged) {
+            if (delivery.holdsMessages()) {
+                return delivery.session.equals(session) ? delivery.run.id : SegmentReport.NO_RUN;
+            }
+        }
+        return SegmentReport.NO_RUN;
+    }
+
     /** Drops what a segment has prefetched. Its runs must have been stopped. */
     void drop(SegmentSession<M> session, long nowMillis) {
         withdraw(session, this::retire);

@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
@@ -531,7 +532,7 @@ final class SegmentSession<M> {
                 wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
-                session, nowMillis, wantsLease, seen, epoch, claims, progress(), requests, credit.grant(), leaving));
+                session, nowMillis, wantsLease, seen, epoch, claims, progress(), requests, credit.grant(), leaving, OptionalLong.of(inbox.oldestRunIn(this))));
     }
 
     private List<SegmentReport.Progress> progress() {

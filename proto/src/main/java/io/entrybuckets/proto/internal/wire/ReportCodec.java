@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
@@ -62,6 +63,7 @@ public final class ReportCodec {
                 .setSeenNotice(report.seenNotice())
                 .setCreditBytes(report.creditBytes())
                 .setLeaving(report.leaving());
+        report.oldestRun().ifPresent(out::setOldestRun);
         Fields.write(report.epoch(), out.setEpoch());
         Fields.write(report.claims(), out::addClaim);
         write(report.progress(), out::addProgress);
@@ -111,7 +113,8 @@ public final class ReportCodec {
                 read(report.getProgressesList()),
                 requests,
                 report.getCreditBytes(),
-                report.isLeaving());
+                report.isLeaving(),
+report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty());
     }
 
     private static void write(List<SegmentReport.Progress> progress, Supplier<PbProgress> add) {

@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
@@ -18,6 +19,8 @@ import java.util.List;
  *
  * @param creditBytes how much the dispatcher may have sent in this session, in all, by {@link #cost}
  * @param leaving the member is closing, and gives up everything at once
+ * @param oldestRun the run of the oldest message that the application has not acknowledged, {@link #NO_RUN} if that is
+ *     not in this segment, or empty if the member does not say
  */
 public record SegmentReport(
         long session,
@@ -29,8 +32,11 @@ public record SegmentReport(
         List<Progress> progress,
         Requests requests,
         long creditBytes,
-        boolean leaving)
+        boolean leaving,
+        OptionalLong oldestRun)
         implements Report {
+
+    public static final long NO_RUN = 0;
 
     /** Roughly the heap that a prefetched message takes beside its payload. */
     private static final int BYTES_PER_MESSAGE = 128;

@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Epoch;
@@ -35,7 +36,7 @@ record Messages(Random random) {
                 some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())),
                 requests(),
                 number(),
-                random.nextBoolean());
+                random.nextBoolean(), random.nextBoolean() ? OptionalLong.of(number()) : OptionalLong.empty());
     }
 
     Notice notice() {
