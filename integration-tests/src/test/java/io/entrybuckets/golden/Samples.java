@@ -1,6 +1,5 @@
 package io.entrybuckets.golden;
 
-import java.util.OptionalLong;
 import io.entrybuckets.broker.internal.lanes.Owners;
 import io.entrybuckets.broker.internal.lanes.Watermarks;
 import io.entrybuckets.proto.HashRange;
@@ -22,6 +21,7 @@ import io.entrybuckets.proto.internal.wire.Stuck;
 import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -62,7 +62,8 @@ final class Samples {
                             TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END)))),
                     false),
             1 << 22,
-            false, OptionalLong.empty());
+            false,
+            OptionalLong.empty());
 
     static final GroupReport GROUP_REPORT = new GroupReport(
             ASSIGNMENT,

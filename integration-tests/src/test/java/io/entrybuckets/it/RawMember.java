@@ -2,7 +2,6 @@ package io.entrybuckets.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -16,6 +15,7 @@ import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
@@ -50,7 +50,17 @@ final class RawMember implements AutoCloseable {
 
     static SegmentReport claimingAll(List<SegmentReport.Progress> progress) {
         return new SegmentReport(
-                1, 0, true, 0, new Epoch(0, 1, 1), Ranges.ALL, progress, Requests.NONE, Long.MAX_VALUE, false, OptionalLong.empty());
+                1,
+                0,
+                true,
+                0,
+                new Epoch(0, 1, 1),
+                Ranges.ALL,
+                progress,
+                Requests.NONE,
+                Long.MAX_VALUE,
+                false,
+                OptionalLong.empty());
     }
 
     void send(Report report) throws Exception {

@@ -5,7 +5,9 @@ import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
 /** {@code entry-buckets skip TOPIC --key K --yes}. */
 final class SkipCommand extends Command {
     private static final ParameterDescriptor POSITION = Parameters.option(
-            "--position", "Only the message at this position, as peek shows it. Needed if it has another key, or may not be stuck.", false);
+            "--position",
+            "Only the message at this position, as peek shows it. Needed if it has another key, or may not be stuck.",
+            false);
 
     SkipCommand() {
         super(

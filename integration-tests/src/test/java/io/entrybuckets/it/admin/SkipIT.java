@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import org.apache.pulsar.client.api.v5.Message;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.it.SharedBroker;
 import io.entrybuckets.testkit.Flavor;
@@ -13,6 +12,7 @@ import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
 import java.util.stream.Stream;
+import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.junit.jupiter.api.AutoClose;
@@ -79,15 +79,19 @@ class SkipIT {
     void aMessageThatWaitsBehindAnotherPartitionsIsKept() throws Exception {
         String partitioned = pulsar.createClassicTopic(2);
         pulsar.enable(partitioned);
-        try (StreamConsumer<byte[]> consumer = Worker.consumer(client, partitioned, "s").subscribe()) {
+        try (StreamConsumer<byte[]> consumer =
+                Worker.consumer(client, partitioned, "s").subscribe()) {
             publishTo(partitioned + "-partition-0", "c7");
             Message<byte[]> first = consumer.receive(PATIENCE);
             publishTo(partitioned + "-partition-1", "c7");
             assertThat(consumer.receive(PATIENCE)).isNotNull();
             await().atMost(PATIENCE).until(() -> stuckIn(partitioned, 0).equals("YES"));
 
-            await().atMost(PATIENCE).during(Duration.ofSeconds(4)).until(() -> stuckIn(partitioned, 1).equals("NO"));
-            Tool.ALONE.run(pulsar.webUrl(), "skip", partitioned, "--key", "c7", "--segment", "1", "--yes")
+            await().atMost(PATIENCE)
+                    .during(Duration.ofSeconds(4))
+                    .until(() -> stuckIn(partitioned, 1).equals("NO"));
+            Tool.ALONE
+                    .run(pulsar.webUrl(), "skip", partitioned, "--key", "c7", "--segment", "1", "--yes")
                     .assertFailure(1, "No stuck message");
 
             consumer.acknowledgeCumulative(first.id());
@@ -103,15 +107,19 @@ class SkipIT {
         Tool.Output refused = skip("c7", "--subscription", "s", "--yes");
 
         assertThat(refused.exitCode()).isEqualTo(9);
-        assertThat(refused.err()).contains("may be healthy", "--position " + ActionsIT.positionOf(peek().get("message")));
-        try (StreamConsumer<byte[]> consumer = Worker.consumer(client, topic, "s").subscribe()) {
+        assertThat(refused.err())
+                .contains("may be healthy", "--position " + ActionsIT.positionOf(peek().get("message")));
+        try (StreamConsumer<byte[]> consumer =
+                Worker.consumer(client, topic, "s").subscribe()) {
             assertThat(consumer.receive(PATIENCE).key()).contains("of c7");
         }
     }
 
     private String stuckIn(String partitioned, int partition) throws Exception {
         return Reply.to(pulsar, "GET", Reply.path(partitioned) + "/peek?subscription=s&key=c7&segment=" + partition)
-                .json().path("stuck").asText();
+                .json()
+                .path("stuck")
+                .asText();
     }
 
     private JsonNode awaitStuck() {

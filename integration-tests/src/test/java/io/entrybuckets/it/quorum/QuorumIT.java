@@ -173,6 +173,49 @@ class QuorumIT {
                 .isPositive();
     }
 
+    @Test
+    @Tag("slow")
+    void loneCopiesInSplitParentsHoldUpNoMessage() throws Exception {
+        leaveLoneCopiesInSplitParents();
+        try (QuorumProducer<byte[]> producer = producer("writer");
+                QuorumReader<byte[]> reader =
+                        reader().stallAfter(Duration.ofMillis(200)).create()) {
+            traffic.send(producer, 200);
+            traffic.receiveAll(reader);
+        }
+        traffic.checker.verdict().assertExactlyOnce();
+        assertThat(traffic.events)
+                .allMatch(event -> event instanceof QuorumEvent.Configured || event instanceof QuorumEvent.Stall);
+    }
+
+    /** The setting only shortens the two minutes for which a copy may be on its way: no silence drops a lone copy. */
+    @Test
+    @Tag("slow")
+    void loneCopiesAreDroppedOnceTheOtherClustersAreReadToTheirEnd() throws Exception {
+        leaveLoneCopiesInSplitParents();
+        try (QuorumReader<byte[]> reader = reader().stallAfter(Duration.ofMillis(200))
+                .giveUpAfter(Duration.ofSeconds(1))
+                .create()) {
+            traffic.receiveUntil(
+                    reader,
+                    () -> traffic.eventsOf(QuorumEvent.Unconfirmed.class).size() == 2);
+            for (ClusterTopic topic : topics.values()) {
+                await().atMost(Traffic.LIMIT).until(() -> pulsar.backlog(topic.topic(), SUBSCRIPTION) == 0);
+            }
+        }
+    }
+
+    private void leaveLoneCopiesInSplitParents() throws Exception {
+        topics.put("b", new ClusterTopic(client, pulsar.createTopic(1, 2)));
+        for (String name : List.of("a", "b")) {
+            try (QuorumProducer<byte[]> lone = QuorumProducer.builder(Schema.bytes(), quorum(1, name), "only-" + name)
+                    .create()) {
+                lone.newMessage().value(new byte[1]).send().get();
+            }
+            pulsar.topics().splitSegment(topics.get(name).topic(), 0);
+        }
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"STOCK", "OURS"})
     void aMisspeltTopicIsReportedAndNotCreated(Flavor flavor) throws Exception {

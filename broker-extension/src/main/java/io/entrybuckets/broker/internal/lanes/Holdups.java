@@ -1,11 +1,11 @@
 package io.entrybuckets.broker.internal.lanes;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.SegmentReport.Progress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +29,8 @@ public final class Holdups {
     /** Messages that an application was handed, and since when it has acknowledged none of them. */
     private record Held(Progress progress, long sinceMillis) {}
 
-    private record Seen(long session, long sessionAtMillis, long reportAtMillis, List<Held> held, boolean namesOldest) {}
+    private record Seen(
+            long session, long sessionAtMillis, long reportAtMillis, List<Held> held, boolean namesOldest) {}
 
     private final long leaseMillis;
 

@@ -107,7 +107,8 @@ final class Observer {
     }
 
     void onReport(MemberConsumer member, SegmentReport report) {
-        holdups.onReport(member.memberId(), report.session(), report.progress(), report.oldestRun(), EventLoop.nowMillis());
+        holdups.onReport(
+                member.memberId(), report.session(), report.progress(), report.oldestRun(), EventLoop.nowMillis());
     }
 
     void onClosed(MemberConsumer member) {

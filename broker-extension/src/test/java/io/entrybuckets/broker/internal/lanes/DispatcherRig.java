@@ -7,7 +7,6 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
@@ -18,6 +17,7 @@ import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A real dispatcher on a log of one entry. Members are their own links. */
@@ -87,7 +87,18 @@ abstract class DispatcherRig {
                 member,
                 member,
                 member + 100 * restarts,
-                new SegmentReport(session, now, true, seen, epoch, claims, progress, requests, 1 << 20, false, OptionalLong.empty()),
+                new SegmentReport(
+                        session,
+                        now,
+                        true,
+                        seen,
+                        epoch,
+                        claims,
+                        progress,
+                        requests,
+                        1 << 20,
+                        false,
+                        OptionalLong.empty()),
                 now);
         while (storing) {
             storing = false;

@@ -2,13 +2,13 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.entrybuckets.proto.internal.wire.SegmentReport;
-import java.util.OptionalLong;
 import io.entrybuckets.broker.internal.lanes.Holdups.Stuck;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.SegmentReport.Progress;
 import java.util.List;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
 class HoldupsTest {
@@ -85,7 +85,8 @@ class HoldupsTest {
     }
 
     private void report(long session, int acked, int handed, OptionalLong oldestRun, int nowMillis) {
-        holdups.onReport(MEMBER, session, List.of(new Progress(RUN, Ranges.ALL, at(acked), at(handed))), oldestRun, nowMillis);
+        holdups.onReport(
+                MEMBER, session, List.of(new Progress(RUN, Ranges.ALL, at(acked), at(handed))), oldestRun, nowMillis);
     }
 
     private static Offset at(int entry) {

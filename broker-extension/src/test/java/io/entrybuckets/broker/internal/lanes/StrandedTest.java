@@ -2,12 +2,12 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.List;
+import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,7 +37,8 @@ class StrandedTest extends DispatcherRig {
                 1L,
                 1,
                 1,
-                new SegmentReport(1, now, true, 0, Epoch.NONE, Ranges.ALL, done, Requests.NONE, 1, false, OptionalLong.empty()),
+                new SegmentReport(
+                        1, now, true, 0, Epoch.NONE, Ranges.ALL, done, Requests.NONE, 1, false, OptionalLong.empty()),
                 now);
 
         dispatcher.onClosed(1L, 1, now);
@@ -75,7 +76,18 @@ class StrandedTest extends DispatcherRig {
                 1L,
                 1,
                 1,
-                new SegmentReport(1, now, false, 0, Epoch.NONE, Ranges.NONE, List.of(), Requests.NONE, 1, true, OptionalLong.empty()),
+                new SegmentReport(
+                        1,
+                        now,
+                        false,
+                        0,
+                        Epoch.NONE,
+                        Ranges.NONE,
+                        List.of(),
+                        Requests.NONE,
+                        1,
+                        true,
+                        OptionalLong.empty()),
                 now);
         dispatcher.onClosed(1L, 1, now);
 

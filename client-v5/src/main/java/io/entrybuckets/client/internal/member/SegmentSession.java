@@ -2,7 +2,6 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
@@ -19,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
@@ -532,7 +532,17 @@ final class SegmentSession<M> {
                 wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
-                session, nowMillis, wantsLease, seen, epoch, claims, progress(), requests, credit.grant(), leaving, OptionalLong.of(inbox.oldestRunIn(this))));
+                session,
+                nowMillis,
+                wantsLease,
+                seen,
+                epoch,
+                claims,
+                progress(),
+                requests,
+                credit.grant(),
+                leaving,
+                OptionalLong.of(inbox.oldestRunIn(this))));
     }
 
     private List<SegmentReport.Progress> progress() {

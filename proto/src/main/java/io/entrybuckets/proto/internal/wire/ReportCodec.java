@@ -1,6 +1,5 @@
 package io.entrybuckets.proto.internal.wire;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
@@ -13,6 +12,7 @@ import io.entrybuckets.proto.internal.pb.PbStuck;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
@@ -114,7 +114,7 @@ public final class ReportCodec {
                 requests,
                 report.getCreditBytes(),
                 report.isLeaving(),
-report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty());
+                report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty());
     }
 
     private static void write(List<SegmentReport.Progress> progress, Supplier<PbProgress> add) {

@@ -1,10 +1,10 @@
 package io.entrybuckets.proto.internal.wire;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import java.util.List;
+import java.util.OptionalLong;
 
 /**
  * What a member tells the dispatcher of one segment.

@@ -1,12 +1,12 @@
 package io.entrybuckets.proto.internal.wire;
 
-import java.util.OptionalLong;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Random;
 import java.util.Set;
 import java.util.SortedMap;
@@ -36,7 +36,8 @@ record Messages(Random random) {
                 some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())),
                 requests(),
                 number(),
-                random.nextBoolean(), random.nextBoolean() ? OptionalLong.of(number()) : OptionalLong.empty());
+                random.nextBoolean(),
+                random.nextBoolean() ? OptionalLong.of(number()) : OptionalLong.empty());
     }
 
     Notice notice() {

@@ -9,6 +9,7 @@ import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.QuorumReader;
 import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Connection;
+import io.entrybuckets.quorum.internal.slots.Copy;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import io.entrybuckets.quorum.internal.slots.SlotMerge;
@@ -23,6 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
@@ -201,7 +203,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
     private Connection connect(Origin origin, ClusterTopic cluster) {
         pumps.removeIf(pump -> pump.finished().isDone());
         CompletableFuture<?> predecessors = finished(pump -> pump.isLeaving(origin.name(), cluster));
-        BatchBuilder batches = new BatchBuilder(schema, limits.batchBytes());
+        Supplier<BatchBuilder> batches = () -> new BatchBuilder(schema, limits.batchBytes());
         Pump pump = new Pump(new PumpSink(), origin, cluster, subscription, batches, predecessors);
         pumps.add(pump);
         pump.start();
@@ -234,6 +236,16 @@ public final class PulsarReader<T> implements QuorumReader<T> {
                 rejection.ifPresent(merge::report);
                 batches.forEach(batch -> merge.accept(origin, batch));
             });
+        }
+
+        @Override
+        public void found(Origin origin, List<Copy> copies) {
+            change(() -> merge.found(origin, copies));
+        }
+
+        @Override
+        public void looked(Origin origin, boolean reachedEnd) {
+            change(() -> merge.looked(origin, reachedEnd));
         }
 
         @Override

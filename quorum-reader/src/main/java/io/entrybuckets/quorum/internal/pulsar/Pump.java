@@ -6,14 +6,19 @@ import io.entrybuckets.quorum.ClusterTopic;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Connection;
+import io.entrybuckets.quorum.internal.slots.Copy;
+import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -35,11 +40,18 @@ final class Pump implements Connection {
     private static final long FIRST_PAUSE_MILLIS = 500;
     private static final long LONGEST_PAUSE_MILLIS = 30_000;
 
+    /** The oldest beyond this are forgotten, which only makes a look longer. */
+    private static final int MAX_COUNTED_SEGMENTS = 4 * Limits.SLOTS;
+
     /** The reader, as a pump sees it. */
     interface Sink {
         void awaitRoom(Origin origin) throws InterruptedException;
 
         void accept(Origin origin, List<Batch> batches, Optional<QuorumEvent<?>> rejection);
+
+        void found(Origin origin, List<Copy> copies);
+
+        void looked(Origin origin, boolean reachedEnd);
 
         void unreachable(Origin origin, Throwable cause);
 
@@ -53,11 +65,18 @@ final class Pump implements Connection {
     private final Origin origin;
     private final ClusterTopic cluster;
     private final String subscription;
+    private final Supplier<BatchBuilder> builders;
     private final BatchBuilder batches;
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private final Thread thread;
     private volatile @Nullable StreamConsumer<byte[]> consumer;
     private volatile boolean closed;
+
+    /** The last message of each segment that the sink has taken. The pump's thread replaces it. */
+    private volatile Map<Long, org.apache.pulsar.client.api.MessageId> counted = Map.of();
+
+    /** The reader's lock owns it. */
+    private @Nullable Thread scout;
 
     /** It begins once its predecessors are gone: they have its consumer's name, and perhaps its subscription. */
     Pump(
@@ -65,13 +84,14 @@ final class Pump implements Connection {
             Origin origin,
             ClusterTopic cluster,
             String subscription,
-            BatchBuilder batches,
+            Supplier<BatchBuilder> builders,
             Future<?> predecessors) {
         this.sink = sink;
         this.origin = origin;
         this.cluster = cluster;
         this.subscription = subscription;
-        this.batches = batches;
+        this.builders = builders;
+        batches = builders.get();
         thread = Threads.daemon("quorum-reader-" + origin.name(), () -> run(predecessors));
     }
 
@@ -99,8 +119,18 @@ final class Pump implements Connection {
     }
 
     @Override
+    public void look() {
+        scout = Threads.daemon(
+                "quorum-scout-" + origin.name(), new Scout(sink, origin, cluster, builders.get(), counted));
+        scout.start();
+    }
+
+    @Override
     public void close() {
         closed = true;
+        if (scout != null) {
+            scout.interrupt();
+        }
         thread.interrupt();
     }
 
@@ -148,7 +178,11 @@ final class Pump implements Connection {
                 sink.awaitRoom(origin);
                 fill(from, segments);
                 Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
-                sink.accept(origin, batches.finish(segments), rejection);
+                List<Batch> filled = batches.finish(segments);
+                sink.accept(origin, filled, rejection);
+                if (segments == Segments.APART) {
+                    noteCounted(filled);
+                }
             }
         } catch (PulsarClientException | RuntimeException failure) {
             if (!closed) {
@@ -156,6 +190,15 @@ final class Pump implements Connection {
                 sink.reconnect(origin);
             }
         }
+    }
+
+    private void noteCounted(List<Batch> taken) {
+        var places = new TreeMap<>(counted);
+        taken.forEach(batch -> places.put(batch.segment(), Segments.placeOf((MessageId) batch.lastId())));
+        while (places.size() > MAX_COUNTED_SEGMENTS) {
+            places.pollFirstEntry();
+        }
+        counted = places;
     }
 
     /** Waits for one message, and takes those that are ready behind it. */

@@ -25,12 +25,8 @@ enum Segments {
 
         @Override
         MessageId acknowledging(MessageId id) {
-            try {
-                var place = (org.apache.pulsar.client.api.MessageId) PLACE.invokeExact((MessageIdV5) id);
-                return new MessageIdV5(place, holding(id), Map.of(holding(id), place));
-            } catch (Throwable getterThrowsNothing) {
-                throw new IllegalStateException(getterThrowsNothing);
-            }
+            var place = placeOf(id);
+            return new MessageIdV5(place, holding(id), Map.of(holding(id), place));
         }
     },
 
@@ -57,6 +53,15 @@ enum Segments {
 
     static Segments of(StreamConsumer<?> consumer) {
         return consumer.getClass().getPackageName().equals(MessageIdV5.class.getPackageName()) ? APART : TOGETHER;
+    }
+
+    /** Where in its segment a message of Pulsar's own consumer is. */
+    static org.apache.pulsar.client.api.MessageId placeOf(MessageId id) {
+        try {
+            return (org.apache.pulsar.client.api.MessageId) PLACE.invokeExact((MessageIdV5) id);
+        } catch (Throwable getterThrowsNothing) {
+            throw new IllegalStateException(getterThrowsNothing);
+        }
     }
 
     /** The part that holds a message. */

@@ -3,6 +3,7 @@ package io.entrybuckets.quorum.internal.slots;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.quorum.QuorumEvent;
+import io.entrybuckets.quorum.WriterSlot;
 import io.entrybuckets.quorum.internal.merge.Ballot;
 import io.entrybuckets.quorum.internal.merge.Names;
 import java.util.List;
@@ -34,10 +35,28 @@ final class Count {
         origin.heard(lane.slot.index(), copy.publishMillis());
         stretch.hold();
         if (progress.lastOffset >= lane.nextOffset) {
+            withdrawFound(lane, origin, copy);
             vote(lane, origin, copy, stretch);
         } else {
             checkLate(lane, progress, copy);
             stretch.settle(outbox.agreedMessages());
+        }
+    }
+
+    /** Counts a copy that a look has found. That says nothing of how far the subscription is. */
+    void acceptFound(Origin origin, Look look, Copy copy) {
+        WriterSlot slot = copy.message().slot();
+        long offset = copy.message().offset();
+        if (!look.meet(slot, offset)) {
+            return;
+        }
+        Lane lane = hasCheckpoint ? lanes.get(slot) : lanes.find(slot);
+        // A look also meets what was acknowledged long ago, and only a lane's position tells that apart.
+        if (lane != null
+                && offset >= lane.nextOffset
+                && (hasCheckpoint || lane.proven || lane.ballots.get(offset) != null)) {
+            origin.offTrail.hold();
+            look.wasOfUse |= vote(lane, origin, copy, origin.offTrail);
         }
     }
 
@@ -77,20 +96,38 @@ final class Count {
         }
     }
 
-    private void vote(Lane lane, Origin origin, Copy copy, Trail.Stretch stretch) {
+    /** The subscription's copy takes the place of a look's, since only it can hold the acknowledgement back. */
+    private void withdrawFound(Lane lane, Origin origin, Copy copy) {
+        Ballot<Held> ballot = lane.ballots.get(copy.message().offset());
+        if (ballot == null) {
+            return;
+        }
+        for (Held vote : ballot.votes()) {
+            if (vote.origin() == origin
+                    && vote.isOffTrail()
+                    && vote.equivalence().equals(copy.digest())) {
+                ballot.removeIf(vote::equals);
+                settle(vote);
+                return;
+            }
+        }
+    }
+
+    /** Returns false for a repeat. */
+    private boolean vote(Lane lane, Origin origin, Copy copy, Trail.Stretch stretch) {
         if (lane.ballots.isEmpty()) {
             lane.movedAtMillis = panel.nowMillis;
             lanes.list(lane);
         }
         Ballot<Held> ballot = lane.ballots.getOrOpen(copy.message().offset());
         Copy ifAgreed = ballot.supportOf(copy.digest()) + 1 >= panel.threshold ? copy : null;
-        long latestMillis = origin.latestPublishMillis(lane.slot.index());
+        long latestMillis = Math.max(copy.publishMillis(), origin.latestPublishMillis(lane.slot.index()));
         Held vote =
                 new Held(origin, copy.digest(), copy.publishMillis(), latestMillis, ifAgreed, stretch, panel.nowMillis);
         if (!ballot.add(vote)) {
             // The copy that it repeats is earlier in the trail, and holds the acknowledgement back for both.
             stretch.settle(outbox.agreedMessages());
-            return;
+            return false;
         }
         origin.hold(vote);
         if (ballot.isDisputed()) {
@@ -103,6 +140,7 @@ final class Count {
                 lane.mayBeAgreedAhead = true;
             }
         }
+        return true;
     }
 
     private void limitVersions(Lane lane, Ballot<Held> ballot, Origin origin) {
@@ -136,7 +174,9 @@ final class Count {
             Copy agreed = null;
             for (Held vote : ballot.votes()) {
                 if (ballot.supportsLeader(vote)) {
-                    supplied(lane, lane.enter(vote.origin()), ballot.offset());
+                    if (!vote.isOffTrail()) {
+                        supplied(lane, lane.enter(vote.origin()), ballot.offset());
+                    }
                     agreed = agreed == null ? vote.copy() : agreed;
                 }
             }

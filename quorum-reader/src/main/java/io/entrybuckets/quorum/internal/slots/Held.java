@@ -27,6 +27,11 @@ record Held(
         return origin.name();
     }
 
+    /** Whether a {@link Look} found it, and the subscription has yet to deliver it. */
+    boolean isOffTrail() {
+        return stretch == origin.offTrail;
+    }
+
     long bytes() {
         return BYTES + (copy == null ? 0 : copy.bytes());
     }

@@ -23,7 +23,7 @@ final class Lanes {
 
     private int provenCount;
 
-    private record Place(String writer, int index) {
+    record Place(String writer, int index) {
         Place(WriterSlot slot) {
             this(slot.writer(), slot.index());
         }
@@ -40,6 +40,12 @@ final class Lanes {
             recent[slot.index()] = lane;
         }
         return lane;
+    }
+
+    @Nullable
+    Lane find(WriterSlot slot) {
+        NavigableMap<Long, Lane> epochs = places.get(new Place(slot));
+        return epochs == null ? null : epochs.get(slot.epoch());
     }
 
     /** The same slot in the earlier runs of a lane's writer. */

@@ -8,7 +8,8 @@ import java.util.Optional;
  * the rest for what is being read.
  *
  * @param giveUpMillis the silence after which a cluster counts as lacking a message
- * @param overtakenMillis a cluster also lacks it once it delivers, in that slot, one that was sent this much later
+ * @param overtakenMillis a cluster also lacks it once it delivers, in that slot, one that was sent this much later,
+ *     or once it is read to its end this much later
  */
 public record Limits(long memoryBytes, long stallMillis, long giveUpMillis, long overtakenMillis) {
     /** The slots of one run of a writer. It is part of the stamp's and the checkpoint's format. */
@@ -39,6 +40,10 @@ public record Limits(long memoryBytes, long stallMillis, long giveUpMillis, long
     /** The time without a message after which a segment may have ended. */
     long quietMillis() {
         return giveUpMillis / 8;
+    }
+
+    long longestLookPauseMillis() {
+        return overtakenMillis / 4;
     }
 
     long outboxBytes() {

@@ -2,6 +2,7 @@ package io.entrybuckets.quorum.internal.slots;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One pass over one cluster's subscription. When the cluster is read again, or replaced, that is another origin. */
 public final class Origin {
@@ -42,6 +43,20 @@ public final class Origin {
 
     /** The passes in a row before this one that got the cluster acknowledged no further. */
     int idlePasses;
+
+    /** The look that is under way. */
+    @Nullable
+    Look look;
+
+    /** The last look that came to the cluster's end. */
+    @Nullable
+    Look finishedLook;
+
+    long lookDueAtMillis;
+    long lookPauseMillis;
+
+    /** Stands in for the stretch of a copy that a look has found. It is in no trail. */
+    final Trail.Stretch offTrail = new Trail().extendTo(this);
 
     boolean wasAcknowledged;
     boolean reportedUnchecked;

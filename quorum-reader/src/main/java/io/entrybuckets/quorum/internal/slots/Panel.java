@@ -17,7 +17,8 @@ import java.util.function.ToLongFunction;
  * The present origins and threshold, and what can still be expected of them.
  *
  * <p>A cluster keeps a slot in order, because the slot is the key that Pulsar sees. So a cluster that has delivered a
- * later offset lacks the earlier ones, and that takes no clock. Time is used only for a cluster that gives no such sign.
+ * later offset lacks the earlier ones, and that takes no clock. One that gives no such sign is read to its end by a
+ * {@link Look}.
  */
 final class Panel {
     final Limits limits;
@@ -97,6 +98,19 @@ final class Panel {
                 .findFirst();
     }
 
+    /** Whether a lane has stalled on something that a quiet cluster may hold. */
+    boolean isStalledOn(Origin origin, Lane lane) {
+        return nowMillis - lane.movedAtMillis >= limits.stallMillis()
+                && origin.silentMillis(lane.slot.index()) >= limits.stallMillis()
+                && lane.ballots.stream()
+                        .anyMatch(ballot -> !hasDelivered(origin, ballot)
+                                && mayDeliver(origin, lane, lane.nextOffset, ballot.offset(), ballot));
+    }
+
+    private static boolean hasDelivered(Origin origin, Ballot<Held> ballot) {
+        return ballot.votes().stream().anyMatch(vote -> vote.origin() == origin && !vote.isOffTrail());
+    }
+
     /** The clusters that a lane waits for, up to a ballot. */
     Set<String> awaited(Lane lane, Ballot<Held> ballot) {
         return Names.sorted(origins.stream()
@@ -158,6 +172,14 @@ final class Panel {
             return true;
         }
         if (progress != null && progress.lastOffset > toOffset) {
+            return false;
+        }
+        // A copy may be on its way for a while, so only a look that began well after the witness was read shows
+        // anything.
+        Look look = origin.finishedLook;
+        if (look != null
+                && ageMillis(lane, witness) - (nowMillis - look.startedAtMillis) >= limits.overtakenMillis()
+                && look.metNone(lane.slot, fromOffset, toOffset)) {
             return false;
         }
         // The age covers for a writer whose clock is ahead of the others'.

@@ -100,6 +100,28 @@ public final class SlotMerge<S> {
         }
     }
 
+    /** Takes copies from the look that is under way. */
+    public void found(Origin origin, List<Copy> copies) {
+        Look look = origin.look;
+        if (look != null && links.containsKey(origin)) {
+            copies.forEach(copy -> count.acceptFound(origin, look, copy));
+            acknowledgeClusters();
+        }
+    }
+
+    /** Ends the look that is under way. The pause grows while looks find nothing, and is never shorter than the look. */
+    public void looked(Origin origin, boolean reachedEnd) {
+        Look look = requireNonNull(origin.look);
+        origin.look = null;
+        if (reachedEnd) {
+            origin.finishedLook = look;
+        }
+        long longerMillis = Math.min(2 * origin.lookPauseMillis, panel.limits.longestLookPauseMillis());
+        origin.lookPauseMillis = Math.max(panel.limits.stallMillis(), look.wasOfUse ? 0 : longerMillis);
+        origin.lookDueAtMillis =
+                panel.nowMillis + Math.max(origin.lookPauseMillis, panel.nowMillis - look.startedAtMillis);
+    }
+
     /** Passes on an event that the edge has seen. */
     public void report(QuorumEvent<?> event) {
         outbox.add(event);
@@ -136,7 +158,19 @@ public final class SlotMerge<S> {
                 jams.carryOver(origin, open(origin.name(), close(origin)));
             } else {
                 jams.makeRoomIfAwaited(origin);
+                lookIfAwaited(origin);
             }
+        }
+    }
+
+    private void lookIfAwaited(Origin origin) {
+        if (origin.look != null || panel.nowMillis < origin.lookDueAtMillis) {
+            return;
+        }
+        origin.lookDueAtMillis = panel.nowMillis + panel.limits.stallMillis() / 4;
+        if (lanes.waiting().stream().anyMatch(lane -> panel.isStalledOn(origin, lane))) {
+            origin.look = new Look(lanes.waiting(), panel.nowMillis);
+            link(origin).connection().look();
         }
     }
 

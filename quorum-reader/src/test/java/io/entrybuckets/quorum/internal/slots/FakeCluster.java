@@ -1,7 +1,9 @@
 package io.entrybuckets.quorum.internal.slots;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.stream.IntStream;
 
 /** A topic with one subscription. As in Pulsar, its segments are read and acknowledged apart. */
@@ -13,8 +15,12 @@ final class FakeCluster {
     private final int[] splitAt;
 
     private int[] cursors;
+    private int[] startedAt;
     private Origin origin;
     int passes;
+
+    /** What the look that is under way has yet to read, or null. */
+    private Queue<Note> unlooked;
 
     private record Id(int segment, int notes) {}
 
@@ -36,12 +42,23 @@ final class FakeCluster {
     Connection connect(Origin newOrigin) {
         origin = newOrigin;
         passes++;
+        unlooked = null;
         redeliver();
         return new Connection() {
             @Override
             public void acknowledge(Object id) {
                 Id upTo = (Id) id;
                 acknowledged[upTo.segment()] = Math.max(acknowledged[upTo.segment()], upTo.notes());
+            }
+
+            @Override
+            public void look() {
+                unlooked = new ArrayDeque<>();
+                for (int segment = 0; segment < segments.size(); segment++) {
+                    List<Note> notes = segments.get(segment);
+                    unlooked.addAll(
+                            notes.subList(cursors[segment] == startedAt[segment] ? 0 : cursors[segment], notes.size()));
+                }
             }
 
             @Override
@@ -54,6 +71,7 @@ final class FakeCluster {
     /** What a dropped connection does. */
     void redeliver() {
         cursors = acknowledged.clone();
+        startedAt = acknowledged.clone();
     }
 
     /** Gives the merge one message if it has room, from a segment or else from the next one that has any. */
@@ -76,6 +94,19 @@ final class FakeCluster {
             }
         }
         return false;
+    }
+
+    /** Takes a look one message further. A cluster for which this is not called is one that does not answer. */
+    boolean answerLook(SlotMerge<FakeCluster> merge) {
+        if (unlooked == null || origin == null || !merge.hasRoom(origin)) {
+            return false;
+        } else if (unlooked.isEmpty()) {
+            unlooked = null;
+            merge.looked(origin, true);
+        } else {
+            merge.found(origin, List.of(unlooked.remove().copy()));
+        }
+        return true;
     }
 
     List<Note> acknowledgedNotes() {

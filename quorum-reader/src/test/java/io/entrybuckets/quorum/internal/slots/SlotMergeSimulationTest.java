@@ -19,7 +19,12 @@ class SlotMergeSimulationTest {
     void withUpToFLiarsAndCCrashesEveryMessageComesOnceAndInOrder() {
         Seeds.run(SCHEDULES, random -> {
             SlotSchedule schedule = new SlotSchedule(random, false).run();
-            assertThat(byPlace(schedule.received)).isEqualTo(byPlace(schedule.truth));
+            Map<String, List<Note>> truth = byPlace(schedule.truth);
+            byPlace(schedule.received)
+                    .forEach((place, notes) -> assertThat(truth.get(place)).startsWith(notes.toArray(Note[]::new)));
+            if (schedule.mustFinish()) {
+                assertThat(schedule.received).hasSameSizeAs(schedule.truth);
+            }
             assertThat(schedule.gaps).isEmpty();
         });
     }

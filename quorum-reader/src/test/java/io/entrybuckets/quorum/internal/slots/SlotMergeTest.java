@@ -29,6 +29,7 @@ class SlotMergeTest {
     private static final long NOTE_BYTES = 500;
     private static final long STALL_MILLIS = 1_000;
     private static final long GIVE_UP_MILLIS = 10_000;
+    private static final long MINUTE_MILLIS = 60_000;
     private static final long HOUR_MILLIS = 3_600_000;
     private static final WriterSlot SLOT = new WriterSlot("writer", 1, 0);
     private static final Set<String> A = Set.of("a");
@@ -39,6 +40,9 @@ class SlotMergeTest {
     private SlotMerge<FakeCluster> merge;
     private Optional<Long> giveUpMillis = Optional.of(GIVE_UP_MILLIS);
     private long mostHeldBytes;
+
+    /** The clusters that can be read to their end. The others are silent. */
+    private String answering = "";
 
     @BeforeEach
     void startWithTwoOfThree() {
@@ -101,6 +105,8 @@ class SlotMergeTest {
             moved = false;
             for (Map.Entry<String, FakeCluster> cluster : clusters.entrySet()) {
                 moved |= cluster.getValue().deliver(merge, cluster.getKey().charAt(0));
+                moved |= answering.contains(cluster.getKey())
+                        && cluster.getValue().answerLook(merge);
                 mostHeldBytes = Math.max(mostHeldBytes, merge.heldBytes());
             }
             while (merge.hasEvent()) {
@@ -364,6 +370,91 @@ class SlotMergeTest {
 
         assertThat(events).contains(new Unconfirmed<>(SLOT, 0, 0, A));
         assertThat(cluster("a").backlog()).isZero();
+    }
+
+    @Test
+    void loneCopiesInSplitParentsStallNothingWhileEveryClusterAnswers() {
+        startWithoutGiveUpAfter();
+        answering = "abc";
+        WriterSlot other = new WriterSlot("writer", 1, 2);
+        Note later = note(new WriterSlot("another", 1, 4), 0);
+        write("a", note(0));
+        write("b", note(other, 0));
+        cluster("a").split(0);
+        cluster("b").split(0);
+        write("abc", later);
+        pass(3 * STALL_MILLIS);
+        assertThat(eventsBut(Stall.class)).containsExactly(later);
+
+        pass(3 * MINUTE_MILLIS);
+        acknowledge();
+        read();
+
+        assertThat(eventsBut(Stall.class))
+                .containsExactlyInAnyOrder(
+                        later, new Unconfirmed<>(SLOT, 0, 0, A), new Unconfirmed<>(other, 0, 0, Set.of("b")));
+        assertThat(clusters.values()).allMatch(cluster -> cluster.backlog() == 0);
+    }
+
+    @Test
+    void decidingCopiesThatAreWithheldBehindEachOtherAreFound() {
+        startWithoutGiveUpAfter();
+        answering = "ab";
+        Note other = note(new WriterSlot("writer", 1, 2), 0);
+        write("a", note(0));
+        write("b", other);
+        cluster("a").split(0);
+        cluster("b").split(0);
+        write("a", other);
+        write("b", note(0));
+
+        pass(3 * STALL_MILLIS);
+
+        assertThat(eventsBut(Stall.class)).containsExactlyInAnyOrder(note(0), other);
+    }
+
+    @Test
+    void aLoneCopyIsKeptWhileOneClusterCannotBeReadToItsEnd() {
+        startWithoutGiveUpAfter();
+        answering = "ab";
+        write("a", note(0));
+        pass(HOUR_MILLIS);
+        acknowledge();
+
+        assertThat(events).allMatch(Stall.class::isInstance).endsWith(new Stall<>(1, SLOT, 0, A, Set.of("c")));
+        assertThat(cluster("a").backlog()).isOne();
+    }
+
+    @Test
+    void aLookSaysNothingOfAMessageThatIsWrittenAfterIt() {
+        startWithoutGiveUpAfter();
+        answering = "ab";
+        write("a", note(0).withText("forged"));
+        pass(5 * MINUTE_MILLIS);
+        write("a", note(0));
+        answering = "abc";
+        pass(MINUTE_MILLIS);
+
+        write("b", note(0));
+
+        assertThat(messages()).containsExactly(note(0));
+    }
+
+    @Test
+    void aClusterIsNotAcknowledgedPastAnUndecidedCopyThatALookFoundFirst() {
+        start(Optional.of(Map.of()), 3, "abc");
+        answering = "b";
+        Note first = note(new WriterSlot("writer", 1, 2), 0);
+        write("abc", first);
+        cluster("b").split(0);
+        write("ba", note(0));
+        pass(10 * STALL_MILLIS);
+        assertThat(events).contains(new Stall<>(1, SLOT, 0, AB, Set.of("c")));
+
+        acknowledge();
+        read();
+
+        assertThat(cluster("b").acknowledgedNotes()).containsExactly(first);
     }
 
     @Test

@@ -45,6 +45,7 @@ final class SlotSchedule {
 
     private final SplittableRandom random;
     private final boolean withMisses;
+    private final boolean givesUp;
     private final Limits limits;
     private final int threshold;
     private final List<Role> roles = new ArrayList<>();
@@ -58,7 +59,11 @@ final class SlotSchedule {
     SlotSchedule(SplittableRandom random, boolean withMisses) {
         this.random = random;
         this.withMisses = withMisses;
-        limits = Limits.of(random.nextInt(5_000, 60_000), STALL_MILLIS, Optional.of(GIVE_UP_MILLIS));
+        givesUp = random.nextBoolean();
+        Limits chosen = Limits.of(
+                random.nextInt(5_000, 60_000), STALL_MILLIS, givesUp ? Optional.of(GIVE_UP_MILLIS) : Optional.empty());
+        // The default's two minutes for a copy that is on its way would only add idle ticks.
+        limits = new Limits(chosen.memoryBytes(), STALL_MILLIS, chosen.giveUpMillis(), GIVE_UP_MILLIS);
         int faulty = random.nextInt(5) / 2;
         threshold = faulty + 1;
         roles.addAll(Collections.nCopies(faulty, withMisses && random.nextInt(4) > 0 ? Role.HONEST : Role.LIES));
@@ -104,15 +109,18 @@ final class SlotSchedule {
         return this;
     }
 
-    /** A liar may claim for ever to have what an honest cluster missed. That stalls a slot, and must lose nothing. */
+    /** A liar may claim for ever to have what an honest cluster missed. That stalls a slot, and must lose nothing. By default, so does a cluster that is down. */
     boolean mustFinish() {
-        return !withMisses || !roles.contains(Role.LIES);
+        boolean hasLiar = roles.contains(Role.LIES);
+        return withMisses ? !hasLiar && (givesUp || down.isEmpty()) : !hasLiar || givesUp || down.isEmpty();
     }
 
     private boolean isDone() {
-        // With misses, a last message that too few hold stays in its cluster until its slot is used again.
+        // With misses, a last message that too few hold stays in its cluster while another is down.
         return withMisses
-                ? received.size() >= safe.size() && new HashSet<>(received).containsAll(safe)
+                ? received.size() >= safe.size()
+                        && new HashSet<>(received).containsAll(safe)
+                        && (!down.isEmpty() || honest().allMatch(cluster -> cluster.backlog() == 0))
                 : received.size() >= truth.size() && honest().allMatch(cluster -> cluster.backlog() == 0);
     }
 
@@ -145,6 +153,7 @@ final class SlotSchedule {
         int cluster = random.nextInt(clusters.size());
         if (!down.contains(cluster)) {
             clusters.get(cluster).deliver(merge, random.nextInt(5) == 0 ? random.nextInt(SLOTS) : cluster);
+            clusters.get(cluster).answerLook(merge);
         }
         long oversized = 3L * clusters.size() * (LARGEST_BYTES + Held.BYTES);
         if (merge.heldBytes() > limits.memoryBytes() + oversized) {
@@ -205,8 +214,7 @@ final class SlotSchedule {
         FakeCluster cluster = new FakeCluster(1 + random.nextInt(SLOTS));
         for (Note note : log) {
             cluster.store(note);
-            // A last copy that too few clusters have keeps a parent from being acknowledged, so misses get no splits.
-            if (!withMisses && random.nextInt(30) == 0) {
+            if (random.nextInt(30) == 0) {
                 cluster.split(random.nextInt(cluster.segments.size()));
             }
         }
