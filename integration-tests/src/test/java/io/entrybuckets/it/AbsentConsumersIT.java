@@ -2,6 +2,7 @@ package io.entrybuckets.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.client.Consistency;
@@ -10,12 +11,15 @@ import io.entrybuckets.testkit.Standalone;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.policies.data.AutoTopicCreationOverride;
 import org.apache.pulsar.common.policies.data.InactiveTopicDeleteMode;
 import org.apache.pulsar.common.policies.data.InactiveTopicPolicies;
+import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -113,6 +117,10 @@ class AbsentConsumersIT {
         try (Shop shop = new Shop(pulsar)) {
             String awaited = shop.createScalable("awaited", 1);
             String drained = shop.createScalable("drained", 1);
+            shop.subscribe(shop.createClassic(2), "app;v2").close();
+            shop.send(shop.classic, 0, 10);
+            pulsar.topics().migrateToScalable(shop.classic, /* force= */ false);
+            Shop.assertReceives(shop.subscribe(shop.scalable, "app;v2"), 0, 10);
             var present = shop.subscribe(awaited, "app");
             // Its controller starts after the other's, so that one has had its turn by the time this one prunes.
             for (String topic : List.of(awaited, drained)) {
@@ -132,6 +140,10 @@ class AbsentConsumersIT {
             await().atMost(Duration.ofMinutes(3))
                     .until(() ->
                             !pulsar.topics().getMetadata(drained).getSegments().containsKey(0L));
+            await("the migrated partitions are pruned")
+                    .atMost(Duration.ofMinutes(2))
+                    .until(() -> pulsar.topics().getMetadata(shop.scalable).getSegments().keySet().stream()
+                            .allMatch(segment -> segment >= 2));
             unloadAndAwaitTrimming(shop, awaited);
 
             for (String name : ODD_NAMES) {
@@ -175,6 +187,42 @@ class AbsentConsumersIT {
 
             assertThat(pulsar.topics().getStats(shop.scalable).getSubscriptions())
                     .containsOnlyKeys("app");
+        }
+    }
+
+    @Test
+    void aliasStandsForItsSubscriptionInAMigratedPartition() throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            shop.subscribe(shop.createClassic(0), "app;v2").close();
+            shop.send(shop.classic, 0, 10);
+            pulsar.topics().migrateToScalable(shop.classic, /* force= */ false);
+            var listed = pulsar.admin().topics().getStats(shop.classic).getSubscriptions();
+            assertThat(listed).containsOnlyKeys("app;v2", "app%3Bv2;entry-buckets");
+            assertThat(listed.get("app;v2").getMsgBacklog()).isEqualTo(10);
+            assertThat(pulsar.status(shop.scalable)).doesNotContain(";entry-buckets");
+
+            pulsar.topics().deleteSubscription(shop.scalable, "app%253Bv2%3Bentry-buckets");
+
+            assertThat(pulsar.admin().topics().getStats(shop.classic).getSubscriptions())
+                    .isEmpty();
+        }
+    }
+
+    /** The upgrade step: the first release registered {@code app;v2} as {@code app}. */
+    @Test
+    void deletingTheMisreadRegistrationKeepsTheBacklogOfTheRealOne() throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            pulsar.topics()
+                    .createSubscription(shop.createScalable("orders", 1), "app;v2", ScalableSubscriptionType.STREAM);
+            assertThat(subscriptionsOf(shop.scalable, 0)).containsExactly("app");
+            shop.subscribe(shop.scalable, "app;v2").close();
+            shop.send(shop.scalable, 0, 10);
+
+            pulsar.topics().deleteSubscription(shop.scalable, "app");
+
+            pulsar.topics().splitSegment(shop.scalable, 0);
+            assertThat(subscriptionsOf(shop.scalable, 1)).containsExactly("app;v2");
+            Shop.assertReceives(shop.subscribe(shop.scalable, "app;v2"), 0, 10);
         }
     }
 
@@ -231,12 +279,111 @@ class AbsentConsumersIT {
             shop.consumer("s").namespace(shop.namespace).subscribe().close();
             String later = shop.createScalable("later", 1);
             shop.send(later, 0, 10);
+            unloadAndAwaitTrimming(shop, later);
 
             var consumer = shop.own(shop.consumer("s").namespace(shop.namespace).subscribe());
 
             assertThat(pulsar.backlog(earlier, "s")).isZero();
             assertThat(pulsar.backlog(later, "s")).isEqualTo(10);
             Shop.assertReceives(consumer, 0, 10);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void namespaceSubscriptionKeepsALaterTopicThoughItHasNoOther(boolean everHadOne) throws Exception {
+        try (Shop shop = new Shop(pulsar).enabled()) {
+            String first = everHadOne ? shop.createScalable("first", 1) : null;
+            shop.consumer("s").namespace(shop.namespace).subscribe().close();
+            if (first != null) {
+                pulsar.topics().deleteScalableTopic(first, /* force= */ true);
+            }
+
+            pulsar.topics().createScalableTopic(shop.scalable, 2);
+            shop.send(shop.scalable, 0, 50);
+            pulsar.topics().splitSegment(shop.scalable, 0);
+            shop.send(shop.scalable, 50, 100);
+            unloadAndAwaitTrimming(shop, shop.scalable);
+
+            assertThat(pulsar.topics().getStats(shop.scalable).getSubscriptions())
+                    .containsOnlyKeys("s");
+            Shop.assertReceives(
+                    shop.own(shop.consumer("s").namespace(shop.namespace).subscribe()), 0, 100);
+        }
+    }
+
+    @Test
+    void namespaceSubscriptionKeepsATopicThatIsEnabledAfterItsFirstWriteWhereNoProbeIsAllowed() throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            shop.createScalable("first", 1);
+            pulsar.admin()
+                    .namespaces()
+                    .setAutoTopicCreation(
+                            shop.namespace,
+                            AutoTopicCreationOverride.builder()
+                                    .allowAutoTopicCreation(false)
+                                    .build());
+            shop.consumer("s").namespace(shop.namespace).subscribe().close();
+            pulsar.topics().createScalableTopic(shop.scalable, 1);
+            shop.send(shop.scalable, 0, 10);
+            assertThat(subscriptionsOf(shop.scalable, 0)).isEmpty();
+
+            pulsar.enable(shop.scalable);
+
+            await().atMost(Group.PATIENCE)
+                    .until(() -> subscriptionsOf(shop.scalable, 0).contains("s"));
+            assertThat(pulsar.backlog(shop.scalable, "s")).isEqualTo(10);
+        }
+    }
+
+    @Test
+    void namespaceSubscriptionKeepsNothingThatIsFilteredOutOrDeletedOrItsOwnLetters() throws Exception {
+        try (Shop shop = new Shop(pulsar).enabled()) {
+            String letters = shop.createScalable("letters", 1);
+            String unsubscribed = shop.createScalable("unsubscribed", 1);
+            EntryBuckets.keyed(shop.consumer("all").namespace(shop.namespace))
+                    .deadLetter(letters, 1)
+                    .subscribe()
+                    .close();
+            shop.consumer("red")
+                    .namespace(shop.namespace, Map.of("colour", "red"))
+                    .subscribe()
+                    .close();
+            shop.consumer("removed").namespace(shop.namespace).subscribe().close();
+            for (var property :
+                    pulsar.admin().namespaces().getProperties(shop.namespace).entrySet()) {
+                if (property.getValue().contains("\"removed\"")) {
+                    pulsar.admin().namespaces().removeProperty(shop.namespace, property.getKey());
+                }
+            }
+            pulsar.topics().deleteSubscription(unsubscribed, "all");
+            String red = shop.scalable + "-red";
+            String blue = shop.scalable + "-blue";
+            pulsar.topics().createScalableTopic(red, 1, Map.of("colour", "red"));
+            pulsar.topics().createScalableTopic(blue, 1, Map.of("colour", "blue"));
+
+            for (String topic : List.of(letters, unsubscribed, blue, red)) {
+                shop.send(topic, 0, 1);
+            }
+            unloadAndAwaitTrimming(shop, red);
+
+            assertThat(subscriptionsOf(red, 0)).containsExactlyInAnyOrder("all", "red");
+            assertThat(subscriptionsOf(blue, 0)).containsExactly("all");
+            assertThat(subscriptionsOf(unsubscribed, 0)).containsExactly("removed");
+            assertThat(subscriptionsOf(letters, 0)).doesNotContain("all");
+        }
+    }
+
+    @Test
+    void namespaceSubscriptionBeyondALimitIsRefused() throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            assertThatThrownBy(shop.consumer("s").namespace(shop.namespace, Map.of("k", "v".repeat(2_000)))::subscribe)
+                    .hasMessageContaining("Shorten them");
+            for (int i = 0; i < 100; i++) {
+                pulsar.admin().namespaces().setProperty(shop.namespace, "entry-buckets.in-namespace.v1." + i, "{}");
+            }
+            assertThatThrownBy(shop.consumer("s").namespace(shop.namespace)::subscribe)
+                    .hasMessageContaining("remove-property");
         }
     }
 

@@ -108,9 +108,11 @@ class MetadataGapIT {
         }
     }
 
+    /** It names them, since a producer that asks the broker that was cut off may be told the old count. */
     @Test
     void addedPartitionsAreRead() throws Exception {
-        shop.send(shop.classic, 0, 40);
+        shop.send(shop.classic + "-partition-2", 0, 20);
+        shop.send(shop.classic + "-partition-3", 20, 40);
         Shop.assertReceives(ofGrown, 0, 40);
     }
 

@@ -109,6 +109,30 @@ class SecuredBrokerIT {
     }
 
     @Test
+    void onlyARoleThatMayConsumeANamespaceHasItsLaterTopicsKept() throws Exception {
+        String namespace = "public/whole";
+        String topic = "topic://" + namespace + "/orders";
+        var namespaces = pulsar.admin().namespaces();
+        namespaces.createNamespace(namespace, 1);
+        pulsar.createTopic(topic, 1, 1);
+        pulsar.enable(topic);
+        namespaces.grantPermissionOnNamespace(namespace, CONSUMER, Set.of(AuthAction.produce));
+        pulsar.topics().grantPermission(topic, CONSUMER, Set.of(AuthAction.consume));
+        try (var client = client(EntryBuckets.builder(), CONSUMER)) {
+            var builder = client.newStreamConsumer(Schema.bytes())
+                    .namespace(namespace)
+                    .subscriptionName("s");
+
+            builder.subscribe().close();
+            assertThat(namespaces.getProperties(namespace)).isEmpty();
+
+            namespaces.grantPermissionOnNamespace(namespace, CONSUMER, Set.of(AuthAction.consume));
+            builder.subscribe().close();
+            assertThat(namespaces.getProperties(namespace)).hasSize(1);
+        }
+    }
+
+    @Test
     void aConsumerMayReadButOnlyAnAdminMayChange() throws Exception {
         String topic = topicThatTheConsumerMayRead();
 

@@ -51,6 +51,11 @@ final class Admission {
                 + " EntryBuckets.builder(), of the same release as the NAR");
     }
 
+    static Refusal reservedName() {
+        return new Refusal(
+                "subscription names that end in " + SubscriptionNodes.SUFFIX + " are reserved. Choose another");
+    }
+
     static Refusal notEnabled(TopicName topic) {
         return new Refusal(
                 Refusal.Kind.NOT_ENABLED, topic + " is not enabled. Run: pulsar-admin entry-buckets enable " + topic);
@@ -85,14 +90,15 @@ final class Admission {
     private CompletableFuture<Void> register(SubscriptionOption option, Identity identity, TopicLayout found) {
         String name = option.getSubscriptionName();
         if (SubscriptionNodes.isAlias(name) && !found.isClassic()) {
-            return refuse(new Refusal(
-                    "subscription names that end in " + SubscriptionNodes.SUFFIX + " are reserved. Choose another"));
+            return refuse(reservedName());
         }
-        CompletableFuture<Boolean> olderThanTopic =
-                option.getMetadata().containsKey(Namespaces.CONSUMER_PROPERTY) && !found.isClassic()
-                        ? plugin.topics().scalable().orElseThrow().joinInNamespace(found.name(), name)
-                        : CompletableFuture.completedFuture(false);
-        return olderThanTopic.thenCompose(older -> registerOnce(name, identity.startAtLatest() && !older, found));
+        if (found.isClassic() || !option.getMetadata().containsKey(Namespaces.CONSUMER_PROPERTY)) {
+            return registerOnce(name, identity.startAtLatest(), found);
+        }
+        ScalableCatalog catalog = plugin.topics().scalable().orElseThrow();
+        return catalog.isOwed(found.name(), name)
+                .thenCompose(owed -> registerOnce(name, identity.startAtLatest() && !owed, found))
+                .thenCompose(registered -> catalog.setGiven(found.name(), name));
     }
 
     private static @Nullable Refusal refusalFor(TopicLayout found, boolean control) {

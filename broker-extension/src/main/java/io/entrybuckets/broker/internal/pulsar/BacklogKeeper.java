@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.apache.pulsar.common.api.proto.CommandSubscribe.InitialPosition;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
@@ -12,7 +13,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Has a log keep its messages for subscriptions whose consumers are away. Pulsar trims what no cursor needs, and it
- * leaves a new segment without one after a migration, or when a split overlaps a subscription's registration.
+ * leaves a new segment without one after a migration, or when a split overlaps a subscription's registration. Nor does
+ * it know of subscriptions to a whole namespace.
  */
 final class BacklogKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(BacklogKeeper.class);
@@ -21,12 +23,15 @@ final class BacklogKeeper {
     private final SegmentTopic log;
     private final Topics topics;
     private final AtomicBoolean retrying = new AtomicBoolean();
+    private final Runnable onChange;
     private volatile boolean migrated;
+    private volatile boolean written;
     private volatile boolean closed;
 
     BacklogKeeper(SegmentTopic log) {
         this.log = log;
         topics = log.plugin().topics();
+        onChange = () -> retryOnFailure(this::checkNamespace);
     }
 
     /** Whether this is a partition of an enabled topic that has become scalable. */
@@ -34,21 +39,43 @@ final class BacklogKeeper {
         return migrated;
     }
 
+    /** For a log that has been loaded. A segment's topic may be enabled later, or its namespace get a subscription. */
+    void start() {
+        synchronized (this) {
+            if (!closed && !Topics.isClassic(log.wholeTopic())) {
+                log.plugin().metadata().add(topics.pathsOf(log.wholeTopic()), onChange);
+            }
+        }
+        check();
+    }
+
+    void onFirstWrite() {
+        written = true;
+        check();
+    }
+
     /** Puts right what is missing. The future never fails: after a failure this goes on until the log is closed. */
     CompletableFuture<Void> check() {
+        return retryOnFailure(catalog -> Topics.isClassic(log.wholeTopic())
+                ? checkPartition(catalog)
+                : CompletableFuture.allOf(checkSegment(catalog), checkNamespace(catalog)));
+    }
+
+    synchronized void close() {
+        closed = true;
+        if (!Topics.isClassic(log.wholeTopic())) {
+            log.plugin().metadata().remove(topics.pathsOf(log.wholeTopic()), onChange);
+        }
+    }
+
+    private CompletableFuture<Void> retryOnFailure(Function<ScalableCatalog, CompletableFuture<Void>> check) {
         return CompletableFuture.completedFuture(topics.scalable())
-                .thenCompose(scalable -> scalable.filter(catalog -> !closed)
-                        .map(catalog ->
-                                Topics.isClassic(log.wholeTopic()) ? checkPartition(catalog) : checkSegment(catalog))
-                        .orElseGet(BacklogKeeper::done))
+                .thenCompose(scalable ->
+                        scalable.filter(catalog -> !closed).map(check).orElseGet(BacklogKeeper::done))
                 .exceptionally(error -> {
                     retry(error);
                     return null;
                 });
-    }
-
-    void close() {
-        closed = true;
     }
 
     private void retry(Throwable error) {
@@ -96,6 +123,17 @@ final class BacklogKeeper {
                 .thenCompose(found -> found.filter(topic -> topic.enabled() && !log.isSealed())
                         .map(topic -> createCursors(catalog, topic.name())
                                 .thenCompose(created -> loadAnchorIfNotCarriedOver(catalog, topic)))
+                        .orElseGet(BacklogKeeper::done));
+    }
+
+    /** An empty segment has nothing to lose, and Pulsar may still be creating the others. */
+    private CompletableFuture<Void> checkNamespace(ScalableCatalog catalog) {
+        if (!written && log.getManagedLedger().getNumberOfEntries() == 0) {
+            return done();
+        }
+        return topics.read(log.wholeTopic(), false)
+                .thenCompose(found -> found.filter(TopicLayout::enabled)
+                        .map(catalog::giveToNamespaceSubscriptions)
                         .orElseGet(BacklogKeeper::done));
     }
 

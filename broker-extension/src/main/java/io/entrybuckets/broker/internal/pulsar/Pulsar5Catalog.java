@@ -39,7 +39,7 @@ final class Pulsar5Catalog implements ScalableCatalog {
     Pulsar5Catalog(PulsarService pulsar) {
         this.pulsar = pulsar;
         resources = pulsar.getPulsarResources().getScalableTopicResources();
-        inNamespaces = new NamespaceSubscriptions(resources);
+        inNamespaces = new NamespaceSubscriptions(pulsar);
     }
 
     /** A classic name finds the scalable topic that it has been migrated to. */
@@ -136,8 +136,24 @@ final class Pulsar5Catalog implements ScalableCatalog {
     }
 
     @Override
-    public CompletableFuture<Boolean> joinInNamespace(TopicName topic, String subscription) {
-        return inNamespaces.join(topic, subscription);
+    public CompletableFuture<Void> storeInNamespace(
+            NamespaceName namespace, String subscription, Map<String, String> filters, String except) {
+        return inNamespaces.store(namespace, subscription, filters, except);
+    }
+
+    @Override
+    public CompletableFuture<Void> giveToNamespaceSubscriptions(TopicLayout topic) {
+        return inNamespaces.giveToAll(topic);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isOwed(TopicName topic, String subscription) {
+        return inNamespaces.isOwed(topic, subscription);
+    }
+
+    @Override
+    public CompletableFuture<Void> setGiven(TopicName topic, String subscription) {
+        return inNamespaces.mark(topic, subscription);
     }
 
     @Override

@@ -16,6 +16,7 @@ import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
+import org.apache.pulsar.broker.service.GetStatsOptions;
 import org.apache.pulsar.broker.service.Producer;
 import org.apache.pulsar.broker.service.Subscription;
 import org.apache.pulsar.broker.service.SubscriptionOption;
@@ -28,6 +29,8 @@ import org.apache.pulsar.common.api.proto.CommandSubscribe.SubType;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.InactiveTopicDeleteMode;
 import org.apache.pulsar.common.policies.data.Policies;
+import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
+import org.apache.pulsar.common.policies.data.stats.TopicStatsImpl;
 import org.apache.pulsar.common.protocol.schema.SchemaData;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +73,7 @@ final class SegmentTopic extends PersistentTopic {
     @Override
     public void setCreateFuture(CompletableFuture<Optional<Topic>> loading) {
         super.setCreateFuture(loading);
-        loading.thenRun(keeper::check);
+        loading.thenRun(keeper::start);
     }
 
     /** Whether the last confirmed entry is the last one there will ever be. */
@@ -135,7 +138,7 @@ final class SegmentTopic extends PersistentTopic {
         if (!written) {
             written = true;
             startIndexIfWanted();
-            keeper.check();
+            keeper.onFirstWrite();
         }
     }
 
@@ -222,10 +225,47 @@ final class SegmentTopic extends PersistentTopic {
         return super.createSubscription(meant, position, replicated, properties);
     }
 
+    /** Pulsar deletes and seeks a subscription of a migrated partition by the name that is registered. */
+    @Override
+    public @Nullable PersistentSubscription getSubscription(String name) {
+        PersistentSubscription named = super.getSubscription(name);
+        return named == null && isSealedPartition()
+                ? super.getSubscription(SubscriptionNodes.subscriptionOf(name))
+                : named;
+    }
+
+    /** Pulsar prunes a migrated partition only if these list every registered name, so each alias gets an empty row. */
+    @Override
+    public CompletableFuture<? extends TopicStatsImpl> asyncGetStats(GetStatsOptions options) {
+        ScalableCatalog catalog = plugin.topics().scalable().orElse(null);
+        if (catalog == null
+                || !isSealedPartition()
+                || getSubscriptions().keySet().stream().noneMatch(SubscriptionNodes::needsAlias)) {
+            return super.asyncGetStats(options);
+        }
+        return super.asyncGetStats(options)
+                .thenCombine(catalog.registered(wholeTopic(), SubscriptionNodes::needsAlias), (stats, names) -> {
+                    for (String name : names) {
+                        if (stats.subscriptions.containsKey(name)) {
+                            SubscriptionStatsImpl empty = new SubscriptionStatsImpl();
+                            empty.isDurable = true;
+                            stats.subscriptions.putIfAbsent(SubscriptionNodes.nodeOf(name), empty);
+                        }
+                    }
+                    return stats;
+                });
+    }
+
+    private boolean isSealedPartition() {
+        return sealed && Topics.isClassic(wholeTopic());
+    }
+
     @Override
     public CompletableFuture<Consumer> subscribe(SubscriptionOption option) {
         if (option.getMetadata() != null && option.getMetadata().containsKey(LogRequest.LINK_PROPERTY)) {
             return ReaderLink.open(this, option);
+        } else if (NamespaceProbe.asksToStore(option)) {
+            return NamespaceProbe.store(this, plugin.topics(), option);
         } else if (!Identity.isIn(option.getMetadata())) {
             return isFull() ? full() : super.subscribe(option);
         }

@@ -23,8 +23,12 @@ final class SubscriptionNodes {
 
     private SubscriptionNodes() {}
 
+    static boolean needsAlias(String subscription) {
+        return MISREAD.matcher(subscription).find();
+    }
+
     static String nodeOf(String subscription) {
-        return MISREAD.matcher(subscription).find() ? inUrl(subscription) + SUFFIX : subscription;
+        return needsAlias(subscription) ? inUrl(subscription) + SUFFIX : subscription;
     }
 
     static boolean isAlias(String node) {

@@ -50,6 +50,13 @@ record SegmentStatusHandler(PulsarService pulsar) {
             }
             Topic log = loaded.get();
             return log.asyncGetStats(STATS)
+                    .thenApply(stats -> {
+                        // The rows of aliases are only for Pulsar's pruning.
+                        stats.subscriptions
+                                .keySet()
+                                .retainAll(log.getSubscriptions().keySet());
+                        return stats;
+                    })
                     .thenCombine(
                             Snapshots.of(log),
                             (stats, snapshots) -> Segment.of(

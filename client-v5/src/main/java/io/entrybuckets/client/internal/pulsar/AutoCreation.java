@@ -1,16 +1,12 @@
 package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.proto.internal.wire.Namespaces;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.apache.pulsar.client.api.Schema;
-import org.apache.pulsar.client.api.SubscriptionMode;
-import org.apache.pulsar.client.api.SubscriptionType;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.impl.ConsumerImpl;
 import org.apache.pulsar.client.impl.DagWatchSession;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
-import org.apache.pulsar.client.impl.conf.ConsumerConfigurationData;
 import org.apache.pulsar.common.api.proto.ScalableTopicDAG;
 import org.apache.pulsar.common.api.proto.ServerError;
 import org.apache.pulsar.common.naming.TopicDomain;
@@ -70,38 +66,8 @@ record AutoCreation(PulsarClientImpl client, TopicName topic, String subscriptio
         });
     }
 
-    /** Subscribes in a way that every broker refuses once it has made the topic, and gives the refusal's text. */
     private CompletableFuture<String> knock(TopicName door) {
-        ConsumerConfigurationData<byte[]> conf = new ConsumerConfigurationData<>();
-        conf.getTopicNames().add(door.toString());
-        conf.setSubscriptionName(subscription);
-        conf.setSubscriptionMode(SubscriptionMode.NonDurable);
-        conf.setSubscriptionType(SubscriptionType.Shared);
-        conf.setReadCompacted(true);
-        return new Knock(client, conf)
-                .subscribeFuture()
-                .thenCompose(admitted -> admitted.closeAsync())
-                .handle((closed, refusal) -> String.valueOf(refusal));
-    }
-
-    /** Pulsar's own ways to subscribe would look up partitions first, and so might create some for the probe. */
-    private static final class Knock extends ConsumerImpl<byte[]> {
-        Knock(PulsarClientImpl client, ConsumerConfigurationData<byte[]> conf) {
-            super(
-                    client,
-                    conf.getSingleTopic(),
-                    conf,
-                    client.externalExecutorProvider(),
-                    -1,
-                    false,
-                    false,
-                    new CompletableFuture<>(),
-                    null,
-                    0,
-                    Schema.BYTES,
-                    null,
-                    /* createTopicIfDoesNotExist= */ true);
-        }
+        return Knock.at(client, door.toString(), /* create= */ true, subscription, Map.of(), Map.of());
     }
 
     /** An error may only mean that another consumer is creating the topic, so any answer is worth a second subscribe. */

@@ -131,6 +131,11 @@ final class Member<T> implements Transport, LayoutWatch.Listener {
         return segmentNames.getOrDefault(partition, (migrated ? topic.toScalableTopic() : topic).toString());
     }
 
+    /** Returns the name of the anchor's log. Only for a member that has joined. */
+    String anchorName() {
+        return nameOf(requireNonNull(layout).anchor());
+    }
+
     /** Moves the subscription in every segment. */
     CompletableFuture<Void> seek(Seek target) {
         Layout known = layout;

@@ -47,6 +47,7 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
 
     private final Map<TopicName, Member<T>> members = new HashMap<>();
     private final @Nullable NamespaceWatch namespace;
+    private final @Nullable NamespaceSignUp signUp;
     private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private volatile @Nullable Processor processor;
@@ -66,6 +67,7 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
         namespace = options.topics() instanceof ConsumerOptions.Namespace all
                 ? new NamespaceWatch(client, all, loop, this)
                 : null;
+        signUp = options.topics() instanceof ConsumerOptions.Namespace all ? new NamespaceSignUp(this, all) : null;
         closed.thenRun(new Telemetry(client.getConfiguration().getOpenTelemetry(), options, receiver)::close);
     }
 
@@ -246,11 +248,21 @@ final class Subscriber<T> implements NamespaceWatch.Listener {
     }
 
     void onJoined() {
-        if (listed
-                && !ended
-                && !receiver.hasFailed()
-                && members.values().stream().allMatch(Member::hasJoined)) {
+        if (!listed
+                || ended
+                || receiver.hasFailed()
+                || !members.values().stream().allMatch(Member::hasJoined)) {
+            return;
+        }
+        if (signUp == null) {
             joined.complete(null);
+        } else {
+            signUp.ensure(members.values().stream().findAny().map(Member::anchorName))
+                    .thenRun(() -> {
+                        if (!ended && !receiver.hasFailed()) {
+                            joined.complete(null);
+                        }
+                    });
         }
     }
 

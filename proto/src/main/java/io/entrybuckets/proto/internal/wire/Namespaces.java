@@ -9,6 +9,15 @@ public final class Namespaces {
     /** The members of a consumer that reads a whole namespace have this property. */
     public static final String CONSUMER_PROPERTY = Identity.PREFIX + "in-namespace";
 
+    /**
+     * A consumer with this property asks that its subscription be given every later topic of the namespace, but for the
+     * one that the value names, if any. Its subscription properties are the filters. It is always refused.
+     */
+    public static final String STORE_PROPERTY = Identity.PREFIX + "store-in-namespace";
+
+    /** What that refusal says if all went well. */
+    public static final String STORED = "entry-buckets has stored the subscription for this namespace";
+
     /** The two answers to a {@link #probe}. */
     public static final String ENABLED = "entry-buckets is enabled for this namespace";
 
