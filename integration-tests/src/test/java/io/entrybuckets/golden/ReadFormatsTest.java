@@ -98,8 +98,8 @@ class ReadFormatsTest {
         StoredMessage message = StoredEntry.copyOf(PLACE.entryStart(), entry).find(new Query.Key("k"));
         entry.release();
 
-        LogAnswer read = ReadCodec.decodeAnswer(
-                same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message, false))));
+        LogAnswer read =
+                ReadCodec.decodeAnswer(same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message, 0))));
         assertThat(read)
                 .extracting(LogAnswer::origin, LogAnswer::end, LogAnswer::layoutEpoch)
                 .containsExactly("a/b/c", END, -7L);

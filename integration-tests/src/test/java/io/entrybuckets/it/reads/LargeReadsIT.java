@@ -100,6 +100,41 @@ class LargeReadsIT {
     }
 
     @Test
+    void lossFromBeforeTheNoteIsNotHiddenByRaisingRetention() throws Exception {
+        String topic = "topic://public/raised/roles";
+        var namespaces = pulsar.admin().namespaces();
+        namespaces.createNamespace("public/raised");
+        namespaces.setRetention("public/raised", new RetentionPolicies(-1, 1));
+        pulsar.createTopic(topic, 1, 4);
+        try (var client = EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build();
+                var producer = client.newProducer(org.apache.pulsar.client.api.v5.schema.Schema.string())
+                        .topic(topic)
+                        .create()) {
+            producer.newMessage().key("u1").value("admin").send();
+            pulsar.topics().splitSegment(topic, 0);
+            producer.newMessage().key("u1").value("revoked").send();
+            namespaces.unload("public/raised");
+            for (int filler = 0; filler < 24; filler++) {
+                producer.newMessage()
+                        .key("filler-" + filler)
+                        .value("x".repeat(300_000))
+                        .send();
+            }
+        }
+        // No route shows a segment's ledgers.
+        await().atMost(Store.PATIENCE)
+                .until(() -> pulsar.broker()
+                        .log()
+                        .lines()
+                        .anyMatch(line -> line.contains("Removing ledger") && line.contains("public/raised")));
+        namespaces.setRetention("public/raised", new RetentionPolicies(-1, -1));
+        namespaces.unload("public/raised");
+        try (Store store = new Store(pulsar, topic, false)) {
+            assertRefused(() -> store.get("u1"), Reason.DROPPED, "write the key again");
+        }
+    }
+
+    @Test
     void manyGetsOfALargeValueAreAnsweredOrToldToRetry() throws Exception {
         try (Store store = Store.classic(pulsar, 0, true)) {
             byte[] value = randomBytes(40 << 20);

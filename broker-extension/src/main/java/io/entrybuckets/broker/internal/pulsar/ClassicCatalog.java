@@ -103,7 +103,7 @@ final class ClassicCatalog implements Catalog {
 
     @Override
     public List<String> pathsOf(TopicName topic) {
-        return List.of("/admin/partitioned-topics/" + topic.getPersistenceNamingEncoding(), ledgerPath(topic));
+        return List.of(partitionsPath(topic), ledgerPath(topic));
     }
 
     /** Only on the anchor's broker. A partition that Pulsar adds later gets its cursor from Pulsar. */
@@ -135,6 +135,10 @@ final class ClassicCatalog implements Catalog {
                 Admin.call(pulsar, admin -> admin.topics().getSubscriptionsAsync(log)),
                 PulsarAdminException.NotFoundException.class,
                 List.of());
+    }
+
+    static String partitionsPath(TopicName topic) {
+        return "/admin/partitioned-topics/" + topic.getPersistenceNamingEncoding();
     }
 
     private static String ledgerPath(TopicName topic) {

@@ -262,7 +262,7 @@ final class ReadService implements EventLoop.Owner {
                                 && ReadRefusal.in(failure, Kind.SCAN_LIMIT).isPresent()
                         ? unlessJustIndexed(failure)
                         : CompletableFuture.failedFuture(failure))
-                .thenCompose(found -> mayHaveDropped(request, found, layout)
+                .thenCompose(found -> droppedBefore(request, found, layout)
                         .thenApply(dropped -> new LogAnswer(
                                 origin,
                                 found.end(),
@@ -272,14 +272,15 @@ final class ReadService implements EventLoop.Owner {
     }
 
     /** It matters only where the reader may go on to another log. */
-    private CompletableFuture<Boolean> mayHaveDropped(LogRequest request, LogReads.Found found, TopicLayout layout) {
+    private CompletableFuture<Long> droppedBefore(LogRequest request, LogReads.Found found, TopicLayout layout) {
         return found.message().isEmpty()
                         && request.query() instanceof Query.Key
                         && layout.layout().segments().size() > 1
-                ? topic.losses().mayHaveDropped().exceptionally(failure -> {
+                        && (request.level() != Level.EVENTUAL || !Topics.isClassic(topic.wholeTopic()))
+                ? topic.losses().droppedBefore().exceptionally(failure -> {
                     throw noMetadata();
                 })
-                : CompletableFuture.completedFuture(false);
+                : CompletableFuture.completedFuture(0L);
     }
 
     /** The watch hears of a new index a moment after the operator does. */

@@ -63,7 +63,7 @@ final class SegmentTopic extends PersistentTopic {
         this.plugin = plugin;
         this.id = plugin.topics().identify(TopicName.get(name));
         this.admission = new Admission(plugin, id.topic());
-        this.losses = new Losses(ledger, /* keepsNote= */ !Topics.isClassic(TopicName.get(name)));
+        this.losses = new Losses(this);
         this.oldProofs = new OldProofs(this);
         this.sealed = ledger.isTerminated();
         this.keeper = new BacklogKeeper(this);
@@ -74,6 +74,7 @@ final class SegmentTopic extends PersistentTopic {
     public void setCreateFuture(CompletableFuture<Optional<Topic>> loading) {
         super.setCreateFuture(loading);
         loading.thenRun(keeper::start);
+        loading.thenRun(losses::start);
     }
 
     /** Whether the last confirmed entry is the last one there will ever be. */
@@ -199,6 +200,7 @@ final class SegmentTopic extends PersistentTopic {
     protected void unregisterTopicPolicyListener() {
         super.unregisterTopicPolicyListener();
         keeper.close();
+        losses.stopWatching();
         ReadService service;
         synchronized (readsLock) {
             closed = true;

@@ -1,7 +1,5 @@
 package io.entrybuckets.proto.internal.reads;
 
-import static java.util.Objects.requireNonNull;
-
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.RawHash;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
@@ -11,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +65,7 @@ final class KeySearch {
         if (answer.message() != null) {
             requireNoDoubt(segment);
             return true;
-        } else if (answer.mayHaveDropped()) {
+        } else if (answer.droppedBefore() > 0) {
             doubt = "retention may have removed a newer one from segment " + segment;
         }
         passed = layout.segments().get(segment);
@@ -104,7 +101,7 @@ final class KeySearch {
         checkDescent(latest.getKey());
         requireNoDoubt(latest.getKey());
         if (strict && onlyPartition == null) {
-            requireNotMovedOn(latest.getKey(), answers);
+            requireNoneNewer(latest.getKey(), latest.getValue(), answers);
         }
         return new TreeMap<>(Map.ofEntries(latest));
     }
@@ -125,21 +122,28 @@ final class KeySearch {
         }
     }
 
-    /** When partitions are added, a key goes on in another one, where Pulsar's two routers say. */
-    private void requireNotMovedOn(long holder, SortedMap<Long, LogAnswer> answers) {
-        List<Long> homes = Stream.of(key.hashCode(), RawHash.of(key))
-                .map(hash -> (hash & Integer.MAX_VALUE) % layout.partitions())
-                .toList();
-        for (long home : homes.contains(holder) ? List.<Long>of() : homes) {
-            if (!layout.segments().containsKey(home)
-                    || requireNonNull(answers.get(home)).mayHaveDropped()) {
-                throw new ReadRefusal(
-                        Kind.DROPPED,
-                        "Partition " + holder + " of " + topic + " has a message of the key, but Pulsar routes that key"
-                                + " to partition " + home + ", where retention may have removed a newer one: write the"
-                                + " key again, or " + howToNameOne());
-            }
+    /**
+     * Any partition may have had the key: producers choose, and choose anew when partitions are added. But ledger ids
+     * rise across all logs, so what a log dropped before the message's ledger was made is older than the message.
+     */
+    private void requireNoneNewer(long holder, StoredMessage message, SortedMap<Long, LogAnswer> answers) {
+        // A migration's first segment follows the last partition. Without it, the last ones may have been pruned.
+        long last = Math.min(layout.partitions(), layout.segments().lastKey());
+        if (layout.segments().headMap(last + 1).size() <= last) {
+            throw mayBeStale(holder, "Pulsar may have pruned a partition that had a newer one");
         }
+        answers.headMap(layout.partitions()).forEach((partition, answer) -> {
+            if (answer.droppedBefore() > message.place().ledger()) {
+                throw mayBeStale(holder, "partition " + partition + " may have lost a newer one");
+            }
+        });
+    }
+
+    private ReadRefusal mayBeStale(long holder, String why) {
+        return new ReadRefusal(
+                Kind.DROPPED,
+                "Partition " + holder + " of " + topic + " has a message of the key, but " + why + ": unload partition "
+                        + holder + " and write the key again, or " + howToNameOne());
     }
 
     private String howToNameOne() {

@@ -10,14 +10,15 @@ import org.jspecify.annotations.Nullable;
  * @param end how far the copy reached
  * @param layoutEpoch of the layout that the log's broker knows
  * @param message may be a tombstone
- * @param mayHaveDropped whether a log that has no message of a key may have had one, and dropped it
+ * @param droppedBefore a log that has no message of a key may have had one before this ledger, and dropped it. 0 if it
+ *     has dropped nothing
  */
 public record LogAnswer(
         String origin,
         Offset end,
         long layoutEpoch,
         @Nullable StoredMessage message,
-        boolean mayHaveDropped) {
+        long droppedBefore) {
     private static final long OVERHEAD_BYTES = 1024;
 
     /** About what it takes on the heap, or encoded. */

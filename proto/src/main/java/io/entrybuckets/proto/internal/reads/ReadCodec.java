@@ -71,8 +71,8 @@ public final class ReadCodec {
         PbLogAnswer out = new PbLogAnswer().setVersion(VERSION);
         PbLogState state = out.setState().setOrigin(answer.origin()).setLayoutEpoch(answer.layoutEpoch());
         write(answer.end(), state.setEnd());
-        if (answer.mayHaveDropped()) {
-            state.setMayHaveDropped(true);
+        if (answer.droppedBefore() > 0) {
+            state.setDroppedBefore(answer.droppedBefore());
         }
         if (answer.message() != null) {
             answer.message().write(out.setStored());
@@ -106,7 +106,7 @@ public final class ReadCodec {
                     read(state.getEnd()),
                     state.getLayoutEpoch(),
                     answer.hasStored() ? StoredMessage.read(answer.getStored()) : null,
-                    state.hasMayHaveDropped() && state.isMayHaveDropped());
+                    state.hasDroppedBefore() ? state.getDroppedBefore() : 0);
         } catch (ReadRefusal refusal) {
             throw refusal;
         } catch (RuntimeException e) {

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.RawHash;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import java.util.HashMap;
 import java.util.List;
@@ -16,6 +15,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.junit.jupiter.api.Test;
 
@@ -41,11 +41,15 @@ class TopicReadTest {
         StoredMessage message = value == null
                 ? null
                 : new StoredMessage(Offset.before(segment, 0), metadata, null, value.getBytes(UTF_8));
-        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message, false));
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message, 0));
     }
 
     private void mayHaveDropped(long segment, Layout known) {
-        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), null, true));
+        droppedBefore(100, segment, known);
+    }
+
+    private void droppedBefore(long ledger, long segment, Layout known) {
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(ledger, 9), known.epoch(), null, ledger));
     }
 
     private void assertRefused(Layout layout, Kind kind) {
@@ -132,21 +136,45 @@ class TopicReadTest {
     }
 
     @Test
-    void partitionThatAKeyHasLeftIsNotTakenIfItsNewOneMayHaveDroppedAMessage() {
+    void partitionIsNotTakenIfAnyOtherMayHaveDroppedANewerMessage() {
         Layout many = Layout.classic(8);
-        List<Long> homes = List.of("k".hashCode() % 8L, (RawHash.of("k") & Integer.MAX_VALUE) % 8L);
-        LongStream.range(0, 8).forEach(partition -> holds(partition, many, null, 0));
-        holds(
-                LongStream.range(0, 8)
-                        .filter(partition -> !homes.contains(partition))
-                        .min()
-                        .orElseThrow(),
-                many,
-                "old",
-                1);
-        assertThat(values(get(many, many, null))).containsExactly("old");
-        mayHaveDropped(homes.get(0), many);
-        assertRefused(many, Kind.DROPPED);
+        for (long holder = 0; holder < 8; holder++) {
+            for (long step = 1; step < 8; step++) {
+                LongStream.range(0, 8).forEach(partition -> holds(partition, many, null, 0));
+                holds(holder, many, "old", 1);
+                assertThat(values(get(many, many, null))).containsExactly("old");
+                mayHaveDropped((holder + step) % 8, many);
+                assertRefused(many, Kind.DROPPED);
+            }
+        }
+    }
+
+    @Test
+    void lossBeforeTheMessagesLedgerWasMadeDoesNotMatter() {
+        Layout two = Layout.classic(2);
+        holds(1, two, "in ledger 1", 1);
+        droppedBefore(1, 0, two);
+        assertThat(values(get(two, two, null))).containsExactly("in ledger 1");
+        droppedBefore(2, 0, two);
+        assertRefused(two, Kind.DROPPED);
+    }
+
+    @Test
+    void partitionIsNotTakenOnceAnotherHasBeenPruned() {
+        Layout whole = migrated(3, 0L, 1L, 2L);
+        LongStream.range(0, 4).forEach(segment -> holds(segment, whole, null, 0));
+        holds(1, whole, "old", 1);
+        assertThat(values(get(whole, whole, null))).containsExactly("old");
+        assertRefused(migrated(3, 1L, 2L), Kind.DROPPED);
+        assertRefused(migrated(3, 0L, 1L), Kind.DROPPED);
+    }
+
+    private static Layout migrated(long child, Long... partitionsLeft) {
+        List<Layout.Segment> segments = Stream.concat(
+                        Stream.of(partitionsLeft).map(id -> segment(id, true)),
+                        Stream.of(segment(child, false, partitionsLeft)))
+                .toList();
+        return Layout.of(1, segments, partitionsLeft[partitionsLeft.length - 1] + 1);
     }
 
     @Test
