@@ -60,10 +60,10 @@ final class Samples {
                     List.of(new Requests.Retry(81, ATTEMPT, 500)),
                     List.of(new Requests.PendingAck(
                             TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END)))),
-                    false),
+                    true),
             1 << 22,
             false,
-            OptionalLong.empty());
+            OptionalLong.of(83));
 
     static final GroupReport GROUP_REPORT = new GroupReport(
             ASSIGNMENT,
