@@ -1,3 +1,3 @@
 name: entry-buckets
 description: Installs entry-buckets before the broker opens its ports
-interceptorClass: io.entrybuckets.broker.internal.pulsar.EarlyInstaller
+interceptorClass: io.entrybuckets.broker.internal.pulsar.boot.EarlyInstaller

@@ -1,3 +1,3 @@
 name: entry-buckets
 description: Batched, key-ordered consumption
-handlerClass: io.entrybuckets.broker.internal.pulsar.EntryBucketsHandler
+handlerClass: io.entrybuckets.broker.internal.pulsar.boot.EntryBucketsHandler

@@ -1,7 +1,7 @@
 package io.entrybuckets.client;
 
-import io.entrybuckets.client.internal.pulsar.Addresses;
-import io.entrybuckets.client.internal.pulsar.OpaqueToken;
+import io.entrybuckets.client.internal.pulsar.reader.Addresses;
+import io.entrybuckets.client.internal.pulsar.reader.OpaqueToken;
 import org.apache.pulsar.client.api.v5.MessageId;
 
 /**

@@ -2,21 +2,21 @@ package io.entrybuckets.fuzz;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.entry.BatchCursor;
+import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
+import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
-import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.Token;
-import io.entrybuckets.proto.internal.wire.BatchCursor;
+import io.entrybuckets.proto.internal.walk.ReadCodec;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
-import io.entrybuckets.proto.internal.wire.Pulsar5Stamps;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
-import io.entrybuckets.proto.internal.wire.Stamps;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -93,8 +93,8 @@ enum Parser {
 
         @Override
         void check(byte[] input) throws MalformedException {
-            Owners owners = Owners.decode(base64(input));
-            requireSame(owners, () -> Owners.decode(owners.encode()));
+            StoredOwners owners = StoredOwners.decode(base64(input));
+            requireSame(owners, () -> StoredOwners.decode(owners.encode()));
         }
     },
 

@@ -2,8 +2,8 @@ package io.entrybuckets.golden;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.pb.PbNotice;
 import io.entrybuckets.proto.internal.pb.PbOwners;
 import io.entrybuckets.proto.internal.pb.PbReport;
@@ -92,7 +92,7 @@ class GoldenFilesTest {
                     Samples.WATERMARKS,
                     Samples.WATERMARKS.encode(),
                     Watermarks::decode),
-            new Format("owners", PbOwners.class, Samples.OWNERS, Samples.OWNERS.encode(), Owners::decode));
+            new Format("owners", PbOwners.class, Samples.OWNERS, Samples.OWNERS.encode(), StoredOwners::decode));
 
     @ParameterizedTest
     @FieldSource("FORMATS")

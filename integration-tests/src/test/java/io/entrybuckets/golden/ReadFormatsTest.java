@@ -5,17 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.CopiedEntry;
+import io.entrybuckets.proto.internal.entry.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Level;
-import io.entrybuckets.proto.internal.reads.LogAnswer;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.Piece;
 import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
-import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
-import io.entrybuckets.proto.internal.reads.StoredEntry;
-import io.entrybuckets.proto.internal.reads.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Token;
+import io.entrybuckets.proto.internal.walk.LogAnswer;
+import io.entrybuckets.proto.internal.walk.ReadCodec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -95,7 +95,7 @@ class ReadFormatsTest {
                 .setPublishTime(2)
                 .setNumMessagesInBatch(2);
         ByteBuf entry = Commands.serializeMetadataAndPayload(Commands.ChecksumType.Crc32c, metadata, batch);
-        StoredMessage message = StoredEntry.copyOf(PLACE.entryStart(), entry).find(new Query.Key("k"));
+        StoredMessage message = CopiedEntry.copyOf(PLACE.entryStart(), entry).find(new Query.Key("k"));
         entry.release();
 
         LogAnswer read =
@@ -128,6 +128,6 @@ class ReadFormatsTest {
     @Test
     void proof() {
         ByteBuf stored = Unpooled.wrappedBuffer(Base64.getDecoder().decode(golden.getProperty("proof")));
-        assertThat(StoredEntry.copyOf(END, stored).leap(new ProofMarkers())).isEqualTo(PLACE.entryStart());
+        assertThat(CopiedEntry.copyOf(END, stored).leap(new ProofMarkers())).isEqualTo(PLACE.entryStart());
     }
 }

@@ -1,16 +1,21 @@
 package io.entrybuckets.golden;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Assignment;
-import io.entrybuckets.proto.internal.wire.Attempt;
 import io.entrybuckets.proto.internal.wire.GroupReport;
-import io.entrybuckets.proto.internal.wire.Holdings;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Refusal;
@@ -18,7 +23,6 @@ import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.Stuck;
-import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -52,14 +56,13 @@ final class Samples {
             33,
             EPOCH,
             BOTH,
-            List.of(new SegmentReport.Progress(80, LOW, ACKED, HANDED)),
+            List.of(new Progress(80, LOW, ACKED, HANDED)),
             new Requests(
                     LOW,
                     HIGH,
                     ONE,
-                    List.of(new Requests.Retry(81, ATTEMPT, 500)),
-                    List.of(new Requests.PendingAck(
-                            TRANSACTION, 3, List.of(new SegmentReport.Progress(82, HIGH, HANDED, END)))),
+                    List.of(new Retry(81, ATTEMPT, 500)),
+                    List.of(new PendingAck(TRANSACTION, 3, List.of(new Progress(82, HIGH, HANDED, END)))),
                     true),
             1 << 22,
             false,
@@ -91,7 +94,7 @@ final class Samples {
                             new Holdings.Verdict(TRANSACTION, 4, Holdings.State.COMMITTED),
                             new Holdings.Verdict(TRANSACTION, 5, Holdings.State.VOID)),
                     655),
-            List.of(new SegmentNotice.Run(82, LOW, new Offset(11, 1, 0), ACKED, HANDED)),
+            List.of(new RunState(82, LOW, new Offset(11, 1, 0), ACKED, HANDED)),
             Ranges.of(1, 2),
             true,
             77,
@@ -105,7 +108,8 @@ final class Samples {
             List.of(new Watermarks.Wait(ATTEMPT, 1_800_000_000_000L, 500)),
             List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, END)))));
 
-    static final Owners OWNERS = new Owners(900, List.of(new Owners.Owner(-5, 80, LOW), new Owners.Owner(7, 81, HIGH)));
+    static final StoredOwners OWNERS =
+            new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));
 
     private Samples() {}
 }

@@ -1,12 +1,22 @@
 package io.entrybuckets.it;
 
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Release;
 import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -17,8 +27,15 @@ import org.junit.jupiter.api.Test;
 /** The lines that keep the decisions testable without a broker, and a Pulsar upgrade to one folder per module. */
 class ArchitectureTest {
     private static final String[] PURE = {
+        "io.entrybuckets.proto",
+        "io.entrybuckets.proto.internal",
+        "io.entrybuckets.proto.internal.progress",
+        "io.entrybuckets.proto.internal.reads",
+        "io.entrybuckets.proto.internal.wire",
         "io.entrybuckets.controller..",
         "io.entrybuckets.broker.internal.lanes..",
+        "io.entrybuckets.broker.internal.members",
+        "io.entrybuckets.broker.internal.status",
         "io.entrybuckets.broker.internal.reads",
         "io.entrybuckets.client.internal.member..",
         "io.entrybuckets.quorum.internal.merge",
@@ -30,6 +47,7 @@ class ArchitectureTest {
             .importPackages(
                     "io.entrybuckets.proto",
                     "io.entrybuckets.controller",
+                    "io.entrybuckets.admin",
                     "io.entrybuckets.broker",
                     "io.entrybuckets.client",
                     "io.entrybuckets.quorum");
@@ -39,15 +57,20 @@ class ArchitectureTest {
         classes()
                 .that()
                 .resideInAnyPackage(PURE)
+                // One calls Pulsar's hash function, and the other reads the build's version.
+                .and(not(belongToAnyOf(KeyHash.class, Release.class)))
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(Stream.concat(
                                 Stream.of(PURE),
                                 Stream.of(
-                                        "io.entrybuckets.proto..",
+                                        "io.entrybuckets.proto.internal.pb",
                                         "io.entrybuckets.quorum",
                                         "java.lang..",
                                         "java.nio",
+                                        "java.nio.charset",
+                                        "java.util.regex",
+                                        "java.util.zip",
                                         "java.util",
                                         "java.util.concurrent",
                                         "java.util.function",
@@ -74,10 +97,40 @@ class ArchitectureTest {
     }
 
     @Test
+    void engineKnowsNoProtocol() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.entrybuckets.broker.internal.lanes")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.entrybuckets.proto.internal.wire", "io.entrybuckets.broker.internal.members")
+                .check(PRODUCT);
+    }
+
+    /** The API's packages are left out, since a builder there must name what it builds. */
+    @Test
+    void internalPackagesFormNoCycle() {
+        slices().matching("io.entrybuckets.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(resideOutsideOfPackage("..internal.."), alwaysTrue())
+                .check(PRODUCT);
+    }
+
+    @Test
+    void noPackageHasOver25Files() {
+        assertThat(PRODUCT.stream()
+                        .filter(type ->
+                                type.isTopLevelClass() && !type.getPackageName().endsWith(".pb"))
+                        .collect(groupingBy(JavaClass::getPackageName, counting())))
+                .allSatisfy((name, files) -> assertThat(files).as(name).isLessThanOrEqualTo(25));
+    }
+
+    @Test
     void onlyAdaptersTouchPulsarsInternals() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("..internal.pulsar..", "..internal.rest..")
+                .resideOutsideOfPackages("..internal.pulsar..", "..internal.rest..", "..admin.internal.broker")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -7,9 +7,9 @@ import static org.awaitility.Awaitility.await;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.util.List;
@@ -89,8 +89,7 @@ class BadInputIT {
             group.publisher().publish(1_000);
             Offset future = Offset.before(Long.MAX_VALUE, 0);
             try (RawMember raw = new RawMember(group)) {
-                raw.send(RawMember.claimingAll(
-                        List.of(new SegmentReport.Progress(Long.MAX_VALUE, Ranges.ALL, future, future))));
+                raw.send(RawMember.claimingAll(List.of(new Progress(Long.MAX_VALUE, Ranges.ALL, future, future))));
                 assertThat(raw.nextNotice())
                         .isInstanceOfSatisfying(
                                 Refusal.class,

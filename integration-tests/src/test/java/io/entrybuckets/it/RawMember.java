@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
@@ -48,7 +49,7 @@ final class RawMember implements AutoCloseable {
                 .get();
     }
 
-    static SegmentReport claimingAll(List<SegmentReport.Progress> progress) {
+    static SegmentReport claimingAll(List<Progress> progress) {
         return new SegmentReport(
                 1,
                 0,

@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Host;
+import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Report;
@@ -76,9 +76,9 @@ final class Connection {
         return report;
     }
 
-    Host.Room room() {
+    Room room() {
         int writable = world.scenario.socketEntries() - entriesUnderWay;
-        return permits <= 0 || writable <= 0 ? Host.Room.NONE : new Host.Room(Math.min(permits, writable), 1 << 20);
+        return permits <= 0 || writable <= 0 ? Room.NONE : new Room(Math.min(permits, writable), 1 << 20);
     }
 
     void tell(Notice notice) {

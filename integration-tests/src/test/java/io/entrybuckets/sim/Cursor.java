@@ -1,16 +1,16 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 
 /** What a subscription keeps in a segment. The watermarks are null until the first write, and after a seek. */
-record Cursor(Offset floor, Watermarks watermarks, Owners owners, long term) {
+record Cursor(Offset floor, Watermarks watermarks, StoredOwners owners, long term) {
     Cursor with(Watermarks next) {
         return new Cursor(floor.max(next.floor().entryStart()), next, owners, term);
     }
 
-    Cursor with(Owners next) {
+    Cursor with(StoredOwners next) {
         return new Cursor(floor, watermarks, next, term);
     }
 

@@ -1,15 +1,20 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Reader;
+import io.entrybuckets.broker.internal.lanes.Outlet.Room;
+import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
-import io.entrybuckets.broker.internal.lanes.Stored;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.Stored;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.broker.internal.members.Links;
+import io.entrybuckets.broker.internal.members.Members;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
@@ -17,14 +22,15 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** Runs the real dispatcher, and checks what it stores. */
-final class DispatchHost implements Host<Connection, LogReader.Loan> {
+final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogReader.Loan> {
     private static final long WALL_CLOCK_MILLIS = 1_800_000_000_000L;
 
     private final World world;
     private final Activation activation;
     private final LoadedSegment loaded;
     private final LogReader reader;
-    private final SegmentDispatcher<Connection, LogReader.Loan> lanes;
+    private final SegmentDispatcher<LogReader.Loan> lanes;
+    private final Members<Connection, LogReader.Loan> members;
     private final TxnHost transactions;
     private Offset knownFloor;
     private boolean sealed;
@@ -42,29 +48,29 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         long wallClockMillis = WALL_CLOCK_MILLIS + now();
         Stored stored =
                 new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
-        lanes = new SegmentDispatcher<>(
-                world.scenario.dispatch(), stored, this, new HandoverLog(), loaded.occupancy, now());
+        lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, new HandoverLog(), now());
+        members = new Members<>(world.scenario.leases(), lanes, stored.owners(), this, loaded.occupancy, now());
     }
 
     // ---- Events
 
     void onReport(Connection from, SegmentReport report) {
-        lanes.onReport(from, from.memberId(), from.memberId(), report, now());
+        members.onReport(from, from.memberId(), from.memberId(), report, now());
         lookAtLog();
     }
 
     void onClosed(Connection connection) {
-        lanes.onClosed(connection, connection.memberId(), now());
+        members.onClosed(connection, connection.memberId(), now());
     }
 
     void onTick() {
         lookAtLog();
-        lanes.onTick(now());
+        members.onTick(now());
     }
 
     /** As an operator's skip does, this goes by the watermark, whatever an application has acknowledged unheard. */
     void skipFirstOf(int hash) {
-        Offset watermark = lanes.lanes(now()).stream()
+        Offset watermark = lanes.lanes(0, now()).stream()
                 .filter(lane -> lane.range().contains(hash))
                 .findAny()
                 .orElseThrow()
@@ -91,23 +97,24 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         lookAtLog();
     }
 
-    void onRead(Reader which, List<LogEntry<LogReader.Loan>> entries, Offset to) {
+    void onRead(ReadKind which, List<LogEntry<LogReader.Loan>> entries, Offset to) {
         world.trace(() -> loaded + " " + which + " has read " + entries.size() + " entries, up to " + to);
         lookAtLog();
         lanes.onRead(which, entries, to, now());
     }
 
-    void onReadFailed(Reader which) {
+    void onReadFailed(ReadKind which) {
         world.trace(() -> loaded + " " + which + " fails to read");
         lanes.onReadFailed(which, now());
     }
 
     long nextDeadlineMillis() {
-        return lanes.nextDeadlineMillis();
+        return members.nextDeadlineMillis();
     }
 
     void close() {
-        lanes.close(now());
+        members.close(now());
+        lanes.close();
         reader.checkAllReleased();
     }
 
@@ -123,7 +130,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
         }
     }
 
-    private SegmentDispatcher<?, ?> lanes() {
+    private SegmentDispatcher<?> lanes() {
         return lanes;
     }
 
@@ -134,7 +141,7 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
     // ---- Effects
 
     @Override
-    public Transactions<Connection> transactions() {
+    public Transactions transactions() {
         return transactions;
     }
 
@@ -180,7 +187,12 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
     }
 
     @Override
-    public void read(Reader which, Offset from, Offset limit) {
+    public void enlist(Connection connection, TransactionId id) {
+        transactions.enlist(id);
+    }
+
+    @Override
+    public void read(ReadKind which, Offset from, Offset limit) {
         reader.read(which, from, limit);
     }
 
@@ -201,17 +213,21 @@ final class DispatchHost implements Host<Connection, LogReader.Loan> {
             loaded.segment.checkAcknowledged(watermarks);
         }
         knownFloor = knownFloor.max(watermarks.floor().entryStart());
+        if (world.stormy && world.scenario.listens() && sealed && world.dice.percent(25)) {
+            // Pulsar's check for segments to prune may fall just after one has drained.
+            world.scheduler.after(world.storageMillis() + 1, world.topic::prune);
+        }
         activation.write(cursor -> cursor.with(watermarks), success -> lanes.onWatermarksStored(success, now()));
     }
 
     @Override
-    public void store(Owners owners) {
+    public void store(StoredOwners owners) {
         world.trace(() -> loaded + " stores " + owners);
         activation.write(cursor -> cursor.with(owners), success -> lanes.onOwnersStored(success, now()));
     }
 
     @Override
-    public void evicted(long memberId, Ranges ranges, String why) {
+    public void evicted(long memberId, Ranges ranges, Cause why) {
         world.trace(() -> loaded + " EVICTS m" + memberId + " from " + ranges + ": " + why);
         Predicate<Message> lost =
                 message -> message.segment.equals(loaded.segment) && ranges.contains(message.key.routedHash());

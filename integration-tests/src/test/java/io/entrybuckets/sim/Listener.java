@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.client.internal.member.Ownership;
+import io.entrybuckets.client.internal.member.claims.Ownership;
 import io.entrybuckets.proto.internal.KeySpace;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Occupancy;
+import io.entrybuckets.broker.internal.members.Occupancy;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ final class LoadedSegment {
         this.segment = segment;
         this.broker = broker;
         store = new CursorStore(world, this);
-        occupancy = new Occupancy(world.scenario.dispatch(), broker.nowMillis());
+        occupancy = new Occupancy(world.scenario.leases(), broker.nowMillis());
         end = segment.end();
         sealed = segment.sealed;
     }

@@ -1,7 +1,7 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.Reader;
+import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,7 @@ final class LogReader {
         this.host = host;
     }
 
-    void read(Reader reader, Offset from, Offset limit) {
+    void read(ReadKind reader, Offset from, Offset limit) {
         activation.executeAfter(world.storageMillis(), () -> {
             if (world.fails()) {
                 host.onReadFailed(reader);
@@ -56,7 +56,7 @@ final class LogReader {
         Offset from = waitingAt;
         if (from != null) {
             waitingAt = null;
-            answer(Reader.HEAD, from, null);
+            answer(ReadKind.HEAD, from, null);
         }
     }
 
@@ -72,7 +72,7 @@ final class LogReader {
         }
     }
 
-    private void answer(Reader reader, Offset from, Offset limit) {
+    private void answer(ReadKind reader, Offset from, Offset limit) {
         LoadedSegment loaded = activation.loaded;
         Offset end = limit == null ? loaded.end : limit.min(loaded.end);
         List<LogEntry<Loan>> read = new ArrayList<>();

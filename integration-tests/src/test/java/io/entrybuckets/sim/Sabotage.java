@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Notice;
@@ -49,7 +49,7 @@ enum Sabotage {
                 layout.partitions());
     }
 
-    Owners rewrite(Owners owners) {
-        return this == NO_STORED_OWNERS ? new Owners(owners.runCeiling(), List.of()) : owners;
+    StoredOwners rewrite(StoredOwners owners) {
+        return this == NO_STORED_OWNERS ? new StoredOwners(owners.runCeiling(), List.of()) : owners;
     }
 }

@@ -1,6 +1,7 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.broker.internal.lanes.DispatchSettings;
+import io.entrybuckets.broker.internal.members.LeaseSettings;
 import io.entrybuckets.controller.internal.CoordinatorSettings;
 
 /**
@@ -20,6 +21,7 @@ import io.entrybuckets.controller.internal.CoordinatorSettings;
 record Scenario(
         boolean graceful,
         DispatchSettings dispatch,
+        LeaseSettings leases,
         CoordinatorSettings coordinator,
         int busyMillis,
         int changes,
@@ -44,13 +46,12 @@ record Scenario(
     static Scenario roll(Dice dice) {
         boolean graceful = dice.percent(20);
         int lease = dice.oneOf(500, 500, 1_000, 5_000);
+        int revokeDeadline = lease * (graceful ? 6 : dice.oneOf(1, 2));
+        int grace = dice.oneOf(0, 0, 0, lease / 4, lease);
         return new Scenario(
                 graceful,
-                new DispatchSettings(
-                        lease,
-                        lease * (graceful ? 6 : dice.oneOf(1, 2)),
-                        dice.oneOf(0, 0, 0, lease / 4, lease),
-                        dice.oneOf(10, lease / 5, lease / 2)),
+                new DispatchSettings(lease, revokeDeadline, dice.oneOf(10, lease / 5, lease / 2)),
+                new LeaseSettings(lease, grace),
                 new CoordinatorSettings(
                         lease,
                         100,
@@ -82,6 +83,6 @@ record Scenario(
     }
 
     int leaseMillis() {
-        return dispatch.leaseMillis();
+        return leases.leaseMillis();
     }
 }

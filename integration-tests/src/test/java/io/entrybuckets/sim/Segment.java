@@ -1,7 +1,7 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Owners;
-import io.entrybuckets.broker.internal.lanes.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
@@ -28,7 +28,7 @@ final class Segment {
         this.id = id;
         end = Offset.before(world.dice.between(0, 9), 0);
         next = end;
-        cursor = new Cursor(end, null, Owners.NONE, 0);
+        cursor = new Cursor(end, null, StoredOwners.NONE, 0);
         load();
     }
 

@@ -1,7 +1,7 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.client.internal.member.Transaction;
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -3,18 +3,18 @@ package io.entrybuckets.sim;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.client.internal.member.Transaction;
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.Comparator;
 import java.util.Set;
 import java.util.function.Supplier;
 
 /** A dispatcher's side of the transaction coordinator. */
-final class TxnHost implements Host.Transactions<Connection> {
+final class TxnHost implements Host.Transactions {
     private final World world;
     private final Activation activation;
-    private final Supplier<SegmentDispatcher<?, ?>> lanes;
+    private final Supplier<SegmentDispatcher<?>> lanes;
 
-    TxnHost(World world, Activation activation, Supplier<SegmentDispatcher<?, ?>> lanes) {
+    TxnHost(World world, Activation activation, Supplier<SegmentDispatcher<?>> lanes) {
         this.world = world;
         this.activation = activation;
         this.lanes = lanes;
@@ -33,8 +33,7 @@ final class TxnHost implements Host.Transactions<Connection> {
                 }));
     }
 
-    @Override
-    public void enlist(Connection link, TransactionId id) {
+    void enlist(TransactionId id) {
         later(() -> {
             world.transactions.get(id).participants.add(activation.loaded.segment);
             follow(id);

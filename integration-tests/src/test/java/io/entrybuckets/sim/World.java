@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

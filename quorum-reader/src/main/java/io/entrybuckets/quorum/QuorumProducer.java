@@ -6,7 +6,7 @@ import io.entrybuckets.quorum.internal.Durations;
 import io.entrybuckets.quorum.internal.pulsar.ClusterTopics;
 import io.entrybuckets.quorum.internal.pulsar.PulsarWriter;
 import io.entrybuckets.quorum.internal.pulsar.SendLimits;
-import io.entrybuckets.quorum.internal.pulsar.Stamp;
+import io.entrybuckets.quorum.internal.pulsar.SlotStamp;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -87,7 +87,7 @@ public interface QuorumProducer<T> extends AutoCloseable {
         private Builder(Schema<T> schema, Quorum<ClusterTopic> clusters, String writer) {
             this.schema = requireNonNull(schema, "schema");
             this.clusters = ClusterTopics.distinct(clusters);
-            this.writer = Stamp.checkWriter(writer);
+            this.writer = SlotStamp.checkWriter(writer);
             acknowledgements = clusters.threshold();
         }
 

@@ -1,6 +1,11 @@
 package io.entrybuckets.admin.internal;
 
-import io.entrybuckets.admin.internal.Failure.Kind;
+import io.entrybuckets.admin.internal.broker.ConnectionFlags;
+import io.entrybuckets.admin.internal.commands.Commands;
+import io.entrybuckets.admin.internal.quorum.QuorumReadCommand;
+import io.entrybuckets.admin.internal.terminal.Failure;
+import io.entrybuckets.admin.internal.terminal.Failure.Kind;
+import io.entrybuckets.admin.internal.terminal.Terminal;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.pulsar.admin.cli.extensions.CustomCommand;
@@ -19,8 +24,8 @@ public final class Main {
         System.exit(commandLine(System.getenv()).execute(arguments));
     }
 
-    static CommandLine commandLine(Map<String, String> environment) {
-        Connection connection = new Connection();
+    public static CommandLine commandLine(Map<String, String> environment) {
+        ConnectionFlags connection = new ConnectionFlags();
         CommandSpec root = CommandSpec.forAnnotatedObject(connection).name(Commands.NAME);
         root.addOption(OptionSpec.builder("-h", "--help")
                 .usageHelp(true)

@@ -1,5 +1,6 @@
 package io.entrybuckets.admin.internal;
 
+import io.entrybuckets.admin.internal.broker.ConnectionFlags;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
@@ -16,17 +17,17 @@ import picocli.CommandLine.Model.PositionalParamSpec;
 /** Presents one of pulsar-admin's extension commands to picocli, and calls it the way that pulsar-admin does. */
 final class Subcommand implements Callable<Integer> {
     private final CustomCommand command;
-    private final Connection connection;
+    private final ConnectionFlags connection;
     private final Map<String, String> environment;
     private final Map<String, ArgSpec> parameters = new HashMap<>();
 
-    private Subcommand(CustomCommand command, Connection connection, Map<String, String> environment) {
+    private Subcommand(CustomCommand command, ConnectionFlags connection, Map<String, String> environment) {
         this.command = command;
         this.connection = connection;
         this.environment = environment;
     }
 
-    static CommandSpec of(CustomCommand command, Connection connection, Map<String, String> environment) {
+    static CommandSpec of(CustomCommand command, ConnectionFlags connection, Map<String, String> environment) {
         Subcommand subcommand = new Subcommand(command, connection, environment);
         CommandSpec spec = CommandSpec.wrapWithoutInspection(subcommand);
         spec.usageMessage().abbreviateSynopsis(true).description(command.description());

@@ -1,8 +1,4 @@
-/**
- * The commands. Each is declared once, in Pulsar's extension API: pulsar-admin loads {@link
- * io.entrybuckets.admin.internal.Commands} from the NAR, and {@link io.entrybuckets.admin.internal.Main} runs the same
- * list alone.
- */
+/** Runs the commands without pulsar-admin, which loads the same ones from the NAR. */
 @NullMarked
 package io.entrybuckets.admin.internal;
 

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.DispatchSettings;
+import io.entrybuckets.broker.internal.members.LeaseSettings;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -94,10 +95,11 @@ public final class Settings {
 
     public DispatchSettings dispatch() {
         return new DispatchSettings(
-                get(Key.LEASE_MILLIS),
-                get(Key.REVOKE_DEADLINE_MILLIS),
-                get(Key.REJOIN_GRACE_MILLIS),
-                get(Key.WATERMARK_INTERVAL_MILLIS));
+                get(Key.LEASE_MILLIS), get(Key.REVOKE_DEADLINE_MILLIS), get(Key.WATERMARK_INTERVAL_MILLIS));
+    }
+
+    public LeaseSettings leases() {
+        return new LeaseSettings(get(Key.LEASE_MILLIS), get(Key.REJOIN_GRACE_MILLIS));
     }
 
     private static List<String> misspeltNames(Properties conf) {

@@ -6,7 +6,6 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
-import org.apache.pulsar.common.util.FutureUtil;
 
 /** The order of a seek. A member that meets a child's new incarnation asks the parents again, and must find them moved. */
 public final class ParentsFirst {
@@ -16,16 +15,13 @@ public final class ParentsFirst {
     public static <T> CompletableFuture<List<T>> run(Layout layout, LongFunction<CompletableFuture<T>> step) {
         Map<Long, CompletableFuture<T>> started = new TreeMap<>();
         // Parents have lower ids, so they are in the map before their children.
-        layout.segments()
-                .forEach((id, segment) -> started.put(
-                        id,
-                        FutureUtil.waitForAll(segment.parents().stream()
-                                        .map(started::get)
-                                        .filter(Objects::nonNull)
-                                        .toList())
-                                .thenCompose(parentsDone -> step.apply(id))));
-        return FutureUtil.waitForAll(started.values())
-                .thenApply(done ->
-                        started.values().stream().map(CompletableFuture::join).toList());
+        for (Layout.Segment segment : layout.segments().values()) {
+            List<CompletableFuture<T>> parents = segment.parents().stream()
+                    .map(started::get)
+                    .filter(Objects::nonNull)
+                    .toList();
+            started.put(segment.id(), Futures.all(parents).thenCompose(done -> step.apply(segment.id())));
+        }
+        return Futures.all(started.values());
     }
 }

@@ -45,6 +45,11 @@ public final class Ranges {
         return new Ranges(Arrays.copyOf(edges, size));
     }
 
+    /** Only the owners that a stamp names get its entry, so a hash that a false stamp misses counts as its nearer end. */
+    public static int routed(int hash, HashRange stamp) {
+        return Math.min(Math.max(hash, stamp.start()), stamp.end());
+    }
+
     public List<HashRange> list() {
         List<HashRange> list = new ArrayList<>(edges.length / 2);
         for (int i = 0; i < edges.length; i += 2) {

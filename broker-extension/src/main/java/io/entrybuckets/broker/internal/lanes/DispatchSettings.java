@@ -1,12 +1,8 @@
 package io.entrybuckets.broker.internal.lanes;
 
 /**
- * The durations that a dispatcher works with. {@code conf/entry-buckets.conf} explains each.
+ * The durations that a dispatcher works with. {@code conf/entry-buckets.conf} explains the last two.
+ *
+ * @param proofMillis for how long a {@link Proof} is fresh
  */
-public record DispatchSettings(
-        int leaseMillis, int revokeDeadlineMillis, int rejoinGraceMillis, int watermarkIntervalMillis) {
-    /** How long a new dispatcher holds stored owners' lanes: until the last lease of a deposed broker has ended. */
-    long returnMillis() {
-        return 2L * leaseMillis;
-    }
-}
+public record DispatchSettings(int proofMillis, int revokeDeadlineMillis, int watermarkIntervalMillis) {}

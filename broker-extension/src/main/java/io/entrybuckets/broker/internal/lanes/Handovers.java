@@ -1,119 +1,221 @@
 package io.entrybuckets.broker.internal.lanes;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot.Cause;
+import static io.entrybuckets.broker.internal.lanes.Lane.Phase.DRAINING;
+import static io.entrybuckets.broker.internal.lanes.Lane.Phase.FLOWING;
+import static io.entrybuckets.broker.internal.lanes.Lane.Phase.STOPPING;
+import static io.entrybuckets.broker.internal.lanes.Lane.Phase.WAITING;
+
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.Progress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /**
- * Moves each lane towards the connected claimant with the newest assignment.
+ * Moves each lane through its phases, towards the connected claimant with the newest assignment.
  *
- * <p>A lane is first stopped. The owner then says how far its application got, and the lane is released once that much
- * is acknowledged, or at the revoke deadline. Only a free lane is granted, so claims can cost time but never order.
+ * <pre>{@code
+ *          grant             start             stop              settle, if revoked             release
+ *   FREE --------> WAITING --------> FLOWING -------> STOPPING ----------------------> DRAINING --------> FREE
+ *                     ^                                   |
+ *                     +------ settle, if not revoked -----+
+ * }</pre>
+ *
+ * <p>A revoke stops a lane and sets a deadline, at which it is released from whatever phase it is in. Only a free lane is
+ * granted, so a wrong claim can cost time but never order.
  */
-final class Handovers<L> {
-    private final DispatchSettings settings;
+final class Handovers {
+    private final int revokeDeadlineMillis;
     private final LaneTable table;
-    private final Host<L, ?> host;
+    private final CursorWrites writes;
+    private final Host<?> host;
     private final HandoverLog log;
 
     private long nextDeadlineMillis = Time.NEVER;
-    private boolean pending;
 
-    Handovers(DispatchSettings settings, LaneTable table, Host<L, ?> host, HandoverLog log) {
-        this.settings = settings;
+    Handovers(int revokeDeadlineMillis, LaneTable table, CursorWrites writes, Host<?> host, HandoverLog log) {
+        this.revokeDeadlineMillis = revokeDeadlineMillis;
         this.table = table;
+        this.writes = writes;
         this.host = host;
         this.log = log;
-    }
-
-    /** Whether some lane waits for its owner's report. */
-    boolean isPending() {
-        return pending;
     }
 
     long nextDeadlineMillis() {
         return nextDeadlineMillis;
     }
 
-    /** Once lanes have been freed, {@code blocking} names those that may change owner but get no run. */
-    void advance(Collection<Member<L>> members, Supplier<Ranges> blocking, long nowMillis) {
-        Map<Long, Ranges> wanted = rankClaims(members);
+    /** Takes every step that needs no word from a consumer. Once lanes are freed, {@code blocking} says which get no run. */
+    void advance(Collection<? extends Holder<?>> holders, Supplier<Ranges> blocking, long nowMillis) {
+        Map<Long, Ranges> targets = rankClaims(holders);
         nextDeadlineMillis = Time.NEVER;
-        pending = false;
-        for (Member<L> member : members) {
-            // A member that is away keeps its lanes until it expires: it may still be handing over.
-            if (member.link != null) {
-                revoke(member, member.held.minus(wanted.getOrDefault(member.id, Ranges.NONE)), nowMillis);
+        for (Holder<?> holder : holders) {
+            // A consumer that is away may still be handing over. Its front end says when that is over.
+            if (holder.isConnected()) {
+                revokeAllBut(holder, targets.getOrDefault(holder.id, Ranges.NONE), nowMillis);
+                releaseDrained(holder, nowMillis);
             }
         }
         Ranges blocked = blocking.get();
-        for (Member<L> member : members) {
-            Ranges ranges = wanted.getOrDefault(member.id, Ranges.NONE);
-            Ranges free = table.where(ranges, lane -> lane.owner() == Lane.NO_OWNER);
-            if (!free.isEmpty()) {
-                table.grant(member, free);
-                log.onGranted(member.id, free, nowMillis);
-            }
-            Ranges paused = member.paused.intersect(member.flowing());
-            if (!paused.isEmpty()) {
-                member.stop(paused);
-            }
-            Ranges waiting = blocked.union(member.paused).union(member.stranded.ranges());
-            table.startRuns(member, ranges.intersect(member.held).minus(waiting));
-            pending |= member.link != null && !member.stopping.isEmpty();
+        for (Holder<?> holder : holders) {
+            Ranges target = targets.getOrDefault(holder.id, Ranges.NONE);
+            grant(holder, target.intersect(table.heldBy(StoredOwners.NOBODY)), nowMillis);
+            stopIfFlowing(holder, holder.holds.paused());
+            start(holder, target.minus(blocked).minus(writes.unstored()).minus(holder.holds.paused()));
+            checkRuns(holder);
         }
     }
 
-    /** Frees some of a member's lanes. Their handover began with their revoke if they have had one, or else now. */
-    void release(Member<L> member, Ranges ranges, Cause cause, long nowMillis) {
-        for (RingMap.Piece<Lane> lane : table.in(ranges)) {
-            long stoppedAtMillis = Math.min(nowMillis, lane.value().revokeAtMillis() - settings.revokeDeadlineMillis());
-            log.onReleased(member.id, lane.range(), cause, stoppedAtMillis);
+    private static Map<Long, Ranges> rankClaims(Collection<? extends Holder<?>> holders) {
+        List<Holder<?>> oldestFirst = new ArrayList<>(holders);
+        oldestFirst.sort(Comparator.comparing(holder -> holder.epoch));
+        RingMap<Long> best = new RingMap<>(StoredOwners.NOBODY);
+        for (Holder<?> holder : oldestFirst) {
+            holder.claims.list().forEach(range -> best.put(range, holder.id));
         }
-        table.release(member, ranges);
+        Map<Long, Ranges> targets = new HashMap<>();
+        best.pieces().forEach(piece -> targets.merge(piece.value(), Ranges.of(piece.range()), Ranges::union));
+        return targets;
     }
 
-    private void revoke(Member<L> member, Ranges unwanted, long nowMillis) {
-        // Even a lane that does not flow is let go only once its owner has heard of it, and could ask to retain it.
-        Ranges unheard = unwanted.minus(member.revoking).union(unwanted.intersect(member.flowing()));
-        table.revoke(member, unwanted, nowMillis + settings.revokeDeadlineMillis());
-        if (unwanted.isEmpty()) {
+    /** FREE to WAITING. */
+    private void grant(Holder<?> holder, Ranges free, long nowMillis) {
+        if (!free.isEmpty()) {
+            long firstRun = table.takeRun();
+            table.update(free, lane -> lane.grantedTo(holder.id, firstRun));
+            writes.onGranted(free);
+            log.onGranted(holder.id, free, nowMillis);
+            holder.onChanged();
+        }
+    }
+
+    /** WAITING to FLOWING, each from where the application stopped. */
+    private void start(Holder<?> holder, Ranges ranges) {
+        Ranges ready = table.heldBy(holder.id, lane -> lane.is(WAITING)).intersect(ranges);
+        SortedMap<Offset, List<HashRange>> byStart = new TreeMap<>();
+        for (RingMap.Piece<Lane> lane : table.in(ready)) {
+            byStart.computeIfAbsent(lane.value().due(), unused -> new ArrayList<>())
+                    .add(lane.range());
+        }
+        table.update(ready, lane -> lane.in(FLOWING));
+        byStart.forEach((start, together) -> startRun(holder, Ranges.of(together), start));
+    }
+
+    /** FLOWING to STOPPING. */
+    void stopIfFlowing(Holder<?> holder, Ranges ranges) {
+        stop(holder, table.where(table.heldBy(holder.id).intersect(ranges), lane -> lane.is(FLOWING)));
+    }
+
+    /** Any phase of an owned lane to STOPPING. */
+    void stop(Holder<?> holder, Ranges held) {
+        if (!held.isEmpty()) {
+            holder.runs.forEach(run -> run.ranges = run.ranges.minus(held));
+            holder.runs.removeIf(run -> run.ranges.isEmpty());
+            table.update(held, lane -> lane.in(STOPPING));
+            holder.onStopped();
+        }
+    }
+
+    /** Even a lane that does not flow stops, so that it goes only once its owner has heard and could have retained it. */
+    private void revokeAllBut(Holder<?> holder, Ranges target, long nowMillis) {
+        Ranges revoked = table.heldBy(holder.id, Lane::isRevoked);
+        Ranges fresh = table.heldBy(holder.id).minus(target).minus(revoked);
+        stop(holder, fresh);
+        table.update(fresh, lane -> lane.in(STOPPING, nowMillis + revokeDeadlineMillis));
+        if (table.update(
+                revoked.intersect(target), lane -> lane.in(lane.is(DRAINING) ? WAITING : STOPPING, Time.NEVER))) {
+            holder.onChanged();
+        }
+    }
+
+    /** STOPPING to WAITING or DRAINING. Returns whether any lane was stopping. */
+    boolean settle(Holder<?> holder, List<Progress> progress) {
+        Ranges stopped = table.heldBy(holder.id, lane -> lane.is(STOPPING));
+        table.update(stopped, lane -> lane.dueAt(lane.watermark()).in(lane.isRevoked() ? DRAINING : WAITING));
+        for (Progress part : stopped.isEmpty() ? List.<Progress>of() : progress) {
+            table.update(
+                    table.heldSince(holder.id, stopped.intersect(part.ranges()), part.run()),
+                    lane -> lane.dueAt(lane.due().max(part.handed())));
+        }
+        return !stopped.isEmpty();
+    }
+
+    /** DRAINING to FREE, and at the deadline STOPPING too. */
+    private void releaseDrained(Holder<?> holder, long nowMillis) {
+        Ranges drained = table.heldBy(holder.id, lane -> lane.is(DRAINING) && lane.isAcknowledged());
+        release(holder, drained.minus(holder.holds.retained()), Cause.REASSIGNED, nowMillis);
+        release(
+                holder,
+                table.heldBy(holder.id, lane -> lane.revokeAtMillis() <= nowMillis),
+                Cause.REVOKE_DEADLINE,
+                nowMillis);
+        for (RingMap.Piece<Lane> lane : table.in(table.heldBy(holder.id))) {
+            nextDeadlineMillis = Math.min(nextDeadlineMillis, lane.value().revokeAtMillis());
+        }
+    }
+
+    /** Any phase of an owned lane to FREE. Its next owner starts from the watermark. */
+    void release(Holder<?> holder, Ranges held, Cause cause, long nowMillis) {
+        if (held.isEmpty()) {
             return;
         }
-        if (!unheard.isEmpty()) {
-            member.stop(unheard);
+        for (RingMap.Piece<Lane> lane : table.in(held)) {
+            long stoppedAtMillis = Math.min(nowMillis, lane.value().revokeAtMillis() - revokeDeadlineMillis);
+            log.onReleased(holder.id, lane.range(), cause, stoppedAtMillis);
         }
-        Ranges kept = member.stopping.union(member.retained).union(member.stranded.ranges());
-        Ranges settled = table.where(unwanted.minus(kept), Lane::isAcknowledged);
-        release(member, settled, Cause.REASSIGNED, nowMillis);
-        Ranges overdue = table.where(member.held, lane -> lane.revokeAtMillis() <= nowMillis);
-        if (!overdue.isEmpty()) {
-            host.evicted(member.id, overdue, "it did not acknowledge within the revoke deadline");
-            release(member, overdue, Cause.REVOKE_DEADLINE, nowMillis);
-        }
-        for (RingMap.Piece<Lane> lane : table.in(unwanted.intersect(member.held))) {
-            nextDeadlineMillis = Math.min(nextDeadlineMillis, lane.value().revokeAtMillis());
-            pending = true;
+        stop(holder, held);
+        table.update(held, lane -> Lane.free(lane.watermark()));
+        writes.onReleased();
+        if (cause != Cause.REASSIGNED && cause != Cause.LEFT) {
+            log.onEvicted(cause);
+            host.evicted(holder.id, held, cause);
         }
     }
 
-    private Map<Long, Ranges> rankClaims(Collection<Member<L>> members) {
-        List<Member<L>> oldestFirst = new ArrayList<>(members);
-        oldestFirst.sort(Comparator.comparing(member -> member.epoch));
-        RingMap<Long> best = new RingMap<>(Lane.NO_OWNER);
-        for (Member<L> member : oldestFirst) {
-            member.claims.list().forEach(range -> best.put(range, member.id));
+    /** Replaces runs that have reached the same position by one, so that an entry travels to a consumer once. */
+    void mergeRuns(Holder<?> holder) {
+        Map<Offset, Run> byPosition = new HashMap<>();
+        for (Run run : List.copyOf(holder.runs)) {
+            Run other = byPosition.put(run.next, run);
+            if (other != null) {
+                for (Run ended : List.of(run, other)) {
+                    holder.runs.remove(ended);
+                    table.update(ended.ranges, lane -> lane.dueAt(lane.due().max(ended.sent)));
+                }
+                byPosition.put(run.next, startRun(holder, run.ranges.union(other.ranges), run.next));
+            }
         }
-        Map<Long, Ranges> wanted = new HashMap<>();
-        best.pieces().forEach(piece -> wanted.merge(piece.value(), Ranges.of(piece.range()), Ranges::union));
-        return wanted;
+    }
+
+    private Run startRun(Holder<?> holder, Ranges ranges, Offset start) {
+        Run run = new Run(table.takeRun(), ranges, start);
+        holder.runs.add(run);
+        holder.onChanged();
+        return run;
+    }
+
+    /** Entries are routed by the runs, so these must be the flowing lanes, each once. */
+    private void checkRuns(Holder<?> holder) {
+        Ranges unserved = table.heldBy(holder.id, lane -> lane.is(FLOWING));
+        boolean sound = true;
+        for (Run run : holder.runs) {
+            sound &= unserved.covers(run.ranges);
+            unserved = unserved.minus(run.ranges);
+        }
+        if (!sound || !unserved.isEmpty()) {
+            throw new IllegalStateException(
+                    "The runs of " + holder.id + " are not its flowing lanes: " + table.in(table.heldBy(holder.id)));
+        }
     }
 }

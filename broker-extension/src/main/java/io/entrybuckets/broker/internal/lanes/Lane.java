@@ -1,21 +1,56 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 
 /**
- * The state of a range of hashes.
+ * The state of a range of hashes. Only {@link Handovers} changes its phase.
  *
+ * @param owner {@link StoredOwners#NOBODY} while it is free
+ * @param firstRun the owner's progress counts from this run on
  * @param watermark everything before this is acknowledged
  * @param due the application may hold messages up to here, not counting what the lane's present run has sent
- * @param firstRun the owner's progress counts from this run on
  * @param revokeAtMillis when the owner loses the lane even if it has not acknowledged
  */
-record Lane(Offset watermark, Offset due, long owner, long firstRun, long revokeAtMillis) {
-    static final long NO_OWNER = 0;
+record Lane(Phase phase, long owner, long firstRun, Offset watermark, Offset due, long revokeAtMillis) {
+    enum Phase {
+        /** Nobody owns it. */
+        FREE,
+        /** It has no run: its owner is not stored yet, is away or has paused it, or a retry or a transaction holds it. */
+        WAITING,
+        /** A run sends its entries. */
+        FLOWING,
+        /** Nothing more is sent, and its owner has yet to say how far the application got. */
+        STOPPING,
+        /** It is revoked, and waits for its owner to acknowledge that much. */
+        DRAINING
+    }
+
+    Lane {
+        boolean revoked = revokeAtMillis != Time.NEVER;
+        boolean sound = switch (phase) {
+            case FREE -> owner == StoredOwners.NOBODY && !revoked;
+            case WAITING, FLOWING -> owner != StoredOwners.NOBODY && !revoked;
+            case STOPPING -> owner != StoredOwners.NOBODY;
+            case DRAINING -> owner != StoredOwners.NOBODY && revoked;
+        };
+        if (!sound || due.isBefore(watermark)) {
+            throw new IllegalStateException("A lane of " + owner + " is " + phase + (revoked ? ", revoked" : "")
+                    + ", acknowledged to " + watermark + " and due at " + due);
+        }
+    }
 
     static Lane free(Offset watermark) {
-        return new Lane(watermark, watermark, NO_OWNER, 0, Time.NEVER);
+        return new Lane(Phase.FREE, StoredOwners.NOBODY, 0, watermark, watermark, Time.NEVER);
+    }
+
+    boolean is(Phase other) {
+        return phase == other;
+    }
+
+    boolean isRevoked() {
+        return revokeAtMillis != Time.NEVER;
     }
 
     boolean isAcknowledged() {
@@ -27,23 +62,27 @@ record Lane(Offset watermark, Offset due, long owner, long firstRun, long revoke
         return isAcknowledged() && !watermark.isBefore(run.sent);
     }
 
-    Lane grantedTo(long memberId, long run) {
-        return new Lane(watermark, watermark, memberId, run, Time.NEVER);
+    Lane grantedTo(long holder, long run) {
+        return new Lane(Phase.WAITING, holder, run, watermark, watermark, Time.NEVER);
+    }
+
+    Lane in(Phase next) {
+        return in(next, revokeAtMillis);
+    }
+
+    Lane in(Phase next, long deadlineMillis) {
+        return new Lane(next, owner, firstRun, watermark, due, deadlineMillis);
     }
 
     Lane acknowledgedTo(Offset point) {
-        return new Lane(watermark.max(point), due.max(point), owner, firstRun, revokeAtMillis);
+        return new Lane(phase, owner, firstRun, watermark.max(point), due.max(point), revokeAtMillis);
     }
 
     Lane dueAt(Offset point) {
-        return new Lane(watermark, watermark.max(point), owner, firstRun, revokeAtMillis);
+        return new Lane(phase, owner, firstRun, watermark, watermark.max(point), revokeAtMillis);
     }
 
     Lane countingFrom(long run) {
-        return new Lane(watermark, due, owner, Math.max(firstRun, run), revokeAtMillis);
-    }
-
-    Lane revokedAt(long millis) {
-        return new Lane(watermark, due, owner, firstRun, millis);
+        return new Lane(phase, owner, Math.max(firstRun, run), watermark, due, revokeAtMillis);
     }
 }

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.lanes;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot.Reason;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -12,49 +13,49 @@ import org.jspecify.annotations.Nullable;
 /** Works out why each lane waits, and changes nothing. Each step paints over the one before. */
 final class LaneSurvey {
     private final LaneTable table;
-    private final Collection<? extends Member<?>> members;
+    private final Collection<? extends Holder<?>> holders;
     private final @Nullable Offset end;
     private final RingMap<LaneState> states;
 
     /** The {@code end} of the log is null until the segment is sealed. */
-    LaneSurvey(LaneTable table, Collection<? extends Member<?>> members, @Nullable Offset end) {
+    LaneSurvey(LaneTable table, Collection<? extends Holder<?>> holders, @Nullable Offset end) {
         this.table = table;
-        this.members = members;
+        this.holders = holders;
         this.end = end;
         states = new RingMap<>(unserved(Lane.free(Offset.START)));
         table.in(Ranges.ALL).forEach(lane -> states.put(lane.range(), unserved(lane.value())));
     }
 
     private static LaneState unserved(Lane lane) {
-        return new LaneState(lane.owner(), Lane.NO_OWNER, lane.watermark(), Reason.NO_OWNER, null);
+        return new LaneState(lane.owner(), StoredOwners.NOBODY, lane.watermark(), Reason.NO_OWNER, null);
     }
 
-    /** Marks what connected members hold. One that has acknowledged nothing since the given time counts as silent. */
+    /** Marks what connected consumers hold. One that has acknowledged nothing since the given time counts as silent. */
     LaneSurvey owners(long silentSinceMillis) {
-        for (Member<?> member : members) {
-            if (member.link != null) {
-                states.update(member.held, state -> state.because(Reason.HANDOVER));
-                member.runs.forEach(run -> flowing(member, run, member.acknowledgedAtMillis <= silentSinceMillis));
+        for (Holder<?> holder : holders) {
+            if (holder.isConnected()) {
+                states.update(table.heldBy(holder.id), state -> state.because(Reason.HANDOVER));
+                holder.runs.forEach(run -> flowing(holder, run, holder.acknowledgedAtMillis <= silentSinceMillis));
             }
         }
         return this;
     }
 
-    private void flowing(Member<?> member, Run run, boolean silent) {
+    private void flowing(Holder<?> holder, Run run, boolean silent) {
         for (RingMap.Piece<Lane> piece : table.in(run.ranges)) {
             Lane lane = piece.value();
             boolean caughtUp = lane.hasAcknowledged(run);
             Reason withRoom = silent && !caughtUp ? Reason.NO_ACK : Reason.FLOWING;
             Offset watermark = caughtUp ? lane.watermark().max(run.next) : lane.watermark();
-            Reason reason = member.hasRoom ? withRoom : Reason.NO_PERMITS;
-            states.put(piece.range(), new LaneState(member.id, Lane.NO_OWNER, watermark, reason, null));
+            Reason reason = holder.hasRoom ? withRoom : Reason.NO_PERMITS;
+            states.put(piece.range(), new LaneState(holder.id, StoredOwners.NOBODY, watermark, reason, null));
         }
     }
 
     LaneSurvey retries(Retries retries, long nowMillis) {
         for (Watermarks.Wait wait : retries.all()) {
             long dueInMillis = retries.dueAtMillis(wait) - nowMillis;
-            Snapshot.Retry retry = new Snapshot.Retry(wait.attempt().count(), dueInMillis);
+            LaneState.Retry retry = new LaneState.Retry(wait.attempt().count(), dueInMillis);
             states.update(
                     wait.attempt().ranges(),
                     state -> dueInMillis > 0 && state.reason() == Reason.HANDOVER
@@ -64,25 +65,26 @@ final class LaneSurvey {
         return this;
     }
 
-    /** Marks what members wait for. As in a handover, the newest assignment counts. */
+    /** Marks what consumers wait for. As in a handover, the newest assignment counts. */
     LaneSurvey claimants() {
-        members.stream()
-                .filter(member -> member.link != null)
-                .sorted(Comparator.comparing(member -> member.epoch))
-                .forEach(member -> {
+        holders.stream()
+                .filter(holder -> holder.isConnected())
+                .sorted(Comparator.comparing(holder -> holder.epoch))
+                .forEach(holder -> {
                     states.update(
-                            member.claims.minus(member.held), state -> state.awaitedBy(member.id, state.reason()));
-                    states.update(member.gated, state -> gated(state, member.id));
+                            holder.claims.minus(table.heldBy(holder.id)),
+                            state -> state.awaitedBy(holder.id, state.reason()));
+                    states.update(holder.holds.gated(), state -> gated(state, holder.id));
                 });
         return this;
     }
 
-    /** Another member's lane may still be flowing, if it has not heard of the new assignment. */
-    private static LaneState gated(LaneState state, long memberId) {
-        if (state.owner() == Lane.NO_OWNER) {
-            return state.awaitedBy(memberId, Reason.GATE);
+    /** Another consumer's lane may still be flowing, if it has not heard of the new assignment. */
+    private static LaneState gated(LaneState state, long holderId) {
+        if (state.owner() == StoredOwners.NOBODY) {
+            return state.awaitedBy(holderId, Reason.GATE);
         }
-        return state.owner() == memberId ? state.because(Reason.GATE) : state;
+        return state.owner() == holderId ? state.because(Reason.GATE) : state;
     }
 
     List<RingMap.Piece<LaneState>> lanes() {

@@ -1,11 +1,15 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.wire.Holdings;
-import io.entrybuckets.proto.internal.wire.Requests;
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -16,18 +20,26 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Acknowledgements that wait for their transaction. Each is stored before the member hears that it may commit, and
+ * Acknowledgements that wait for their transaction. Each is stored before the consumer hears that it may commit, and
  * moves the watermarks only on a commit.
  *
- * <p>One whose member no longer stands behind it is aborted, and its lanes get no run until the outcome is known: the
- * member may have been committing at that moment.
+ * <p>One whose consumer no longer stands behind it is aborted, and its lanes get no run until the outcome is known: the
+ * consumer may have been committing at that moment.
  */
 final class PendingAcks {
-    /** Over all members of one segment. A further one is void, which aborts its transaction. */
+    /** Over all consumers of one segment. A further one is void, which aborts its transaction. */
     private static final int MAX = 1_024;
 
     private final LaneTable table;
-    private final Host.Transactions<?> transactions;
+    private final Map<Long, ? extends Holder<?>> holders;
+    private final Host.Transactions transactions;
+
+    /** A consumer that has listed none yet may stand behind any that was stored. */
+    private final Map<Long, Set<TransactionId>> listed = new HashMap<>();
+
+    /** By consumer, how those of its listed transactions have ended that have. */
+    private final Map<Long, Map<TransactionId, Holdings.State>> outcomes = new HashMap<>();
+
     private final Map<TransactionId, Watermarks.Pending> pending = new LinkedHashMap<>();
 
     /** Those that the coordinator will keep the outcome of for us. */
@@ -38,8 +50,13 @@ final class PendingAcks {
     /** Ended, but the stored watermarks may still name them. */
     private final Set<TransactionId> ended = new LinkedHashSet<>();
 
-    PendingAcks(LaneTable table, List<Watermarks.Pending> stored, Host.Transactions<?> transactions) {
+    PendingAcks(
+            LaneTable table,
+            Map<Long, ? extends Holder<?>> holders,
+            List<Watermarks.Pending> stored,
+            Host.Transactions transactions) {
         this.table = table;
+        this.holders = holders;
         this.transactions = transactions;
         stored.forEach(ack -> pending.put(ack.transaction(), ack));
         transactions.resume(Set.copyOf(pending.keySet()));
@@ -53,40 +70,40 @@ final class PendingAcks {
         return List.copyOf(pending.values());
     }
 
-    /** Takes what a member lists. Returns the transactions that are new here, or null if nothing has changed. */
+    /** Takes what a consumer lists. Returns the transactions that are new here, or null if nothing has changed. */
     @Nullable
-    List<TransactionId> accept(Member<?> member, List<Requests.PendingAck> acks, Offset logEnd) {
-        Set<TransactionId> listed =
-                acks.stream().map(Requests.PendingAck::transaction).collect(Collectors.toSet());
-        member.transactions = listed;
-        member.outcomes.keySet().retainAll(listed);
+    List<TransactionId> accept(Holder<?> holder, List<PendingAck> acks, Offset logEnd) {
+        Set<TransactionId> ids = acks.stream().map(PendingAck::transaction).collect(Collectors.toSet());
+        listed.put(holder.id, ids);
+        outcomesOf(holder.id).keySet().retainAll(ids);
         List<TransactionId> fresh = new ArrayList<>();
         boolean changed = false;
-        for (Requests.PendingAck ack : acks) {
+        for (PendingAck ack : acks) {
             TransactionId id = ack.transaction();
             Watermarks.Pending known = pending.get(id);
-            if (member.outcomes.containsKey(id)
-                    || (known != null && known.memberId() == member.id && known.revision() == ack.revision())) {
+            if (outcomesOf(holder.id).containsKey(id)
+                    || (known != null && known.memberId() == holder.id && known.revision() == ack.revision())) {
                 continue;
             }
             boolean hasPlace = known == null
                     ? pending.size() < MAX && !ended.contains(id)
-                    : known.memberId() == member.id && !aborting.contains(id);
+                    : known.memberId() == holder.id && !aborting.contains(id);
             if (hasPlace
                     && ack.progress().stream()
-                            .allMatch(part ->
-                                    table.owns(member, part.ranges(), part.run()) && !logEnd.isBefore(part.acked()))) {
+                            .allMatch(part -> table.heldSince(holder.id, part.ranges(), part.run())
+                                            .equals(part.ranges())
+                                    && !logEnd.isBefore(part.acked()))) {
                 List<Watermarks.Part> parts = ack.progress().stream()
                         .map(part -> new Watermarks.Part(part.ranges(), part.acked()))
                         .toList();
-                pending.put(id, new Watermarks.Pending(id, member.id, ack.revision(), parts));
+                pending.put(id, new Watermarks.Pending(id, holder.id, ack.revision(), parts));
                 changed = true;
                 if (known == null) {
                     fresh.add(id);
                 }
             } else {
-                member.outcomes.put(id, Holdings.State.VOID);
-                member.noticeDue = true;
+                outcomesOf(holder.id).put(id, Holdings.State.VOID);
+                holder.onChanged();
             }
         }
         return changed ? fresh : null;
@@ -96,9 +113,10 @@ final class PendingAcks {
         if (pending.containsKey(id)) {
             enlisted.add(id);
         }
+        tellThoseInTransactions();
     }
 
-    void onEnded(TransactionId id, boolean committed, Map<Long, ? extends Member<?>> members) {
+    void onEnded(TransactionId id, boolean committed) {
         Watermarks.Pending ack = pending.remove(id);
         if (ack == null) {
             return;
@@ -109,11 +127,16 @@ final class PendingAcks {
         if (committed) {
             ack.parts().forEach(part -> table.acknowledge(part.ranges(), part.acked()));
         }
-        Member<?> member = members.get(ack.memberId());
-        if (member != null) {
-            member.outcomes.put(id, committed ? Holdings.State.COMMITTED : Holdings.State.VOID);
-            member.noticeDue = true;
+        Holder<?> holder = holders.get(ack.memberId());
+        if (holder != null) {
+            outcomesOf(holder.id).put(id, committed ? Holdings.State.COMMITTED : Holdings.State.VOID);
+            holder.onChanged();
         }
+    }
+
+    void onLeft(long id) {
+        listed.remove(id);
+        outcomes.remove(id);
     }
 
     /** Lets go of the outcomes that the stored watermarks now hold. */
@@ -126,13 +149,14 @@ final class PendingAcks {
             }
             return settled;
         });
+        tellThoseInTransactions();
     }
 
-    /** Aborts those that no member stands behind, and returns the ranges in which no run may start yet. */
-    Ranges abortOrphans(Map<Long, ? extends Member<?>> members) {
+    /** Aborts those that no consumer stands behind, and returns the ranges in which no run may start yet. */
+    Ranges abortOrphans() {
         Ranges blocked = Ranges.NONE;
         for (Watermarks.Pending ack : pending.values()) {
-            Member<?> member = members.get(ack.memberId());
+            Set<TransactionId> ids = listed.get(ack.memberId());
             Ranges unacknowledged = Ranges.NONE;
             for (Watermarks.Part part : ack.parts()) {
                 // A broker that was replaced may have told the owner to forget what it had handed over. A run from
@@ -142,9 +166,9 @@ final class PendingAcks {
                 unacknowledged = unacknowledged.union(
                         table.where(part.ranges(), lane -> lane.watermark().isBefore(part.acked())));
             }
-            boolean backed = member != null
-                    && member.held.covers(unacknowledged)
-                    && (member.transactions == null || member.transactions.contains(ack.transaction()));
+            boolean backed = holders.containsKey(ack.memberId())
+                    && table.heldBy(ack.memberId()).covers(unacknowledged)
+                    && (ids == null || ids.contains(ack.transaction()));
             if (!backed && aborting.add(ack.transaction())) {
                 transactions.abort(ack.transaction());
             }
@@ -155,16 +179,28 @@ final class PendingAcks {
         return blocked;
     }
 
-    List<Holdings.Verdict> verdictsFor(Member<?> member, @Nullable Watermarks stored) {
+    List<Holdings.Verdict> verdictsFor(long owner, @Nullable Watermarks stored) {
         List<Holdings.Verdict> verdicts = new ArrayList<>();
-        member.outcomes.forEach((id, state) -> verdicts.add(new Holdings.Verdict(id, 0, state)));
+        outcomesOf(owner).forEach((id, state) -> verdicts.add(new Holdings.Verdict(id, 0, state)));
         for (Watermarks.Pending ack : stored == null ? List.<Watermarks.Pending>of() : stored.pending()) {
-            if (ack.memberId() == member.id
+            if (ack.memberId() == owner
                     && enlisted.contains(ack.transaction())
                     && !aborting.contains(ack.transaction())) {
                 verdicts.add(new Holdings.Verdict(ack.transaction(), ack.revision(), Holdings.State.STORED));
             }
         }
         return verdicts;
+    }
+
+    private Map<TransactionId, Holdings.State> outcomesOf(long id) {
+        return outcomes.computeIfAbsent(id, unused -> new LinkedHashMap<>());
+    }
+
+    private void tellThoseInTransactions() {
+        listed.forEach((id, ids) -> {
+            if (!ids.isEmpty()) {
+                requireNonNull(holders.get(id)).onChanged();
+            }
+        });
     }
 }

@@ -1,9 +1,10 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
-import io.entrybuckets.proto.internal.wire.Attempt;
-import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.util.Collection;
 import java.util.List;
 import java.util.SortedMap;
@@ -32,24 +33,17 @@ final class Retries {
         return waits.size() + more > MAX && more > 0;
     }
 
-    /** Stops the lanes that a member newly asks to have wait, and returns whether there were any. */
-    boolean accept(Member<?> member, List<Requests.Retry> retries, long nowMillis) {
-        boolean changed = false;
-        member.retriesAsked = retries.stream().map(Requests.Retry::attempt).toList();
-        for (Requests.Retry retry : retries) {
-            Attempt attempt = retry.attempt();
-            Watermarks.Wait known = waits.get(attempt.hash());
-            if (table.owns(member, attempt.ranges(), retry.run())
-                    && (known == null || !attempt.equals(known.attempt()))) {
-                waits.put(
-                        attempt.hash(),
-                        new Watermarks.Wait(
-                                attempt, nowMillis + wallClockAheadMillis + retry.delayMillis(), retry.delayMillis()));
-                member.stop(attempt.ranges());
-                changed = true;
-            }
+    /** Returns whether the retry is new, and about a lane of that owner. */
+    boolean accept(long owner, Retry retry, long nowMillis) {
+        Attempt attempt = retry.attempt();
+        Watermarks.Wait known = waits.get(attempt.hash());
+        if (table.heldSince(owner, attempt.ranges(), retry.run()).isEmpty()
+                || (known != null && attempt.equals(known.attempt()))) {
+            return false;
         }
-        return changed;
+        long dueAtWallMillis = nowMillis + wallClockAheadMillis + retry.delayMillis();
+        waits.put(attempt.hash(), new Watermarks.Wait(attempt, dueAtWallMillis, retry.delayMillis()));
+        return true;
     }
 
     /** Returns the hashes that are not due yet. */

@@ -1,74 +1,115 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Sends each run the entries of the window whose stamp overlaps its ranges, as far as its member has room. */
-final class Router<L, E> {
+/** Gives the consumers turns, and sends each run the entries of the window whose stamp overlaps its ranges. */
+final class Router<E> {
     private final Window<E> window;
-    private final Host<L, E> host;
+    private final Handovers handovers;
 
-    Router(Window<E> window, Host<L, E> host) {
+    Router(Window<E> window, Handovers handovers) {
         this.window = window;
-        this.host = host;
+        this.handovers = handovers;
     }
 
-    /** Serves a member's runs in turn, a page at a time, and adds those that then lack a page to {@code waiting}. */
-    void serve(Member<L> member, L link, boolean maySend, List<Run> waiting) {
-        int idleRuns = 0;
-        while (idleRuns < member.runs.size()) {
-            Host.Room room = member.bytesSent < member.creditBytes ? host.room(link) : Host.Room.NONE;
-            member.hasRoom = room.messages() > 0 && room.bytes() > 0;
-            if (!member.hasRoom) {
-                return;
+    /**
+     * Sends what can be sent, and starts the reads for the rest.
+     *
+     * @param holders in the order of their turns, which this changes
+     * @param end the end of the log, if it is sealed
+     */
+    void deliver(Map<Long, Holder<E>> holders, boolean maySend, @Nullable Offset end, long nowMillis) {
+        List<Run> waiting = new ArrayList<>();
+        Offset slowest = null;
+        Holder<E> firstServed = null;
+        for (Holder<E> holder : holders.values()) {
+            Outlet<E> outlet = holder.outlet;
+            if (outlet == null) {
+                continue;
             }
-            Run run = member.runs.get(0);
-            Collections.rotate(member.runs, -1);
+            if (holder.runs.size() > 1) {
+                handovers.mergeRuns(holder);
+            }
+            outlet.beginTurn(nowMillis);
+            if (serve(holder, outlet, maySend) && firstServed == null) {
+                firstServed = holder;
+            }
+            for (Run run : holder.runs) {
+                boolean cached = window.holds(run.next);
+                boolean waits = !cached && holder.hasRoom && (end == null || run.next.isBefore(end));
+                if (waits) {
+                    waiting.add(run);
+                }
+                if ((cached || waits) && (slowest == null || run.next.isBefore(slowest))) {
+                    slowest = run.next;
+                }
+            }
+        }
+        if (firstServed != null) {
+            // To the back, so that consumers take turns at what they share: a rate limit, or a connection.
+            holders.remove(firstServed.id);
+            holders.put(firstServed.id, firstServed);
+        }
+        window.trim(slowest);
+        window.readFor(waiting, nowMillis);
+    }
+
+    /** Serves a consumer's runs in turn, a page at a time, while it has room. Returns whether it was sent anything. */
+    private boolean serve(Holder<E> holder, Outlet<E> outlet, boolean maySend) {
+        boolean sent = false;
+        int idleRuns = 0;
+        while (idleRuns < holder.runs.size()) {
+            Room room = outlet.room();
+            holder.hasRoom = room.exceeds(0, 0, 0);
+            if (!holder.hasRoom) {
+                break;
+            }
+            Run run = holder.runs.get(0);
+            Collections.rotate(holder.runs, -1);
             Window.Page<E> page = maySend ? window.pageAt(run.next) : null;
             if (page == null) {
                 idleRuns++;
             } else {
                 idleRuns = 0;
-                send(member, link, run, page, room);
+                sent |= send(outlet, run, page, room);
             }
         }
-        for (Run run : member.runs) {
-            if (window.pageAt(run.next) == null) {
-                waiting.add(run);
-            }
-        }
+        return sent;
     }
 
-    private void send(Member<L> member, L link, Run run, Window.Page<E> page, Host.Room room) {
+    private boolean send(Outlet<E> outlet, Run run, Window.Page<E> page, Room room) {
         Offset from = run.next.entryStart();
         List<LogEntry<E>> chosen = new ArrayList<>();
-        int firstCount = member.entriesSent;
         long messages = 0;
         long bytes = 0;
+        long cost = 0;
         run.next = page.to;
         for (LogEntry<E> entry : page.entries) {
             if (entry.start().isBefore(from)
                     || !run.ranges.overlaps(entry.stamp().start(), entry.stamp().end())) {
                 continue;
             }
-            if (messages >= room.messages() || bytes >= room.bytes() || member.bytesSent >= member.creditBytes) {
+            if (!room.exceeds(messages, bytes, cost)) {
                 run.next = entry.start();
                 break;
             }
-            if (host.admits(link, entry)) {
+            if (outlet.admits(entry)) {
                 chosen.add(entry);
                 messages += entry.messages();
                 bytes += entry.bytes();
-                member.bytesSent += entry.cost();
-                member.entriesSent = SegmentNotice.nextCount(member.entriesSent);
+                cost += entry.cost();
             }
         }
         if (!chosen.isEmpty()) {
             run.sent = chosen.get(chosen.size() - 1).end();
-            host.send(link, run.id, firstCount, chosen);
+            outlet.send(run.id, chosen);
         }
+        return !chosen.isEmpty();
     }
 }

@@ -3,7 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 
-/** Deliveries to one member, for one set of ranges, in rising position. */
+/** Deliveries to one consumer, for one set of ranges, in rising position. */
 final class Run {
     final long id;
     final Offset start;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a cache, never a queue: a page may be dropped at any time, and whoever still needs it reads it again.
  */
 final class Window<E> {
-    /** The result of one read: every entry from one offset up to another that members may see. */
+    /** The result of one read: every entry from one offset up to another that consumers may see. */
     static final class Page<E> {
         final Offset from;
         final Offset to;
@@ -42,11 +42,11 @@ final class Window<E> {
     private static final int PAGE_OVERHEAD_BYTES = 256;
     private static final int RETRY_MILLIS = 500;
 
-    private final Host<?, E> host;
+    private final Host<E> host;
     private final TreeMap<Offset, Page<E>> pages = new TreeMap<>();
 
     /** Where each read in flight starts. */
-    private final Map<Reader, Offset> reading = new EnumMap<>(Reader.class);
+    private final Map<ReadKind, Offset> reading = new EnumMap<>(ReadKind.class);
 
     /** The head reader has been this far. */
     private Offset frontier = Offset.START;
@@ -55,7 +55,7 @@ final class Window<E> {
     private long clock;
     private long retryAtMillis = Time.NEVER;
 
-    Window(Host<?, E> host) {
+    Window(Host<E> host) {
         this.host = host;
     }
 
@@ -84,17 +84,17 @@ final class Window<E> {
             return;
         }
         retryAtMillis = Time.NEVER;
-        if (!reading.containsKey(Reader.HEAD)) {
+        if (!reading.containsKey(ReadKind.HEAD)) {
             Offset furthest = Offset.START;
             for (Run run : waiting) {
                 furthest = furthest.max(run.next.entryStart());
             }
             if (!waiting.isEmpty() && !furthest.isBefore(frontier)) {
                 frontier = furthest;
-                start(Reader.HEAD, furthest, null);
+                start(ReadKind.HEAD, furthest, null);
             }
         }
-        if (!reading.containsKey(Reader.CATCH_UP)) {
+        if (!reading.containsKey(ReadKind.CATCH_UP)) {
             Run longestWaiting = null;
             for (Run run : waiting) {
                 if (run.next.isBefore(frontier) && (longestWaiting == null || run.servedAt < longestWaiting.servedAt)) {
@@ -104,18 +104,18 @@ final class Window<E> {
             if (longestWaiting != null) {
                 longestWaiting.servedAt = ++clock;
                 Offset from = longestWaiting.next.entryStart();
-                start(Reader.CATCH_UP, from, Objects.requireNonNullElse(pages.higherKey(from), frontier));
+                start(ReadKind.CATCH_UP, from, Objects.requireNonNullElse(pages.higherKey(from), frontier));
             }
         }
     }
 
-    private void start(Reader reader, Offset from, @Nullable Offset limit) {
-        reading.put(reader, from);
-        host.read(reader, from, limit);
+    private void start(ReadKind kind, Offset from, @Nullable Offset limit) {
+        reading.put(kind, from);
+        host.read(kind, from, limit);
     }
 
-    void add(Reader reader, List<LogEntry<E>> entries, Offset to) {
-        Offset from = requireNonNull(reading.remove(reader));
+    void add(ReadKind kind, List<LogEntry<E>> entries, Offset to) {
+        Offset from = requireNonNull(reading.remove(kind));
         if (from.isBefore(to)) {
             Page<E> page = new Page<>(from, to, entries);
             page.usedAt = ++clock;
@@ -125,8 +125,8 @@ final class Window<E> {
         }
     }
 
-    void failed(Reader reader, long nowMillis) {
-        reading.remove(reader);
+    void failed(ReadKind kind, long nowMillis) {
+        reading.remove(kind);
         retryAtMillis = nowMillis + RETRY_MILLIS;
     }
 
@@ -141,8 +141,8 @@ final class Window<E> {
     /**
      * Drops the pages that no run is on its way to and then, while over the limit, those that were used longest ago.
      *
-     * <p>A run that has fallen out of the window, and whose member has no room, keeps nothing: the pages ahead of it
-     * would be long gone when it got there. So a stuck member ends up costing no memory at all.
+     * <p>A run that has fallen out of the window, and whose consumer has no room, keeps nothing: the pages ahead of it
+     * would be long gone when it got there. So a stuck consumer ends up costing no memory at all.
      *
      * @param slowest the lowest read position of the runs that have a page or wait for one, or null if none does
      */

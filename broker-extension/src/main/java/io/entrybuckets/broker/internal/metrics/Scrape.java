@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.metrics;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.broker.internal.lanes.Cause;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Release;
 import java.math.BigDecimal;
 import java.util.EnumMap;
@@ -72,8 +73,8 @@ public final class Scrape {
 
     /** Every counter is there from 0 on, or {@code increase} would miss its first step. */
     private void addCounters(String labels, Snapshot.Counters counters) {
-        for (Snapshot.Cause cause : Snapshot.Cause.values()) {
-            if (cause != Snapshot.Cause.FIRST_OWNER) {
+        for (Cause cause : Cause.values()) {
+            if (cause != Cause.FIRST_OWNER) {
                 add(
                         Metric.HANDOVERS_TOTAL,
                         labels + "," + label("cause", cause),
@@ -99,18 +100,12 @@ public final class Scrape {
         StringBuilder out = new StringBuilder();
         samples.forEach((metric, values) -> {
             String name = metric.fullName();
-            out.append("# HELP ").append(name).append(' ').append(metric.help).append('\n');
-            out.append("# TYPE ")
-                    .append(name)
-                    .append(' ')
-                    .append(metric.kind.type())
-                    .append('\n');
-            values.forEach((labels, value) -> out.append(name)
-                    .append('{')
-                    .append(labels)
-                    .append("} ")
-                    .append(BigDecimal.valueOf(value).stripTrailingZeros().toPlainString())
-                    .append('\n'));
+            out.append("# HELP " + name + " " + metric.help + "\n");
+            out.append("# TYPE " + name + " " + metric.kind.type() + "\n");
+            values.forEach((labels, value) -> {
+                String number = BigDecimal.valueOf(value).stripTrailingZeros().toPlainString();
+                out.append(name + "{" + labels + "} " + number + "\n");
+            });
         });
         return out.toString();
     }

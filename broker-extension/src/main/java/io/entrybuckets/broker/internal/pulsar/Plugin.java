@@ -2,9 +2,12 @@ package io.entrybuckets.broker.internal.pulsar;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
+import io.entrybuckets.broker.internal.pulsar.catalog.MetadataChanges;
+import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
+import io.entrybuckets.broker.internal.pulsar.log.MetadataBarrier;
+import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.broker.internal.reads.IndexBudget;
 import java.util.Properties;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.pulsar.broker.PulsarService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -15,48 +18,35 @@ import org.slf4j.LoggerFactory;
  *
  * @param settingsFault why the settings are unusable, if they are; members are then refused, and nothing else changes
  */
-record Plugin(
+public record Plugin(
         PulsarService pulsar,
         Settings settings,
         @Nullable String settingsFault,
         WindowBudget windowBudget,
         IndexBudget indexBudget,
-        AtomicLong unsentAnswerBytes,
+
         MetadataBarrier barrier,
         Topics topics,
-        MetadataWatch metadata) {
+        MetadataChanges changes) {
+    /** Of the protocol handler and of the interceptor. */
+    public static final String NAME = "entry-buckets";
+
     private static final Logger LOG = LoggerFactory.getLogger(Plugin.class);
 
-    static Plugin load(PulsarService pulsar) {
-        Topics topics = new Topics(pulsar);
-        MetadataWatch metadata = new MetadataWatch(topics::onNodeCreated);
-        metadata.start(pulsar);
+    public static Plugin load(PulsarService pulsar, Topics topics) {
+        MetadataChanges changes = new MetadataChanges(topics::onNodeCreated);
+        changes.start(pulsar, BrokerVersion.RUNNING::listen);
+        Settings settings;
+        String fault = null;
         try {
-            Settings settings = new Settings(pulsar.getConfiguration().getProperties());
-            return new Plugin(pulsar, settings, null, topics, metadata);
+            settings = new Settings(pulsar.getConfiguration().getProperties());
         } catch (IllegalArgumentException e) {
-            String fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
+            fault = e.getMessage() + ". Correct it in the broker's configuration and restart the broker";
             LOG.error("entry-buckets will refuse all its consumers: {}", fault);
-            Settings defaults = new Settings(new Properties());
-            return new Plugin(pulsar, defaults, fault, topics, metadata);
+            settings = new Settings(new Properties());
         }
-    }
-
-    private Plugin(
-            PulsarService pulsar,
-            Settings settings,
-            @Nullable String settingsFault,
-            Topics topics,
-            MetadataWatch metadata) {
-        this(
-                pulsar,
-                settings,
-                settingsFault,
-                new WindowBudget(settings),
-                new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20),
-                new AtomicLong(),
-                new MetadataBarrier(pulsar),
-                topics,
-                metadata);
+        WindowBudget windows = new WindowBudget(settings);
+        IndexBudget indexes = new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20);
+        return new Plugin(pulsar, settings, fault, windows, indexes, new MetadataBarrier(pulsar), topics, changes);
     }
 }

@@ -1,4 +1,4 @@
-/** The adapters: everything in the NAR that touches a broker's internals. */
+/** The adapters, in the packages below, are all that touches a broker's internals. Here is what they share. */
 @NullMarked
 package io.entrybuckets.broker.internal.pulsar;
 

@@ -1,9 +1,9 @@
 package io.entrybuckets.broker.internal.reads;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
-import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,17 +22,8 @@ final class KeyIndex {
     private static final int MAX_UNSETTLED_KEYS = 100_000;
 
     /** An entry whose transaction may still abort, and so must not displace its keys' earlier entries. */
-    private static final class Unsettled {
-        final Offset entry;
-        final TransactionId transaction;
-        final long[] sortedHashes;
-
-        Unsettled(Offset entry, TransactionId transaction, long[] sortedHashes) {
-            this.entry = entry;
-            this.transaction = transaction;
-            this.sortedHashes = sortedHashes;
-        }
-    }
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    private record Unsettled(Offset entry, TransactionId transaction, long[] sortedHashes) {}
 
     private final Log log;
     private final ToLongFunction<String> hasher;

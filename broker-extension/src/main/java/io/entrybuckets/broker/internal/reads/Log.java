@@ -2,9 +2,9 @@ package io.entrybuckets.broker.internal.reads;
 
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
-import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

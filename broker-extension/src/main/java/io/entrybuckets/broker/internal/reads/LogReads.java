@@ -11,7 +11,7 @@ import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import io.entrybuckets.proto.internal.reads.Span;
-import io.entrybuckets.proto.internal.reads.StoredMessage;
+import io.entrybuckets.proto.internal.reads.StoredEntry.Message;
 import io.entrybuckets.proto.internal.reads.Token;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogReads {
     /** What a read has found, and how far the copy reached. */
-    public record Found(Optional<StoredMessage> message, Offset end) {}
+    public record Found(Optional<Message> message, Offset end) {}
 
     private static final int MAX_READS = 10_000;
 
@@ -238,9 +238,7 @@ public final class LogReads {
                     read.scan = null;
                     read.account.reserve(0);
                     read.account.keep(
-                            failure == null
-                                    ? message.map(StoredMessage::sizeBytes).orElse(0)
-                                    : 0);
+                            failure == null ? message.map(Message::sizeBytes).orElse(0) : 0);
                     if (!reads.contains(read)) {
                         read.account.close();
                     } else if (failure == null) {

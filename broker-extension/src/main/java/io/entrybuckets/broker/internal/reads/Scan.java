@@ -2,14 +2,14 @@ package io.entrybuckets.broker.internal.reads;
 
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
-import io.entrybuckets.proto.internal.reads.StoredMessage;
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.reads.StoredEntry.Message;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -34,7 +34,7 @@ final class Scan {
     private final boolean strict;
     private final int limitEntries;
     private final Account account;
-    private final CompletableFuture<Optional<StoredMessage>> result = new CompletableFuture<>();
+    private final CompletableFuture<Optional<Message>> result = new CompletableFuture<>();
 
     /** The one that ends last comes first. */
     private final Deque<Span> spans;
@@ -70,7 +70,7 @@ final class Scan {
         before = this.spans.isEmpty() ? Offset.START : this.spans.getFirst().to();
     }
 
-    CompletableFuture<Optional<StoredMessage>> start() {
+    CompletableFuture<Optional<Message>> start() {
         after(CompletableFuture.completedFuture(this), started -> goOn());
         return result;
     }
@@ -143,7 +143,7 @@ final class Scan {
         if (!mayHoldAnswer(entry)) {
             return true;
         }
-        StoredMessage message = isUnsearchable(entry) ? null : find(entry);
+        Message message = isUnsearchable(entry) ? null : find(entry);
         if (message == null && !isUnsearchable(entry)) {
             return true;
         }
@@ -156,7 +156,7 @@ final class Scan {
         return false;
     }
 
-    private void decide(StoredEntry entry, @Nullable StoredMessage message, Log.Fate fate) {
+    private void decide(StoredEntry entry, @Nullable Message message, Log.Fate fate) {
         if (fate == Log.Fate.UNKNOWN && strict) {
             throw new ReadRefusal(
                     Kind.UNAVAILABLE,
@@ -204,10 +204,10 @@ final class Scan {
     }
 
     /** What a message takes stays in the account. A chunk is not opened. */
-    private @Nullable StoredMessage find(StoredEntry entry) {
+    private @Nullable Message find(StoredEntry entry) {
         long bytes = entry.chunks() > 1 ? 0 : entry.openingBytes();
         account.take(bytes);
-        StoredMessage message = entry.find(query);
+        Message message = entry.find(query);
         account.giveBack(message == null ? bytes : 0);
         return message;
     }

@@ -1,12 +1,15 @@
 package io.entrybuckets.broker.internal.rest;
 
-import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 
-import io.entrybuckets.broker.internal.lanes.Holdups;
-import io.entrybuckets.broker.internal.pulsar.Blocker;
-import io.entrybuckets.broker.internal.pulsar.Blockers;
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.ops.Blocker;
+import io.entrybuckets.broker.internal.pulsar.ops.Blockers;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.rest.http.RouteException;
+import io.entrybuckets.broker.internal.status.Holdups;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.List;
@@ -14,11 +17,10 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.pulsar.broker.PulsarService;
 import org.jspecify.annotations.Nullable;
 
 /** Shows, and skips, the one message that holds a key up. */
-record BlockerHandler(PulsarService pulsar) {
+record BlockerHandler(OwnerCalls owners) {
     private static final Pattern POSITION = Pattern.compile("(\\d{1,18}):(\\d{1,18})(?::(\\d{1,9}))?");
 
     /** The JSON of a peek. All are absent if nothing waits. */
@@ -32,15 +34,10 @@ record BlockerHandler(PulsarService pulsar) {
         requireOnePartition(places);
         CompletableFuture<Peeked> found = CompletableFuture.completedFuture(Peeked.NOTHING);
         for (KeyPlaces.Place place : places) {
-            long id = place.segment().id();
+            SegmentLog log = new SegmentLog(topic, place.segment());
             found = found.thenCompose(earlier -> earlier.message() != null
                     ? CompletableFuture.completedFuture(earlier)
-                    : new Owners(pulsar)
-                            .ask(
-                                    Layouts.log(topic, id),
-                                    request.toSegment(topic.name(), id, "/peek"),
-                                    Peeked.class,
-                                    () -> peekHere(topic, id, request)));
+                    : owners.ask(log, request, "/peek", Peeked.class, () -> peekHere(log, request)));
         }
         return found.thenApply(Reply::json);
     }
@@ -52,58 +49,46 @@ record BlockerHandler(PulsarService pulsar) {
                 .map(place -> place.segment().id() + " by " + place.routedBy())
                 .toList();
         if (partitions.size() > 1) {
-            throw new RouteException(
-                    HTTP_BAD_REQUEST,
-                    "Producers send that key to partition " + String.join(" or ", partitions)
-                            + ", and Java's default is JavaStringHash: name yours as the segment (--segment N).");
+            throw badRequest("Producers send that key to partition " + String.join(" or ", partitions)
+                    + ", and Java's default is JavaStringHash: name yours as the segment (--segment N).");
         }
     }
 
-    CompletableFuture<Reply> peekSegment(TopicLayout topic, Request request) {
-        long id = Layouts.segment(topic, request.variable("segment")).id();
-        return new Owners(pulsar)
-                .answerOrRedirect(
-                        Layouts.log(topic, id),
-                        request,
-                        () -> peekHere(topic, id, request).thenApply(Reply::json));
+    CompletableFuture<Reply> peekSegment(SegmentLog log, Request request) {
+        return owners.answerOrRedirect(
+                log, request, () -> peekHere(log, request).thenApply(Reply::json));
     }
 
-    private CompletableFuture<Peeked> peekHere(TopicLayout topic, long id, Request request) {
+    private CompletableFuture<Peeked> peekHere(SegmentLog log, Request request) {
         int hash = KeyHash.of(request.required("key"));
-        return Layouts.load(pulsar, topic, id)
-                .thenCompose(log -> log.isEmpty()
-                        ? CompletableFuture.completedFuture(Peeked.NOTHING)
-                        : new Blockers(log.get(), request.subscription(), hash)
-                                .find()
-                                .thenApply(found -> found.map(one -> new Peeked(id, one.message(), one.stuck()))
-                                        .orElse(Peeked.NOTHING)));
+        return owners.here(
+                log,
+                Peeked.NOTHING,
+                loaded -> new Blockers(loaded, request.subscription(), hash)
+                        .find()
+                        .thenApply(found -> found.map(one -> new Peeked(log.id(), one.message(), one.stuck()))
+                                .orElse(Peeked.NOTHING)));
     }
 
     /** The caller names the position that it has peeked at, so a repeated or late request skips no second message. */
-    CompletableFuture<Reply> skip(TopicLayout topic, Request request) {
-        long id = Layouts.segment(topic, request.variable("segment")).id();
+    CompletableFuture<Reply> skip(SegmentLog log, Request request) {
         int hash = KeyHash.of(request.required("key"));
         Offset position = position(request.required("position"));
-        String what = "skip message " + position + " in segment " + id + " of " + topic.name() + " for subscription '"
-                + request.subscription() + "'";
-        return new Owners(pulsar)
-                .change(
-                        topic,
-                        id,
-                        request,
-                        what,
-                        log -> new Blockers(log, request.subscription(), hash).skip(position),
-                        () -> new RouteException(
-                                HTTP_CONFLICT,
-                                "Message " + position
-                                        + " no longer holds that key up, so nothing was skipped: peek again."));
+        String what = "skip message " + position + " in segment " + log.id() + " of "
+                + log.topic().name() + " for subscription '" + request.subscription() + "'";
+        String late = "Message " + position + " no longer holds that key up, so nothing was skipped: peek again.";
+        return owners.change(
+                log,
+                request,
+                what,
+                loaded -> new Blockers(loaded, request.subscription(), hash).skip(position),
+                new RouteException(HTTP_CONFLICT, late));
     }
 
     private static Offset position(String text) {
         Matcher parts = POSITION.matcher(text.strip());
         if (!parts.matches()) {
-            throw new RouteException(
-                    HTTP_BAD_REQUEST, "'" + text + "' is not a position: give LEDGER:ENTRY:INDEX, as peek shows it.");
+            throw badRequest("'" + text + "' is not a position: give LEDGER:ENTRY:INDEX, as peek shows it.");
         }
         return new Offset(
                 Long.parseLong(parts.group(1)),

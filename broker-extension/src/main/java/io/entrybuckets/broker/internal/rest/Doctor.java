@@ -1,8 +1,9 @@
 package io.entrybuckets.broker.internal.rest;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -129,7 +130,7 @@ final class Doctor {
                                 + member.id() + "'."));
         long unowned = parts.stream()
                 .flatMap(part -> part.seen().eachLane())
-                .filter(lane -> lane.reason() == Snapshot.Reason.NO_OWNER && ageMillis(lane) >= UNOWNED_MILLIS)
+                .filter(lane -> lane.reason() == Reason.NO_OWNER && ageMillis(lane) >= UNOWNED_MILLIS)
                 .mapToLong(Snapshot.Lane::lagMessages)
                 .sum();
         if (unowned > 0) {

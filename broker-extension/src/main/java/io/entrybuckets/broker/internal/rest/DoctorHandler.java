@@ -1,6 +1,9 @@
 package io.entrybuckets.broker.internal.rest;
 
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.proto.internal.Futures;
 import io.entrybuckets.proto.internal.Release;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,17 +18,14 @@ import org.apache.pulsar.common.util.ObjectMapperFactory;
 import org.apache.pulsar.metadata.api.MetadataStore;
 
 /** Gathers what the {@link Doctor} goes by. */
-record DoctorHandler(PulsarService pulsar) {
+record DoctorHandler(StatusHandler statuses, PulsarService pulsar) {
     /** The JSON. */
     record Report(String topic, List<Doctor.Finding> findings) {}
 
     CompletableFuture<Reply> examine(TopicLayout topic, Request request) {
-        return new TopicStatusHandler(pulsar)
-                .status(topic, request.withFlag(SegmentStatusHandler.SAMPLE_BATCHES))
-                .thenCombine(
-                        releases(),
-                        (status, releases) -> Reply.json(
-                                new Report(status.topic(), new Doctor(status).findings(releases, Release.CURRENT))));
+        return statuses.ofTopic(topic, request.withFlag(StatusHandler.SAMPLE_BATCHES))
+                .thenCombine(releases(), (status, releases) -> new Doctor(status).findings(releases, Release.CURRENT))
+                .thenApply(findings -> Reply.json(new Report(topic.name().toString(), findings)));
     }
 
     /** Every live broker advertises its protocol handlers to the load manager, and ours advertises its release. */

@@ -1,8 +1,9 @@
 package io.entrybuckets.broker.internal.rest;
 
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.proto.internal.Layout;
-import io.entrybuckets.proto.internal.RawHash;
+import io.entrybuckets.proto.internal.entry.RawHash;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +20,11 @@ final class KeyPlaces {
     static List<Place> of(TopicLayout topic, Request request) {
         String key = request.required("key");
         return request.parameter("segment")
-                .map(id -> List.of(new Place(Layouts.segment(topic, id), null)))
+                .map(id -> List.of(new Place(SegmentLog.named(topic, id).segment(), null)))
                 .orElseGet(() -> of(topic.layout(), key));
     }
 
     static List<Place> of(Layout layout, String key) {
-
         // Which partition a key goes to is up to its producer. All Pulsar's clients have these two schemes.
         Map<Long, String> schemes = new HashMap<>();
         if (layout.partitions() > 1) {

@@ -1,18 +1,20 @@
 package io.entrybuckets.broker.internal.rest;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Futures;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.apache.pulsar.broker.PulsarService;
 import org.jspecify.annotations.Nullable;
 
 /** Says where a key is, who has it, and why it waits. */
-record LocateHandler(PulsarService pulsar) {
+record LocateHandler(StatusHandler status) {
     /** The JSON. {@code hash} is the key's place on the bucket ring. */
     record Located(String topic, String key, int hash, List<Place> segments) {}
 
@@ -38,22 +40,19 @@ record LocateHandler(PulsarService pulsar) {
         int hash = KeyHash.of(key);
         Optional<String> only = request.parameter("subscription");
         return Futures.all(KeyPlaces.of(topic, request).stream()
-                        .map(place -> new TopicStatusHandler(pulsar)
-                                .describe(topic, place.segment(), request)
-                                .thenApply(seen -> new Place(
-                                        seen.id(),
-                                        seen.state(),
-                                        place.segment().bucketAt(hash),
-                                        place.routedBy(),
-                                        seen.broker(),
-                                        seen.subscriptions().stream()
-                                                .filter(subscription -> only.map(subscription.name()::equals)
-                                                        .orElse(true))
-                                                .flatMap(subscription -> holder(subscription, hash))
-                                                .toList(),
-                                        seen.error())))
+                        .map(place -> status.askOwner(new SegmentLog(topic, place.segment()), request)
+                                .thenApply(seen -> describe(place, seen, hash, only)))
                         .toList())
                 .thenApply(places -> Reply.json(new Located(topic.name().toString(), key, hash, places)));
+    }
+
+    private static Place describe(KeyPlaces.Place place, TopicStatus.Segment seen, int hash, Optional<String> only) {
+        List<Holder> holders = seen.subscriptions().stream()
+                .filter(subscription -> only.map(subscription.name()::equals).orElse(true))
+                .flatMap(subscription -> holder(subscription, hash))
+                .toList();
+        HashRange bucket = place.segment().bucketAt(hash);
+        return new Place(seen.id(), seen.state(), bucket, place.routedBy(), seen.broker(), holders, seen.error());
     }
 
     private static Stream<Holder> holder(TopicStatus.Subscription subscription, int hash) {

@@ -1,10 +1,15 @@
 package io.entrybuckets.broker.internal.rest;
 
-import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
-import io.entrybuckets.broker.internal.pulsar.Topics;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
+import io.entrybuckets.broker.internal.rest.http.Audit;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.rest.http.RouteException;
+import io.entrybuckets.proto.internal.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +20,7 @@ import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 
 /** Enables, disables and lists topics. Asking for the state that a topic is already in changes nothing. */
-record OptInHandler(PulsarService pulsar) {
+record OptInHandler(PulsarService pulsar, Topics topics, ReadHandler reads) {
     /** How many topics a list reads at once. */
     private static final int PARALLEL_READS = 32;
 
@@ -28,23 +33,23 @@ record OptInHandler(PulsarService pulsar) {
     record Listing(String namespace, boolean enabled, List<String> topics) {}
 
     CompletableFuture<Reply> set(TopicName topic, Request request, boolean enabled) {
-        Topics topics = new Topics(pulsar);
         Boolean keyIndex = keyIndexIn(request, enabled);
-        return Audit.change(
-                request,
-                verb(enabled)
-                        + topic
-                        + (keyIndex == null ? "" : keyIndex ? " with a key index" : " without a key index"),
-                () -> (keyIndex == null ? CompletableFuture.completedFuture(null) : topics.setKeyIndex(topic, keyIndex))
-                        .thenCompose(stored -> topics.setEnabled(topic, enabled))
-                        .thenApply(exists -> {
-                            if (!exists) {
-                                throw RouteException.noSuchTopic(topic);
-                            } else if (Boolean.TRUE.equals(keyIndex)) {
-                                new ReadHandler(pulsar).startIndexes(topic, request);
-                            }
-                            return Reply.NO_CONTENT;
-                        }));
+        String index = keyIndex == null ? "" : keyIndex ? " with a key index" : " without a key index";
+        return Audit.change(request, verb(enabled) + topic + index, () -> store(topic, enabled, keyIndex, request));
+    }
+
+    private CompletableFuture<Reply> store(
+            TopicName topic, boolean enabled, @Nullable Boolean keyIndex, Request request) {
+        return (keyIndex == null ? CompletableFuture.completedFuture(null) : topics.setKeyIndex(topic, keyIndex))
+                .thenCompose(stored -> topics.setEnabled(topic, enabled))
+                .thenApply(exists -> {
+                    if (!exists) {
+                        throw RouteException.noSuchTopic(topic);
+                    } else if (Boolean.TRUE.equals(keyIndex)) {
+                        reads.startIndexes(topic, request);
+                    }
+                    return Reply.NO_CONTENT;
+                });
     }
 
     CompletableFuture<Reply> set(NamespaceName namespace, Request request, boolean enabled) {
@@ -52,22 +57,20 @@ record OptInHandler(PulsarService pulsar) {
         return Audit.change(
                         request,
                         verb(enabled) + "namespace " + namespace,
-                        () -> requireExists(namespace)
-                                .thenCompose(exists -> new Topics(pulsar).setEnabled(namespace, enabled)))
+                        () -> requireExists(namespace).thenCompose(exists -> topics.setEnabled(namespace, enabled)))
                 .thenApply(done -> Reply.NO_CONTENT);
     }
 
     CompletableFuture<Reply> list(NamespaceName namespace) {
-        Topics topics = new Topics(pulsar);
         return requireExists(namespace)
                 .thenCompose(exists -> topics.list(namespace))
-                .thenCompose(names -> enabledAmong(topics, names))
+                .thenCompose(this::enabledAmong)
                 .thenCombine(
                         topics.isEnabled(namespace),
                         (names, enabled) -> Reply.json(new Listing(namespace.toString(), enabled, names)));
     }
 
-    private static CompletableFuture<List<String>> enabledAmong(Topics topics, List<TopicName> names) {
+    private CompletableFuture<List<String>> enabledAmong(List<TopicName> names) {
         CompletableFuture<List<String>> enabled = CompletableFuture.completedFuture(new ArrayList<>());
         for (int from = 0; from < names.size(); from += PARALLEL_READS) {
             List<TopicName> some = names.subList(from, Math.min(names.size(), from + PARALLEL_READS));
@@ -102,8 +105,7 @@ record OptInHandler(PulsarService pulsar) {
     private static @Nullable Boolean keyIndexIn(Request request, boolean allowed) {
         String wanted = request.parameter("keyIndex").orElse(null);
         if (wanted != null && !(allowed && wanted.matches("(?i)true|false"))) {
-            throw new RouteException(
-                    HTTP_BAD_REQUEST,
+            throw badRequest(
                     "A key index is chosen when one topic is enabled: give keyIndex=true or keyIndex=false there.");
         }
         return wanted == null ? null : Boolean.valueOf(wanted);

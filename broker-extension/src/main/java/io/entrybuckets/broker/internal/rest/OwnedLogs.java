@@ -1,27 +1,29 @@
 package io.entrybuckets.broker.internal.rest;
 
-import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 
-import io.entrybuckets.broker.internal.pulsar.LocalReads;
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.topic.LocalReads;
 import io.entrybuckets.broker.internal.reads.ReadBudget;
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.rest.http.RouteException;
+import io.entrybuckets.proto.internal.Futures;
 import io.entrybuckets.proto.internal.Layout;
-import io.entrybuckets.proto.internal.reads.LogAnswer;
+import io.entrybuckets.proto.internal.entry.TopicNames;
 import io.entrybuckets.proto.internal.reads.LogRequest;
-import io.entrybuckets.proto.internal.reads.ReadCodec;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
-import io.entrybuckets.proto.internal.reads.Token;
-import io.entrybuckets.proto.internal.reads.TopicLogs;
-import io.entrybuckets.proto.internal.reads.TopicRead;
+import io.entrybuckets.proto.internal.walk.LogAnswer;
+import io.entrybuckets.proto.internal.walk.ReadCodec;
+import io.entrybuckets.proto.internal.walk.TopicLogs;
+import io.entrybuckets.proto.internal.walk.TopicRead;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.pulsar.broker.PulsarService;
-import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 
 /** A topic's logs for one request, each asked at its owner: in this broker, or over HTTP. */
@@ -33,48 +35,44 @@ final class OwnedLogs implements TopicLogs {
     /** What one broker tells another: an answer or a refusal, as on a reader's link, in Base64. */
     record Encoded(ByteBuffer answer) {}
 
-    private final PulsarService pulsar;
+    private final OwnerCalls owners;
     private final Request caller;
     private final Account answers;
     private volatile TopicLayout topic;
 
     /** The {@code answers} are taken from an account that is the caller's to close. */
-    OwnedLogs(PulsarService pulsar, TopicLayout topic, Request caller, Account answers) {
+    OwnedLogs(OwnerCalls owners, TopicLayout topic, Request caller, Account answers) {
         this.answers = answers;
-        this.pulsar = pulsar;
+        this.owners = owners;
         this.topic = topic;
         this.caller = caller;
     }
 
     /** Serves the route that other brokers ask. */
-    static CompletableFuture<Reply> serve(PulsarService pulsar, TopicLayout topic, Request request) {
-        TopicName log = Layouts.log(
-                topic, Layouts.segment(topic, request.variable("segment")).id());
+    static CompletableFuture<Reply> serve(OwnerCalls owners, SegmentLog log, Request request) {
         try {
             LogRequest wanted = ReadCodec.decodeRequest(request.required(REQUEST));
-            return new Owners(pulsar)
-                    .answerOrRedirect(
-                            log,
-                            request,
-                            () -> LocalReads.ask(pulsar, log.toString(), wanted)
-                                    .thenApply(OwnedLogs::encode)
-                                    .exceptionally(OwnedLogs::encodeRefusal));
+            return owners.answerOrRedirect(
+                    log,
+                    request,
+                    () -> LocalReads.ask(owners.pulsar(), log.name().toString(), wanted)
+                            .thenApply(OwnedLogs::encode)
+                            .exceptionally(OwnedLogs::encodeRefusal));
         } catch (MalformedException e) {
-            throw new RouteException(
-                    HTTP_BAD_REQUEST,
+            throw badRequest(
                     "This route is for brokers, and has got a " + e.getMessage() + ": use the topic's /get or /tail.");
         }
     }
 
     CompletableFuture<TopicRead.Outcome> read(TopicRead.Wish wish) {
-        return TopicRead.start(this, Token.nameOf(topic.name()), wish);
+        return TopicRead.start(this, TopicNames.inTokens(topic.name()), wish);
     }
 
     @Override
     public CompletableFuture<Layout> layout(boolean refresh) {
         return !refresh
                 ? CompletableFuture.completedFuture(topic.layout())
-                : Layouts.read(pulsar, topic.name()).thenApply(fresh -> {
+                : owners.layout(topic.name()).thenApply(fresh -> {
                     topic = fresh;
                     return fresh.layout();
                 });
@@ -82,23 +80,22 @@ final class OwnedLogs implements TopicLogs {
 
     @Override
     public CompletableFuture<LogAnswer> ask(long segment, LogRequest request) {
-        TopicName log = Layouts.log(topic, segment);
+        SegmentLog log = SegmentLog.of(topic, segment);
         Request forwarded = new Request(
                         "GET", "", REQUEST + "=" + ReadCodec.encode(request), caller.https(), caller.caller(), Map.of())
                 .toSegment(topic.name(), segment, SUFFIX);
-        return new Owners(pulsar)
-                .askForMessage(
+        return owners.askForMessage(
                         log,
                         forwarded,
                         Encoded.class,
                         encoded -> ReadCodec.decodeAnswer(encoded.answer().array()),
-                        () -> LocalReads.ask(pulsar, log.toString(), request))
+                        () -> LocalReads.ask(owners.pulsar(), log.name().toString(), request))
                 .handle((answer, failure) -> {
                     if (failure == null) {
                         answers.take(answer.sizeBytes());
                         return answer;
                     }
-                    throw FutureUtil.unwrapCompletionException(failure) instanceof RouteException away
+                    throw Futures.cause(failure) instanceof RouteException away
                             ? new ReadRefusal(Kind.MOVED, StringUtils.stripEnd(away.reason(), "."))
                             : FutureUtil.wrapToCompletionException(failure);
                 });

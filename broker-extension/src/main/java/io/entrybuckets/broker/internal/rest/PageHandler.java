@@ -3,6 +3,8 @@ package io.entrybuckets.broker.internal.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.RouteException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

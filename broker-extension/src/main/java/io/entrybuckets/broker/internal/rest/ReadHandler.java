@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.rest;
 
+import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
@@ -7,16 +8,20 @@ import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.reads.ReadBudget;
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.rest.http.RouteException;
+import io.entrybuckets.proto.internal.entry.StoredMessage;
+import io.entrybuckets.proto.internal.entry.TopicNames;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
-import io.entrybuckets.proto.internal.reads.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Token;
-import io.entrybuckets.proto.internal.reads.TopicRead;
+import io.entrybuckets.proto.internal.walk.TopicRead;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.List;
@@ -26,13 +31,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a message by key or id, or the last of each segment. */
-record ReadHandler(PulsarService pulsar) {
+record ReadHandler(OwnerCalls owners) {
     private static final int DEFAULT_TIMEOUT_MILLIS = 5_000;
 
     /** An owner's refusal must get back before this broker stops waiting for it. */
@@ -71,7 +75,7 @@ record ReadHandler(PulsarService pulsar) {
                     stored.hasBinaryKey(),
                     ByteBuffer.wrap(stored.value()),
                     stored.properties(),
-                    stored.metadata().getPublishTime(),
+                    stored.publishMillis(),
                     stored.eventMillis() > 0 ? stored.eventMillis() : null,
                     stored.metadata().getProducerName());
         }
@@ -105,8 +109,8 @@ record ReadHandler(PulsarService pulsar) {
     /** Has each segment's owner begin on a new key index now, and not at its first read or write. Nothing waits for it. */
     void startIndexes(TopicName name, Request request) {
         Account answers = ReadBudget.OF_BROKER.open();
-        Layouts.read(pulsar, name)
-                .thenCompose(topic -> new OwnedLogs(pulsar, topic, request, answers)
+        owners.layout(name)
+                .thenCompose(topic -> new OwnedLogs(owners, topic, request, answers)
                         .read(new TopicRead.Wish(new Query.Nothing(), null, Level.EVENTUAL, null, MAX_TIMEOUT_MILLIS)))
                 .whenComplete((outcome, failure) -> answers.close());
     }
@@ -122,7 +126,7 @@ record ReadHandler(PulsarService pulsar) {
                 parsed(request, "timeoutMillis", ReadHandler::timeout).orElse(DEFAULT_TIMEOUT_MILLIS);
         TopicRead.Wish wish = new TopicRead.Wish(query, segment, level(request, token != null), token, timeoutMillis);
         Account answers = ReadBudget.OF_BROKER.open();
-        return new OwnedLogs(pulsar, topic, request, answers)
+        return new OwnedLogs(owners, topic, request, answers)
                 .read(wish)
                 .thenApply(outcome -> {
                     List<Message> messages = outcome.messages().entrySet().stream()
@@ -139,24 +143,24 @@ record ReadHandler(PulsarService pulsar) {
 
     private static @Nullable Long segment(TopicLayout topic, Request request) {
         return request.parameter("segment")
-                .map(id -> Layouts.segment(topic, id).id())
+                .map(id -> SegmentLog.named(topic, id).id())
                 .orElse(null);
     }
 
     private static @Nullable Token token(TopicLayout topic, Request request) {
-        Token given = parsed(
-                        request,
-                        "token",
-                        text -> Stream.of(text.split(",", -1))
-                                .map(Token::decode)
-                                .reduce(Token::and)
-                                .orElseThrow())
-                .orElse(null);
+        Token given = parsed(request, "token", ReadHandler::joinedTokens).orElse(null);
         // On a mirror, an id is of whichever name the token has.
         return parsed(request, "after", MessageAddress::parse)
-                .map(write -> Token.after(topic.name(), write))
+                .map(write -> TopicNames.tokenAfter(topic.name(), write))
                 .map(written -> given == null ? written : given.and(new Token(given.topic(), written.ends())))
                 .orElse(given);
+    }
+
+    private static Token joinedTokens(String text) {
+        return Stream.of(text.split(",", -1))
+                .map(Token::decode)
+                .reduce(Token::and)
+                .orElseThrow();
     }
 
     private static Level level(Request request, boolean hasToken) {
@@ -203,7 +207,7 @@ record ReadHandler(PulsarService pulsar) {
     }
 
     private static RouteException bad(String reason) {
-        return new RouteException(HTTP_BAD_REQUEST, reason + ".");
+        return badRequest(reason + ".");
     }
 
     private static Reply refusal(ReadRefusal refusal) {

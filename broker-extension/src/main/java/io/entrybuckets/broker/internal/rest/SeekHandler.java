@@ -1,17 +1,20 @@
 package io.entrybuckets.broker.internal.rest;
 
-import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 
-import io.entrybuckets.broker.internal.pulsar.Actions;
-import io.entrybuckets.broker.internal.pulsar.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.ops.Actions;
+import io.entrybuckets.broker.internal.rest.http.Audit;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.proto.internal.ParentsFirst;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.apache.pulsar.broker.PulsarService;
+import java.util.function.LongFunction;
 import org.apache.pulsar.broker.service.Topic;
 
 /** Moves a whole subscription, running or not, one segment after its parents. */
-record SeekHandler(PulsarService pulsar) {
+record SeekHandler(OwnerCalls owners) {
     /** The JSON: the backlog just before and just after, so that a seek that found nothing to replay shows. */
     record Moved(long backlogEntriesBefore, long backlogEntriesAfter) {
         static final Moved NOTHING = new Moved(0, 0);
@@ -24,42 +27,30 @@ record SeekHandler(PulsarService pulsar) {
 
     CompletableFuture<Reply> seek(TopicLayout topic, Request request) {
         long target = target(request);
-        return Audit.change(
-                        request,
-                        describe(request, topic.name().toString()),
-                        () -> ParentsFirst.run(
-                                topic.layout(),
-                                id -> new Owners(pulsar)
-                                        .ask(
-                                                Layouts.log(topic, id),
-                                                request.toSegment(topic.name(), id, "/seek"),
-                                                Moved.class,
-                                                () -> seekHere(topic, id, request.subscription(), target))))
+        LongFunction<CompletableFuture<Moved>> step = id -> {
+            SegmentLog log = SegmentLog.of(topic, id);
+            return owners.ask(log, request, "/seek", Moved.class, () -> seekHere(log, request.subscription(), target));
+        };
+        String what = describe(request, topic.name().toString());
+        return Audit.change(request, what, () -> ParentsFirst.run(topic.layout(), step))
                 .thenApply(segments -> Reply.json(segments.stream().reduce(Moved.NOTHING, Moved::plus)));
     }
 
-    CompletableFuture<Reply> seekSegment(TopicLayout topic, Request request) {
-        long id = Layouts.segment(topic, request.variable("segment")).id();
+    CompletableFuture<Reply> seekSegment(SegmentLog log, Request request) {
         long target = target(request);
-        return new Owners(pulsar)
-                .answerOrRedirect(
-                        Layouts.log(topic, id),
-                        request,
-                        () -> Audit.change(
-                                        request,
-                                        describe(request, "segment " + id + " of " + topic.name()),
-                                        () -> seekHere(topic, id, request.subscription(), target))
-                                .thenApply(Reply::json));
+        return owners.answerOrRedirect(log, request, () -> {
+            String what = describe(
+                    request, "segment " + log.id() + " of " + log.topic().name());
+            return Audit.change(request, what, () -> seekHere(log, request.subscription(), target))
+                    .thenApply(Reply::json);
+        });
     }
 
-    private CompletableFuture<Moved> seekHere(TopicLayout topic, long id, String subscription, long target) {
-        return Layouts.load(pulsar, topic, id).thenCompose(log -> {
-            if (log.isEmpty()) {
-                return CompletableFuture.completedFuture(Moved.NOTHING);
-            }
-            long before = backlog(log.get(), subscription);
-            return Actions.seek(log.get(), subscription, target)
-                    .thenApply(done -> new Moved(before, backlog(log.get(), subscription)));
+    private CompletableFuture<Moved> seekHere(SegmentLog log, String subscription, long target) {
+        return owners.here(log, Moved.NOTHING, loaded -> {
+            long before = backlog(loaded, subscription);
+            return Actions.seek(loaded, subscription, target)
+                    .thenApply(done -> new Moved(before, backlog(loaded, subscription)));
         });
     }
 
@@ -82,9 +73,7 @@ record SeekHandler(PulsarService pulsar) {
         } else if (to.matches("\\d{1,18}")) {
             return Long.parseLong(to);
         }
-        throw new RouteException(
-                HTTP_BAD_REQUEST,
-                "'" + to
-                        + "' is no place to seek to: give earliest, latest, or a publish time in milliseconds since 1970.");
+        throw badRequest("'" + to
+                + "' is no place to seek to: give earliest, latest, or a publish time in milliseconds since 1970.");
     }
 }

@@ -1,9 +1,9 @@
 package io.entrybuckets.broker.internal.rest;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Dispatch;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Member;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.Comparator;

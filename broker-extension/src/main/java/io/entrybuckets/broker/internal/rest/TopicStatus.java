@@ -1,7 +1,7 @@
 package io.entrybuckets.broker.internal.rest;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.entrybuckets.broker.internal.lanes.Snapshot;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import java.util.List;
@@ -34,39 +34,15 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             @Nullable Limits limits,
             @Nullable String mixedBatchesFrom,
             @Nullable String error) {
-        static Segment of(
-                Layout.Segment segment, String broker, List<Subscription> subscriptions, @Nullable Limits limits) {
-            return new Segment(
-                    segment.id(),
-                    segment.keys(),
-                    stateOf(segment),
-                    segment.buckets().size(),
-                    broker,
-                    subscriptions,
-                    limits,
-                    null,
-                    null);
+        /** Returns what the layout says, with either the owner or why it could not be asked. */
+        static Segment of(Layout.Segment segment, @Nullable String broker, @Nullable String error) {
+            State state = segment.sealed() ? State.SEALED : State.ACTIVE;
+            int buckets = segment.buckets().size();
+            return new Segment(segment.id(), segment.keys(), state, buckets, broker, List.of(), null, null, error);
         }
 
-        Segment withMixedBatchesFrom(String producer) {
-            return new Segment(id, keyRange, state, buckets, broker, subscriptions, limits, producer, error);
-        }
-
-        static Segment unavailable(Layout.Segment segment, String error) {
-            return new Segment(
-                    segment.id(),
-                    segment.keys(),
-                    stateOf(segment),
-                    segment.buckets().size(),
-                    null,
-                    List.of(),
-                    null,
-                    null,
-                    error);
-        }
-
-        private static State stateOf(Layout.Segment segment) {
-            return segment.sealed() ? State.SEALED : State.ACTIVE;
+        Segment with(List<Subscription> subscriptions, @Nullable Limits limits, @Nullable String mixedBatchesFrom) {
+            return new Segment(id, keyRange, state, buckets, broker, subscriptions, limits, mixedBatchesFrom, error);
         }
     }
 

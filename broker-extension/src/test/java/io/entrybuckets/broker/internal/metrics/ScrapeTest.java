@@ -2,8 +2,8 @@ package io.entrybuckets.broker.internal.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.entrybuckets.broker.internal.lanes.Snapshot;
-import io.entrybuckets.broker.internal.lanes.Snapshot.Reason;
+import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import java.nio.file.Files;

@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.CopiedEntry;
 import io.entrybuckets.proto.internal.pb.PbProof;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.Span;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
-import io.entrybuckets.proto.internal.wire.TransactionId;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
@@ -136,7 +137,7 @@ final class FakeLog implements Log {
 
     private Offset store(ByteBuf entry) {
         Offset place = next;
-        entries.put(place, StoredEntry.copyOf(place, entry));
+        entries.put(place, CopiedEntry.copyOf(place, entry));
         entry.release();
         next = Span.entryAt(place).to();
         end = next;

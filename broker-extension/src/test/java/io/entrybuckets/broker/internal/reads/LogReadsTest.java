@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
-import io.entrybuckets.proto.internal.wire.TransactionId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;

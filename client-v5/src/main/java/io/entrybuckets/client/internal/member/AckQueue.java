@@ -2,10 +2,10 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.proto.internal.wire.Holdings;
-import io.entrybuckets.proto.internal.wire.Requests;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -32,7 +32,7 @@ final class AckQueue<M> {
         int revision;
 
         /** What each dispatcher is told. Out of date from a new revision until the next {@link #flush}. */
-        Map<SegmentSession<M>, Requests.PendingAck> parts = Map.of();
+        Map<SegmentSession<M>, PendingAck> parts = Map.of();
 
         boolean stale;
         final Set<SegmentSession<M>> storedBy = new HashSet<>();
@@ -109,23 +109,21 @@ final class AckQueue<M> {
         for (Ack<M> ack : acks) {
             if (ack.stale && ack.transaction != null) {
                 ack.stale = false;
-                Map<SegmentSession<M>, List<SegmentReport.Progress>> progress =
-                        inbox.progressUpTo(ack.ticket, ack.index);
+                Map<SegmentSession<M>, List<Progress>> progress = inbox.progressUpTo(ack.ticket, ack.index);
                 ack.parts = new LinkedHashMap<>();
                 if (progress == null) {
                     ack.told = Transaction.State.FAILED;
                     continue;
                 }
                 TransactionId id = ack.transaction.id();
-                progress.forEach(
-                        (session, parts) -> ack.parts.put(session, new Requests.PendingAck(id, ack.revision, parts)));
-                ack.parts.keySet().forEach(session -> session.reportNow(nowMillis));
+                progress.forEach((session, parts) -> ack.parts.put(session, new PendingAck(id, ack.revision, parts)));
+                ack.parts.keySet().forEach(session -> session.report(nowMillis));
             }
         }
         settle(nowMillis);
     }
 
-    List<Requests.PendingAck> pendingIn(SegmentSession<M> session) {
+    List<PendingAck> pendingIn(SegmentSession<M> session) {
         return acks.stream()
                 .map(ack -> ack.parts.get(session))
                 .filter(Objects::nonNull)

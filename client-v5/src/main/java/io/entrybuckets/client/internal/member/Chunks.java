@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -104,7 +105,7 @@ final class Chunks<M> {
             if (message.due == null && (notice.sealed() || nowMillis - message.heardAtMillis >= ABANDON_AFTER_MILLIS)) {
                 message.due = notice.logEnd();
             }
-            for (SegmentNotice.Run run : notice.runs()) {
+            for (RunState run : notice.runs()) {
                 if (message.due != null
                         && run.ranges().contains(message.hash)
                         && !run.position().isBefore(message.due)) {

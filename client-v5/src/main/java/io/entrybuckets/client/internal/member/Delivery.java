@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.wire.Stamps;
 import org.jspecify.annotations.Nullable;
 
 /** One entry on its way through the inbox: first prefetched, then handed over message by message, then acknowledged. */
@@ -91,7 +90,7 @@ public final class Delivery<M> {
     }
 
     int routed(int hash) {
-        return Stamps.routed(hash, stamp);
+        return Ranges.routed(hash, stamp);
     }
 
     /** Returns where a message begins: for a chunked one, that is its first chunk. */

@@ -1,8 +1,9 @@
 package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.wire.Attempt;
-import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -163,7 +164,7 @@ public final class Inbox<M> {
             return true;
         }
         Attempt attempt = new Attempt(delivery.routed(hash), delivery.offsetOf(index), failures);
-        Requests.Retry retry = new Requests.Retry(delivery.run.id, attempt, delayMillis);
+        Retry retry = new Retry(delivery.run.id, attempt, delayMillis);
         if (!delivery.session.retry(retry, delivery.retryPointOf(index), nowMillis)) {
             return false;
         }
@@ -252,7 +253,7 @@ public final class Inbox<M> {
 
     /** Returns what acknowledging up to a message would do, or null if that covers one whose lane has been lost. */
     @Nullable
-    Map<SegmentSession<M>, List<SegmentReport.Progress>> progressUpTo(long ticket, int index) {
+    Map<SegmentSession<M>, List<Progress>> progressUpTo(long ticket, int index) {
         recordProgress();
         Map<RunProgress, Delivery<M>> lastOfRun = new LinkedHashMap<>();
         for (Delivery<M> delivery : unacknowledged) {
@@ -265,7 +266,7 @@ public final class Inbox<M> {
                 lastOfRun.put(delivery.run, delivery);
             }
         }
-        Map<SegmentSession<M>, List<SegmentReport.Progress>> progress = new LinkedHashMap<>();
+        Map<SegmentSession<M>, List<Progress>> progress = new LinkedHashMap<>();
         lastOfRun.forEach((run, last) -> run.reportIfAcked(
                 last.pointAfter(last.ticket == ticket ? index : Integer.MAX_VALUE),
                 progress.computeIfAbsent(last.session, session -> new ArrayList<>())));

@@ -2,6 +2,10 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.internal.member.claims.Claims;
+import io.entrybuckets.client.internal.member.claims.Gate;
+import io.entrybuckets.client.internal.member.claims.Ownership;
+import io.entrybuckets.client.internal.member.claims.Ownerships;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
@@ -42,8 +46,8 @@ public final class Membership<M> {
     private final MemberSettings settings;
     private final Transport transport;
     private final Inbox<M> inbox;
-    private final Ownerships ownership = new Ownerships();
     private final Gate gate = new Gate();
+    private final Ownerships ownership = new Ownerships();
     private final SortedMap<Long, SegmentSession<M>> sessions = new TreeMap<>();
     private final Channel control;
 
@@ -244,7 +248,7 @@ public final class Membership<M> {
         for (SegmentSession<M> session : List.copyOf(sessions.values())) {
             long id = session.segmentId;
             if (!layout.segments().containsKey(id)
-                    || (!needed.contains(id) && session.isIdle() && !session.hasNewsOfLoss())) {
+                    || (!needed.contains(id) && session.isIdle() && !session.claims.hasNewsOfLoss())) {
                 sessions.remove(id);
                 session.close(nowMillis);
             } else {
@@ -254,7 +258,9 @@ public final class Membership<M> {
             }
         }
         if (settings.tracksOwnership()) {
-            ownershipDueAtMillis = ownership.update(layout, assignment, gate, sessions, nowMillis);
+            List<Claims> claims =
+                    sessions.values().stream().map(session -> session.claims).toList();
+            ownershipDueAtMillis = ownership.update(layout, assignment, gate, claims, nowMillis);
             transport.wakeAt(ownershipDueAtMillis);
         }
         trackSettling(nowMillis);

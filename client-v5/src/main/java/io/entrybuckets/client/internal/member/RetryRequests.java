@@ -2,16 +2,16 @@ package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.wire.Attempt;
-import io.entrybuckets.proto.internal.wire.Holdings;
-import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** The hashes of one segment that wait behind a failed message: those that the dispatcher has taken, and those asked. */
 final class RetryRequests {
-    private final SortedMap<Integer, Requests.Retry> asked = new TreeMap<>();
+    private final SortedMap<Integer, Retry> asked = new TreeMap<>();
     private List<Attempt> taken = List.of();
     private int inSegment;
 
@@ -21,11 +21,11 @@ final class RetryRequests {
                 || taken.stream().anyMatch(attempt -> attempt.hash() == hash);
     }
 
-    void ask(Requests.Retry retry) {
+    void ask(Retry retry) {
         asked.put(retry.attempt().hash(), retry);
     }
 
-    List<Requests.Retry> unanswered() {
+    List<Retry> unanswered() {
         return List.copyOf(asked.values());
     }
 

@@ -3,8 +3,9 @@ package io.entrybuckets.client.internal.member;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -47,7 +48,7 @@ final class RunProgress {
     private final List<Stopped> givenBack = new ArrayList<>();
 
     /** Nothing of {@code excluded} is ever handed over or reported in this run. */
-    RunProgress(SegmentNotice.Run run, Ranges excluded) {
+    RunProgress(RunState run, Ranges excluded) {
         id = run.id();
         start = run.start();
         flowing = run.ranges().minus(excluded);
@@ -119,14 +120,14 @@ final class RunProgress {
     }
 
     /** Adds the progress that this run would have made if it were acknowledged up to a point. */
-    void reportIfAcked(Offset point, List<SegmentReport.Progress> out) {
+    void reportIfAcked(Offset point, List<Progress> out) {
         if (!flowing.isEmpty()) {
-            out.add(new SegmentReport.Progress(id, flowing, point, point));
+            out.add(new Progress(id, flowing, point, point));
         }
         for (Stopped part : stopped) {
             Offset end = point.min(part.handed());
             if (acked.max(part.watermark()).isBefore(end)) {
-                out.add(new SegmentReport.Progress(id, part.ranges(), end, end));
+                out.add(new Progress(id, part.ranges(), end, end));
             }
         }
     }
@@ -139,7 +140,7 @@ final class RunProgress {
     void forgetSettled(SegmentNotice notice) {
         narrow(part -> {
             Ranges open = part.ranges().intersect(notice.held());
-            for (SegmentNotice.Run run : notice.runs()) {
+            for (RunState run : notice.runs()) {
                 if (!run.watermark().isBefore(part.reached())) {
                     open = open.minus(run.ranges());
                 }
@@ -157,9 +158,9 @@ final class RunProgress {
      *
      * @param unacknowledged whether the application holds a message in a range; if not, all it was handed is done
      */
-    void report(List<SegmentReport.Progress> out, Predicate<HashRange> unacknowledged) {
+    void report(List<Progress> out, Predicate<HashRange> unacknowledged) {
         if (!flowing.isEmpty()) {
-            out.add(new SegmentReport.Progress(id, flowing, acked.max(watermark), handed.max(watermark)));
+            out.add(new Progress(id, flowing, acked.max(watermark), handed.max(watermark)));
         }
         for (Stopped part : stopped) {
             Offset end = part.handed().max(part.watermark());
@@ -169,14 +170,13 @@ final class RunProgress {
                             part.ranges().list().stream().filter(unacknowledged).toList())
                     : Ranges.NONE;
             if (!open.isEmpty()) {
-                out.add(new SegmentReport.Progress(id, open, done, end));
+                out.add(new Progress(id, open, done, end));
             }
             if (!open.equals(part.ranges())) {
-                out.add(new SegmentReport.Progress(id, part.ranges().minus(open), end, end));
+                out.add(new Progress(id, part.ranges().minus(open), end, end));
             }
         }
         // Even without news: the dispatcher heeds a run only for as long as reports speak of it.
-        givenBack.forEach(
-                part -> out.add(new SegmentReport.Progress(id, part.ranges(), part.watermark(), part.watermark())));
+        givenBack.forEach(part -> out.add(new Progress(id, part.ranges(), part.watermark(), part.watermark())));
     }
 }

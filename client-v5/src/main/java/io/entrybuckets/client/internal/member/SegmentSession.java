@@ -1,32 +1,30 @@
 package io.entrybuckets.client.internal.member;
 
-import static java.util.Objects.requireNonNull;
-
-import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.client.internal.member.claims.Claims;
+import io.entrybuckets.client.internal.member.claims.Doubt;
+import io.entrybuckets.client.internal.member.claims.HeldLease;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
-import io.entrybuckets.proto.internal.wire.Attempt;
-import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A member's conversation with the dispatcher of one segment.
+ * A member's conversation with the dispatcher of one segment: when to report, and which notices and entries count.
+ * What it asks for is in its {@link Claims}, and how far the application has come is in its {@link Runs}.
  *
  * <p>A reconnect and a flip are the same step, {@link #restart}: drop what was prefetched, report what was handed, and go
  * on from there in new runs. A lapsed lease only pauses: the notice that renews it also says which lanes are left.
@@ -35,38 +33,20 @@ final class SegmentSession<M> {
     final long segmentId;
     final Channel channel;
     final Credit credit;
+    final Claims claims;
     private final Transport transport;
-    private final MemberSettings settings;
+    private final long ackGroupMillis;
     private final Inbox<M> inbox;
     private final LongSupplier sessionNumbers;
 
-    /** By id, so the oldest first. */
-    private final SortedMap<Long, RunProgress> runs = new TreeMap<>();
-
-    private final Chunks<M> chunks = new Chunks<>();
+    private final Runs<M> runs;
     private final RetryRequests retries = new RetryRequests();
-    private final Lease lease = new Lease();
+    private final HeldLease lease = new HeldLease();
     private final Doubt doubt = new Doubt();
-    private boolean hasSeenChunks;
 
-    private Epoch epoch = Epoch.NONE;
-    private Ranges claims = Ranges.NONE;
-    private Ranges paused = Ranges.NONE;
-    private Ranges gated = Ranges.NONE;
-    private Ranges retained = Ranges.NONE;
     private boolean exclusive;
-
-    /** From the last notice of any session, since the member keeps its lanes while it reconnects. */
-    private Holdings holdings = Holdings.NONE;
-
-    /** What it has stopped owning since the application's ownership was last looked at. */
-    private Ranges lost = Ranges.NONE;
-
-    private long endedAtMillis = Time.LONG_AGO;
-
     private long session;
     private @Nullable SegmentNotice notice;
-    private Ranges flowing = Ranges.NONE;
     private long incarnation;
     private long metAtMillis = Time.NEVER;
     private int entriesReceived;
@@ -82,12 +62,14 @@ final class SegmentSession<M> {
             LongSupplier sessionNumbers) {
         this.segmentId = segmentId;
         this.transport = transport;
-        this.settings = settings;
+        ackGroupMillis = settings.ackGroupMillis();
         this.inbox = inbox;
         this.sessionNumbers = sessionNumbers;
         exclusive = assigned.isEmpty() || assigned.isAll();
         channel = new Channel(transport, Identity.Role.DATA, segmentId, exclusive ? Ranges.ALL : assigned);
         credit = new Credit(channel);
+        claims = new Claims(segmentId, settings.tracksOwnership(), lease, this::report);
+        runs = new Runs<>(this, inbox, transport);
     }
 
     /** Returns the last notice of this session, or null before its hello. */
@@ -104,53 +86,20 @@ final class SegmentSession<M> {
     /** Whether closing the link would give up nothing. */
     boolean isIdle() {
         return runs.isEmpty()
-                && retained.isEmpty()
+                && claims.retainsNothing()
                 && inbox.ackQueue.pendingIn(this).isEmpty();
-    }
-
-    Holdings holdings() {
-        return holdings;
-    }
-
-    Ranges claims() {
-        return claims;
-    }
-
-    Ranges retained() {
-        return retained.intersect(holdings.held());
-    }
-
-    Ranges flowing() {
-        return flowing;
-    }
-
-    boolean holdsClaims() {
-        return holdings.held().covers(claims);
-    }
-
-    boolean hasNewsOfLoss() {
-        return settings.tracksOwnership() && !lost.isEmpty();
-    }
-
-    Ranges takeLost() {
-        Ranges taken = lost;
-        lost = Ranges.NONE;
-        return taken;
-    }
-
-    /** Returns when more of the member's own ranges were last acknowledged to the segment's end. */
-    long endedAtMillis() {
-        return endedAtMillis;
     }
 
     /** Adds the state of the ranges that are assigned here or still held. {@code shut} is what the gate holds. */
     void describe(Ranges assigned, Ranges shut, List<RangeState> out, long nowMillis) {
+        Holdings holdings = claims.holdings();
         Map<RangeState.Reason, Ranges> reasons = new LinkedHashMap<>();
         reasons.put(RangeState.Reason.NO_BROKER, notice == null ? Ranges.ALL : Ranges.NONE);
         reasons.put(RangeState.Reason.REVOKING, holdings.revoking());
         reasons.put(RangeState.Reason.GATE, shut);
-        reasons.put(RangeState.Reason.RETRY, retries.ranges().minus(flowing).union(retries.unansweredRanges()));
-        reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(flowing));
+        reasons.put(
+                RangeState.Reason.RETRY, retries.ranges().minus(claims.flowing).union(retries.unansweredRanges()));
+        reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(claims.flowing));
         reasons.put(hasLease(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
         Ranges rest = assigned.union(holdings.held());
         for (Map.Entry<RangeState.Reason, Ranges> reason : reasons.entrySet()) {
@@ -164,7 +113,7 @@ final class SegmentSession<M> {
 
     /** Whether all that the member claims here is flowing. */
     boolean isSettled() {
-        return flowing.union(paused).union(retries.ranges()).covers(claims);
+        return claims.isSettled(retries.ranges());
     }
 
     /**
@@ -178,31 +127,14 @@ final class SegmentSession<M> {
             exclusive = assigned.isAll();
             channel.change(segmentId, assigned);
         }
-        // An application that is told of its keys needs to know that they stay before they leave the parent.
-        Ranges wanted = settings.tracksOwnership() ? assigned : open;
-        if (!wanted.equals(claims) || !assigned.minus(open).equals(gated) || !newEpoch.equals(epoch)) {
-            claims = wanted;
-            // From the claim on, or a segment that is sealed at once could open its children to others first.
-            retained = settings.tracksOwnership() ? retained.union(wanted.minus(holdings.ended())) : retained;
-            paused = wanted.minus(open);
-            gated = assigned.minus(open);
-            epoch = newEpoch;
-            report(false, nowMillis);
-        }
-    }
-
-    void retain(Ranges ranges, long nowMillis) {
-        if (!ranges.equals(retained)) {
-            retained = ranges;
-            report(false, nowMillis);
-        }
+        claims.want(newEpoch, assigned, open, nowMillis);
     }
 
     /** Asks what is finished as of that time, unless it has done so. */
     void wantNoticeSince(long millis, long nowMillis) {
         long askAtMillis = doubt.raise(millis, nowMillis);
         if (askAtMillis <= nowMillis) {
-            report(false, nowMillis);
+            report(nowMillis);
         } else if (askAtMillis < reportAtMillis) {
             reportAtMillis = askAtMillis;
             transport.wakeAt(askAtMillis);
@@ -241,11 +173,10 @@ final class SegmentSession<M> {
         metAtMillis = moved ? nowMillis : Math.min(metAtMillis, nowMillis);
         if (moved) {
             // The claims passed the gate before the seek, so whatever the dispatcher has sent for them is dropped.
-            claims = Ranges.NONE;
-            lose(Ranges.ALL, Ranges.ALL);
-            runs.clear();
-            holdings = Holdings.NONE;
-            retries.onNotice(holdings, Ranges.ALL);
+            claims.withdraw();
+            claims.loseAll();
+            runs.loseAll();
+            retries.onNotice(Holdings.NONE, Ranges.ALL);
             restart(nowMillis);
             return true;
         }
@@ -254,47 +185,49 @@ final class SegmentSession<M> {
         if (next.session() != session) {
             return false;
         }
-        Ranges flowingBefore = flowing;
-        Ranges revokingBefore = holdings.revoking();
-        Ranges gone = followHoldings(next.holdings(), nowMillis);
+        follow(next, nowMillis);
+        return false;
+    }
+
+    private void follow(SegmentNotice next, long nowMillis) {
+        Ranges flowingBefore = claims.flowing;
+        Ranges revokingBefore = claims.holdings().revoking();
+        Ranges gone = claims.follow(next.holdings(), nowMillis);
+        if (!gone.isEmpty()) {
+            runs.lose(gone);
+        }
+        retries.onNotice(next.holdings(), gone);
         notice = next;
         if (lease.onNotice(next, nowMillis)) {
-            credit.window.onRenewed(nowMillis - Lease.askedAtMillis(next), next.leaseMillis());
+            credit.window.onRenewed(nowMillis - HeldLease.askedAtMillis(next), next.leaseMillis());
         }
-        followRuns(next, nowMillis);
+        Ranges flowing = next.runs().stream().map(RunState::ranges).reduce(Ranges.NONE, Ranges::union);
+        claims.flowing = flowing;
+        awaitedByOthers = next.sealed() || !flowing.covers(next.held());
+        runs.follow(next, flowing, retries.unansweredRanges(), nowMillis);
         if (hasLease(nowMillis)) {
             inbox.unpark(this, nowMillis);
         }
         // The dispatcher waits to hear how far the application got in what it has just stopped.
-        if (!flowing.covers(flowingBefore) || !revokingBefore.covers(holdings.revoking()) || !gone.isEmpty()) {
-            report(false, nowMillis);
+        if (!flowing.covers(flowingBefore)
+                || !revokingBefore.covers(next.holdings().revoking())
+                || !gone.isEmpty()) {
+            report(nowMillis);
         }
-        return false;
     }
 
     void onEntry(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
         RunProgress run = admit(link, runId, count, batch, nowMillis);
         if (run != null) {
-            enqueue(run, batch, nowMillis);
+            runs.add(run, batch, nowMillis);
         }
     }
 
     void onChunk(Link link, long runId, int count, Chunk<M> chunk, long nowMillis) {
         RunProgress run = admit(link, runId, count, chunk.entry(), nowMillis);
         if (run != null) {
-            hasSeenChunks = true;
-            enqueue(run, chunks.add(chunk, nowMillis), nowMillis);
-            if (chunks.isOverfull()) {
-                transport.fail(
-                        segmentId,
-                        "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
-                                + " MB of them, are unfinished at once. Use fewer producers of them");
-            }
+            runs.addChunk(run, chunk, nowMillis);
         }
-    }
-
-    private void enqueue(RunProgress run, Batch<M> batch, long nowMillis) {
-        inbox.add(this, run, batch, chunks.cap(run.flowing, batch.start()), nowMillis);
     }
 
     /** Counts an entry in, and returns its run, or null if it is to be dropped. */
@@ -307,7 +240,7 @@ final class SegmentSession<M> {
             credit.giveBack(batch.permits(), 0);
             return null;
         }
-        RunProgress run = runs.get(runId);
+        RunProgress run = runs.find(runId);
         if (run == null) {
             transport.fail(segmentId, "entry " + batch.start() + " belongs to no run that the broker has announced");
         } else if (checkCount(count, nowMillis)) {
@@ -329,76 +262,10 @@ final class SegmentSession<M> {
         return count == entriesReceived;
     }
 
-    /** Returns the ranges that the member no longer owns, or has not owned without a break. */
-    private Ranges followHoldings(Holdings next, long nowMillis) {
-        Ranges kept = next.held().minus(next.since(holdings.nextRun()));
-        Ranges gone = holdings.held().minus(kept);
-        if (!gone.isEmpty()) {
-            Ranges evicted = progress().stream()
-                    .filter(part -> part.acked().isBefore(part.handed()))
-                    .map(part -> part.ranges().intersect(gone))
-                    .reduce(Ranges.NONE, Ranges::union);
-            if (!evicted.isEmpty()) {
-                inbox.evictions++;
-                transport.warn(
-                        segmentId,
-                        "ranges " + evicted + " were taken away with messages unacknowledged, which will repeat."
-                                + " The revoke deadline passed, or the lease or the connection was lost");
-            }
-            lose(gone, evicted);
-        }
-        if (!holdings.ended().covers(next.ended().intersect(next.held()))) {
-            endedAtMillis = nowMillis;
-        }
-        retries.onNotice(next, gone);
-        holdings = next;
-        return gone;
-    }
-
-    private void lose(Ranges gone, Ranges unacknowledged) {
-        lost = lost.union(gone);
-        runs.values().forEach(run -> run.forget(gone));
-        inbox.heldIn(this)
-                .forEach(delivery ->
-                        delivery.lost |= unacknowledged.overlaps(delivery.stamp.start(), delivery.stamp.end()));
-    }
-
-    private void followRuns(SegmentNotice next, long nowMillis) {
-        inbox.recordProgress();
-        flowing = Ranges.NONE;
-        Map<Long, SegmentNotice.Run> live = new HashMap<>();
-        for (SegmentNotice.Run run : next.runs()) {
-            flowing = flowing.union(run.ranges());
-            live.put(run.id(), run);
-            runs.computeIfAbsent(run.id(), id -> new RunProgress(run, retries.unansweredRanges()));
-        }
-        for (RunProgress run : runs.values()) {
-            SegmentNotice.Run told = live.get(run.id);
-            // A run that was merged into a later one still hands over what it had prefetched.
-            run.restrictTo(told != null || run.prefetched > 0 ? flowing : Ranges.NONE);
-            if (told != null) {
-                run.confirm(told.watermark());
-            }
-            run.forgetSettled(next);
-        }
-        runs.values().removeIf(run -> run.isOver() && !live.containsKey(run.id));
-        awaitedByOthers = next.sealed() || !flowing.covers(next.held());
-        chunks.restrictTo(flowing);
-        inbox.skipSpent(nowMillis);
-        for (Chunks.Freed freed : chunks.abandon(next, nowMillis)) {
-            transport.warn(segmentId, "a producer has left a chunked message unfinished, and it is skipped");
-            enqueue(requireNonNull(runs.get(freed.run())), new Empty<>(freed.entry(), HashRange.ALL, 0, 0), nowMillis);
-        }
-    }
-
     // ---- From the inbox
 
     boolean hasLease(long nowMillis) {
         return lease.isValid(nowMillis);
-    }
-
-    boolean hasLapsed(long nowMillis) {
-        return lease.hasLapsed(nowMillis);
     }
 
     int failuresOf(Offset entry, int index) {
@@ -406,28 +273,21 @@ final class SegmentSession<M> {
     }
 
     /** Takes a hash back to a point. Returns false if too many hashes wait already. */
-    boolean retry(Requests.Retry retry, Offset from, long nowMillis) {
+    boolean retry(Retry retry, Offset from, long nowMillis) {
         Attempt attempt = retry.attempt();
         if (!retries.hasRoomFor(attempt.hash())) {
             return false;
         }
-        inbox.recordProgress();
         retries.ask(retry);
-        runs.values().forEach(run -> run.rewind(attempt.ranges(), from));
-        chunks.restrictTo(Ranges.ALL.minus(attempt.ranges()));
-        inbox.skipSpent(nowMillis);
-        report(false, nowMillis);
+        runs.rewind(attempt.ranges(), from, nowMillis);
+        report(nowMillis);
         return true;
     }
 
     /** Goes back to what is acknowledged. The runs have been stopped. */
     void rewind(long nowMillis) {
-        runs.values().forEach(RunProgress::giveBack);
+        runs.giveBack();
         restart(nowMillis);
-    }
-
-    void reportNow(long nowMillis) {
-        report(false, nowMillis);
     }
 
     void wakeAt(long millis) {
@@ -453,7 +313,7 @@ final class SegmentSession<M> {
     }
 
     void onProgress(long nowMillis) {
-        long delayMillis = awaitedByOthers ? Math.min(1, settings.ackGroupMillis()) : settings.ackGroupMillis();
+        long delayMillis = awaitedByOthers ? Math.min(1, ackGroupMillis) : ackGroupMillis;
         if (nowMillis + delayMillis < reportAtMillis) {
             reportAtMillis = nowMillis + delayMillis;
             transport.wakeAt(reportAtMillis);
@@ -462,7 +322,7 @@ final class SegmentSession<M> {
 
     void onConsumed(long nowMillis) {
         if (credit.isHalfSpent()) {
-            report(false, nowMillis);
+            report(nowMillis);
         }
     }
 
@@ -470,11 +330,11 @@ final class SegmentSession<M> {
 
     void onTick(long nowMillis) {
         channel.onTick(nowMillis);
-        if (lease.wasGranted() && !flowing.isEmpty()) {
+        if (lease.wasGranted() && !claims.flowing.isEmpty()) {
             checkLease(nowMillis);
         }
         if (Math.min(reportAtMillis, lease.renewAtMillis()) <= nowMillis) {
-            report(false, nowMillis);
+            report(nowMillis);
         }
         transport.wakeAt(Math.min(reportAtMillis, lease.renewAtMillis()));
     }
@@ -483,9 +343,9 @@ final class SegmentSession<M> {
     void close(long nowMillis) {
         inbox.ackQueue.onClosing(this);
         stopAll(nowMillis);
-        claims = Ranges.NONE;
+        claims.withdraw();
         report(true, nowMillis);
-        lose(Ranges.ALL, Ranges.ALL);
+        runs.loseAll();
         channel.close();
     }
 
@@ -495,17 +355,18 @@ final class SegmentSession<M> {
         entriesReceived = 0;
         credit.onNewSession();
         lease.renewAt(nowMillis);
-        report(false, nowMillis);
+        report(nowMillis);
     }
 
     void stopAll(long nowMillis) {
-        inbox.recordProgress();
-        runs.values().forEach(run -> run.restrictTo(Ranges.NONE));
-        flowing = Ranges.NONE;
-        chunks.restrictTo(flowing);
+        claims.flowing = Ranges.NONE;
         notice = null;
         lease.end();
-        inbox.drop(this, nowMillis);
+        runs.stop(nowMillis);
+    }
+
+    void report(long nowMillis) {
+        report(false, nowMillis);
     }
 
     private void report(boolean leaving, long nowMillis) {
@@ -521,36 +382,20 @@ final class SegmentSession<M> {
         }
         transport.wakeAt(lease.renewAtMillis());
 
-        // Progress does not show a message that came between the chunks of another.
-        boolean holdsUnreported = hasSeenChunks && inbox.heldIn(this).anyMatch(delivery -> delivery.cap != null);
-        Requests requests = new Requests(
-                holdsUnreported ? Ranges.ALL : retained,
-                paused,
-                gated,
-                retries.unanswered(),
-                inbox.ackQueue.pendingIn(this),
-                wantsProof);
+        Requests requests = claims.requests(
+                runs.holdsUnreported(), retries.unanswered(), inbox.ackQueue.pendingIn(this), wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,
                 nowMillis,
                 wantsLease,
                 seen,
-                epoch,
-                claims,
-                progress(),
+                claims.epoch(),
+                claims.claimed(),
+                runs.progress(),
                 requests,
                 credit.grant(),
                 leaving,
                 OptionalLong.of(inbox.oldestRunIn(this))));
-    }
-
-    private List<SegmentReport.Progress> progress() {
-        inbox.recordProgress();
-        List<SegmentReport.Progress> progress = new ArrayList<>();
-        Predicate<HashRange> unacknowledged = range -> inbox.heldIn(this)
-                .anyMatch(delivery -> delivery.stamp.start() <= range.end() && range.start() <= delivery.stamp.end());
-        runs.values().forEach(run -> run.report(progress, unacknowledged));
-        return progress;
     }
 }

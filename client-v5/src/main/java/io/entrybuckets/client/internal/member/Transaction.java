@@ -1,6 +1,6 @@
 package io.entrybuckets.client.internal.member;
 
-import io.entrybuckets.proto.internal.wire.TransactionId;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 
 /** One of the application's transactions, as far as acknowledging in it is concerned. */
 public interface Transaction {

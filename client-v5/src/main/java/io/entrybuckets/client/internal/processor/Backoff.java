@@ -1,6 +1,6 @@
 package io.entrybuckets.client.internal.processor;
 
-import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.time.Duration;
 
 /** A wait that doubles with every failure. */
@@ -8,7 +8,7 @@ public record Backoff(Duration first, Duration max) {
     public Backoff {
         if (first.isNegative()
                 || first.compareTo(max) > 0
-                || max.compareTo(Duration.ofMillis(Requests.Retry.MAX_DELAY_MILLIS)) > 0) {
+                || max.compareTo(Duration.ofMillis(Retry.MAX_DELAY_MILLIS)) > 0) {
             throw new IllegalArgumentException(
                     "A back-off needs 0 <= first <= max <= 7 days, but got " + first + " and " + max);
         }

@@ -3,7 +3,6 @@ package io.entrybuckets.client.internal.processor;
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -39,7 +38,7 @@ public final class KeyedProcessor<T> implements Processor {
     private final WorkQueue<Message<T>> queue;
     private final ExecutorService workers = workerThreads();
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-    private final CompletableFuture<Feed<T>> feed = new CompletableFuture<>();
+    private final CompletableFuture<ProcessorFeed<T>> feed = new CompletableFuture<>();
     private final Thread fetcher = new Thread(this::fetch, "entry-buckets-processor");
     private final AtomicBoolean closing = new AtomicBoolean();
 
@@ -53,7 +52,7 @@ public final class KeyedProcessor<T> implements Processor {
         queue = new WorkQueue<>(concurrency, message -> feed.join().acknowledge(message));
     }
 
-    public void start(Feed<T> consumer) {
+    public void start(ProcessorFeed<T> consumer) {
         feed.complete(consumer);
         fetcher.start();
     }
@@ -87,19 +86,11 @@ public final class KeyedProcessor<T> implements Processor {
     }
 
     private void fetch() {
-        Feed<T> consumer = feed.join();
+        ProcessorFeed<T> consumer = feed.join();
         try {
             for (int room = queue.awaitRoom(); room > 0; room = queue.awaitRoom()) {
-                List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
-                for (Message<T> message : consumer.receiveUpTo(room, queue.freeBytes())) {
-                    tasks.add(new WorkQueue.Task<>(
-                            message,
-                            consumer.orderOf(message),
-                            consumer.entryOf(message),
-                            consumer.heldBytes(message),
-                            message.redeliveryCount()));
-                }
-                queue.add(tasks).forEach(task -> workers.execute(() -> work(task)));
+                queue.add(consumer.receiveUpTo(room, queue.freeBytes()))
+                        .forEach(task -> workers.execute(() -> work(task)));
             }
         } catch (PulsarClientException | RuntimeException | Error e) {
             fail(e);
@@ -192,7 +183,7 @@ public final class KeyedProcessor<T> implements Processor {
         if (!closing.compareAndSet(false, true)) {
             return;
         }
-        Feed<T> consumer = feed.join();
+        ProcessorFeed<T> consumer = feed.join();
         try {
             consumer.stopReceiving();
             long startNanos = System.nanoTime();

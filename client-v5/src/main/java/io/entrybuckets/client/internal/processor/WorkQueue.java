@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * The messages that a processor has taken: in arrival order, to find how far it may acknowledge, and by key, to find
  * what may run. It is bounded, and its lock owns it.
  */
-final class WorkQueue<M> {
+public final class WorkQueue<M> {
     /** One message. */
-    static final class Task<M> {
+    public static final class Task<M> {
         final M message;
         final int order;
         private final Object entry;
@@ -30,7 +30,7 @@ final class WorkQueue<M> {
         int failures;
 
         /** @param bytes those of the whole {@code entry}, which any one of its messages keeps in memory */
-        Task(M message, int order, Object entry, long bytes, int failures) {
+        public Task(M message, int order, Object entry, long bytes, int failures) {
             this.message = message;
             this.order = order;
             this.entry = entry;

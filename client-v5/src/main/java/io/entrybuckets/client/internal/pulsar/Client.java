@@ -1,5 +1,11 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import io.entrybuckets.client.internal.pulsar.consumer.Subscriber;
+import io.entrybuckets.client.internal.pulsar.link.Errors;
+import io.entrybuckets.client.internal.pulsar.link.StockClient;
+import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
+import io.entrybuckets.client.internal.pulsar.options.ReaderOptions;
+import io.entrybuckets.client.internal.pulsar.reader.Reader;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -38,9 +44,8 @@ final class Client implements PulsarClient {
         return new ConsumerBuilder<>(this, schema);
     }
 
-    /** Pulsar's classic client, which the v5 one is built on. */
-    PulsarClientImpl connections() {
-        return connections;
+    StockClient stock() {
+        return new StockClient(stock, connections);
     }
 
     /** Starts a consumer, which closes with this client. */

@@ -1,5 +1,7 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import io.entrybuckets.client.internal.pulsar.consumer.PulsarTransaction;
+import io.entrybuckets.client.internal.pulsar.message.Receipt;
 import io.opentelemetry.api.OpenTelemetry;
 import java.lang.reflect.Method;
 import java.time.Duration;

@@ -2,8 +2,16 @@ package io.entrybuckets.client.internal.pulsar;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.internal.pulsar.consumer.BucketConsumer;
+import io.entrybuckets.client.internal.pulsar.consumer.Subscriber;
+import io.entrybuckets.client.internal.pulsar.letters.DeadLetters;
+import io.entrybuckets.client.internal.pulsar.link.AutoCreation;
+import io.entrybuckets.client.internal.pulsar.link.Errors;
+import io.entrybuckets.client.internal.pulsar.message.Decryption;
+import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
+import io.entrybuckets.client.internal.pulsar.options.TopicOption;
+import io.entrybuckets.proto.internal.entry.Namespaces;
 import io.entrybuckets.proto.internal.wire.Identity;
-import io.entrybuckets.proto.internal.wire.Namespaces;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,8 +28,6 @@ import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.client.impl.v5.V5Interop;
 import org.apache.pulsar.common.naming.NamespaceName;
-import org.apache.pulsar.common.naming.TopicDomain;
-import org.apache.pulsar.common.naming.TopicName;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a consumer's options, with stock's defaults. One that we cannot honour throws: none is ignored. */
@@ -69,7 +75,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         try {
             options = options(keyed);
             // It blocks only for a consumer with dead letters, which has no asynchronous subscribe.
-            DeadLetters.check(client, options);
+            DeadLetters.check(client.stock(), options);
         } catch (PulsarClientException e) {
             return CompletableFuture.failedFuture(e);
         } catch (IllegalArgumentException e) {
@@ -79,7 +85,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         join(options).whenComplete((subscriber, error) -> {
             if (error != null) {
                 result.completeExceptionally(Errors.toV5(error));
-            } else if (!result.complete(view.apply(new BucketConsumer<>(client, subscriber)))) {
+            } else if (!result.complete(view.apply(new BucketConsumer<>(client.stock(), subscriber)))) {
                 // The caller has given up. A member that nobody receives from would hold its ranges for ever.
                 subscriber.close();
             }
@@ -95,7 +101,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                     || options.keyed().notBefore() != null) {
                 return CompletableFuture.failedFuture(error);
             }
-            return new AutoCreation(client.connections(), one.name(), options.subscription())
+            return new AutoCreation(client.stock().connections(), one.name(), options.subscription())
                     .attempt()
                     .thenCompose(asked -> asked ? client.join(options) : CompletableFuture.failedFuture(error));
         });
@@ -114,7 +120,9 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
             told.put(Namespaces.CONSUMER_PROPERTY, "true");
         }
         return new ConsumerOptions<>(
-                namespace != null ? namespace : new ConsumerOptions.OneTopic(consumable(parseTopic(topic))),
+                namespace != null
+                        ? namespace
+                        : new ConsumerOptions.OneTopic(TopicOption.consumable(TopicOption.parse(topic))),
                 subscription,
                 consumerName.isEmpty()
                         ? "v5-stream-" + RandomStringUtils.insecure().nextAlphanumeric(8)
@@ -126,26 +134,6 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                 Map.copyOf(told),
                 subscriptionProperties,
                 keyed);
-    }
-
-    /** Reads a topic's name, of which a short one means a scalable topic. */
-    static TopicName parseTopic(String text) {
-        TopicName name = TopicName.get(text);
-        return text.contains("://")
-                ? name
-                : TopicName.get(TopicDomain.topic.value(), name.getNamespaceObject(), name.getLocalName());
-    }
-
-    static TopicName consumable(TopicName name) {
-        if (name.getDomain() != TopicDomain.topic && name.getDomain() != TopicDomain.persistent) {
-            throw new IllegalArgumentException(
-                    name
-                            + " is neither a scalable topic (topic://) nor a classic persistent one (persistent://). Name one of those");
-        } else if (name.getDomain() == TopicDomain.persistent && name.isPartitioned()) {
-            throw new IllegalArgumentException(name + " is one partition, and a group shares out all of them. Name "
-                    + name.getPartitionedTopicName());
-        }
-        return name;
     }
 
     @Override

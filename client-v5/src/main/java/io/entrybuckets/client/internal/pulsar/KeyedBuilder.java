@@ -7,6 +7,9 @@ import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.ReadToken;
 import io.entrybuckets.client.internal.processor.Backoff;
 import io.entrybuckets.client.internal.processor.KeyedProcessor;
+import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
+import io.entrybuckets.client.internal.pulsar.options.TopicOption;
+import io.entrybuckets.client.internal.pulsar.reader.OpaqueToken;
 import io.entrybuckets.proto.internal.reads.Token;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
@@ -62,7 +65,7 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
         if (maxAttempts < 1) {
             throw new IllegalArgumentException("maxAttempts must be at least 1, but is " + maxAttempts);
         }
-        deadLetter = new ConsumerOptions.DeadLetter(ConsumerBuilder.parseTopic(topic), maxAttempts);
+        deadLetter = new ConsumerOptions.DeadLetter(TopicOption.parse(topic), maxAttempts);
         return this;
     }
 

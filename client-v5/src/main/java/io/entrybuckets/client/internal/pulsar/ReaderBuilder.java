@@ -3,6 +3,9 @@ package io.entrybuckets.client.internal.pulsar;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.TopicReader;
+import io.entrybuckets.client.internal.pulsar.message.Decryption;
+import io.entrybuckets.client.internal.pulsar.options.ReaderOptions;
+import io.entrybuckets.client.internal.pulsar.options.TopicOption;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import java.time.Duration;
 import org.apache.pulsar.client.api.v5.PulsarClient;
@@ -71,10 +74,10 @@ public final class ReaderBuilder<T> implements TopicReader.Builder<T> {
             if (topic.isBlank()) {
                 throw new IllegalArgumentException("A topic is required: call topic(name)");
             }
-            TopicName name = ConsumerBuilder.parseTopic(topic);
+            TopicName name = TopicOption.parse(topic);
             boolean partition = name.getDomain() == TopicDomain.persistent && name.isPartitioned();
             options = new ReaderOptions<>(
-                    ConsumerBuilder.consumable(partition ? TopicName.get(name.getPartitionedTopicName()) : name),
+                    TopicOption.consumable(partition ? TopicName.get(name.getPartitionedTopicName()) : name),
                     partition ? Long.valueOf(name.getPartitionIndex()) : null,
                     V5Interop.toV4Schema(schema),
                     subscription,

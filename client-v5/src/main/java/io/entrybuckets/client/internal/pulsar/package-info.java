@@ -1,4 +1,4 @@
-/** The adapters: Pulsar's v5 API on one side, the internals of its client on the other. */
+/** The client and its builders, which put together the adapters to Pulsar's client in the packages below. */
 @NullMarked
 package io.entrybuckets.client.internal.pulsar;
 

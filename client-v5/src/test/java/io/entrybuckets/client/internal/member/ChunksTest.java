@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.wire.Holdings;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ class ChunksTest {
     }
 
     private static SegmentNotice notice(boolean sealed, long logEnd, long position) {
-        var run = new SegmentNotice.Run(5, OURS, Offset.START, Offset.START, entry(position));
+        var run = new RunState(5, OURS, Offset.START, Offset.START, entry(position));
         return new SegmentNotice(1, 1, 0, 0, 0, Holdings.NONE, List.of(run), Ranges.NONE, sealed, 1, entry(logEnd));
     }
 

@@ -3,7 +3,6 @@ package io.entrybuckets.proto.internal.reads;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +17,9 @@ public record MessageAddress(long segment, @Nullable Offset place) {
     public static MessageAddress parse(String text) {
         Matcher parts = TEXT.matcher(text.strip());
         if (!parts.matches()) {
+            String shown = text.length() > 80 ? text.substring(0, 77) + "..." : text;
             throw new IllegalArgumentException(
-                    "'" + StringUtils.abbreviate(text, 80) + "' is not a message id: write SEGMENT:LEDGER:ENTRY or"
+                    "'" + shown + "' is not a message id: write SEGMENT:LEDGER:ENTRY or"
                             + " SEGMENT:LEDGER:ENTRY:INDEX, where SEGMENT is the partition of a classic topic, or 0 if it has none");
         }
         int index = parts.group(4) == null ? 0 : Math.max(0, Integer.parseInt(parts.group(4)));

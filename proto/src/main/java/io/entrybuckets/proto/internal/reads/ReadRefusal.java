@@ -32,7 +32,7 @@ public final class ReadRefusal extends RuntimeException {
         NO_TOPIC,
         FAILED;
 
-        static Kind named(String name) {
+        public static Kind named(String name) {
             return Stream.of(values())
                     .filter(kind -> kind.name().equals(name))
                     .findAny()

@@ -7,16 +7,14 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
-import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.zip.CRC32;
-import org.apache.pulsar.common.naming.TopicName;
 
 /**
  * How far some segments of a topic had been written. Positions never change, so it outlives brokers and layouts.
  *
- * @param topic as {@link #nameOf} gives it
+ * @param topic its namespace and its local name, without a partition
  */
 public record Token(String topic, SortedMap<Long, Offset> ends) {
     /** Stands for an acknowledged write whose place is unknown. Only a proof of ownership shows that a copy has it. */
@@ -27,22 +25,6 @@ public record Token(String topic, SortedMap<Long, Offset> ends) {
 
     public Token {
         ends = Collections.unmodifiableSortedMap(new TreeMap<>(ends));
-    }
-
-    /** Leaves out the partition and the domain, so that a token outlives its topic's migration. */
-    public static String nameOf(TopicName topic) {
-        return topic.getNamespace() + "/"
-                + TopicName.get(topic.getPartitionedTopicName()).getLocalName();
-    }
-
-    /** Returns the token of one write. A producer that names one partition gives ids that do not say which. */
-    public static Token after(TopicName topic, MessageAddress write) {
-        Offset place = write.place();
-        return new Token(
-                nameOf(topic),
-                new TreeMap<>(Map.of(
-                        topic.isPartitioned() && write.segment() == 0 ? topic.getPartitionIndex() : write.segment(),
-                        place == null ? UNPLACED : Span.entryAt(place).to())));
     }
 
     public Offset endOf(long segment) {
@@ -63,7 +45,7 @@ public record Token(String topic, SortedMap<Long, Offset> ends) {
     public String encode() {
         PbToken out = new PbToken().setVersion(VERSION).setTopic(topic);
         ends.forEach((segment, end) ->
-                ReadCodec.write(end, out.addEnd().setSegment(segment).setEnd()));
+                Fields.write(end, out.addEnd().setSegment(segment).setEnd()));
         byte[] body = out.toByteArray();
         ByteBuffer text =
                 ByteBuffer.allocate(body.length + Integer.BYTES).put(body).putInt(checksum(body));
@@ -77,7 +59,7 @@ public record Token(String topic, SortedMap<Long, Offset> ends) {
             token.parseFrom(checkedBody(text.strip()));
             Fields.checkVersion(token.getVersion(), VERSION);
             SortedMap<Long, Offset> ends = new TreeMap<>();
-            token.getEndsList().forEach(end -> ends.put(end.getSegment(), ReadCodec.read(end.getEnd())));
+            token.getEndsList().forEach(end -> ends.put(end.getSegment(), Fields.read(end.getEnd())));
             return new Token(token.getTopic(), ends);
         } catch (RuntimeException e) {
             throw new IllegalArgumentException(

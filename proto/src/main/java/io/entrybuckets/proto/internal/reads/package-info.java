@@ -1,4 +1,4 @@
-/** What the client and the broker share of consistent reads: tokens, messages, and the walk over a topic's logs. */
+/** The values of consistent reads: levels, queries, tokens and refusals. Nothing here knows Pulsar or a clock. */
 @NullMarked
 package io.entrybuckets.proto.internal.reads;
 

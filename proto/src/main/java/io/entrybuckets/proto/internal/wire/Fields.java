@@ -9,8 +9,11 @@ import io.entrybuckets.proto.internal.pb.PbAssignment;
 import io.entrybuckets.proto.internal.pb.PbAttempt;
 import io.entrybuckets.proto.internal.pb.PbEpoch;
 import io.entrybuckets.proto.internal.pb.PbOffset;
+import io.entrybuckets.proto.internal.pb.PbPlace;
 import io.entrybuckets.proto.internal.pb.PbRange;
 import io.entrybuckets.proto.internal.pb.PbTransaction;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -56,6 +59,17 @@ public final class Fields {
 
     public static Offset read(PbOffset offset) {
         return new Offset(offset.getLedger(), offset.getEntry(), offset.hasIndex() ? offset.getIndex() : 0);
+    }
+
+    public static void write(Offset offset, PbPlace out) {
+        out.setLedger(offset.ledger()).setEntry(offset.entry());
+        if (offset.index() > 0) {
+            out.setIndex(offset.index());
+        }
+    }
+
+    public static Offset read(PbPlace place) {
+        return new Offset(place.getLedger(), place.getEntry(), place.hasIndex() ? place.getIndex() : 0);
     }
 
     public static void write(Attempt attempt, PbAttempt out) {

@@ -4,6 +4,8 @@ import io.entrybuckets.proto.internal.pb.PbNotice;
 import io.entrybuckets.proto.internal.pb.PbRun;
 import io.entrybuckets.proto.internal.pb.PbSegmentNotice;
 import io.entrybuckets.proto.internal.pb.PbVerdict;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.RunState;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -63,7 +65,7 @@ public final class NoticeCodec {
         Fields.write(notice.logEnd(), out.setLogEnd());
         write(notice.holdings(), out);
         Fields.write(notice.finished(), out::addFinished);
-        for (SegmentNotice.Run run : notice.runs()) {
+        for (RunState run : notice.runs()) {
             PbRun part = out.addRun().setId(run.id());
             Fields.write(run.ranges(), part::addRange);
             Fields.write(run.start(), part.setStart());
@@ -108,9 +110,9 @@ public final class NoticeCodec {
     }
 
     private static SegmentNotice read(PbSegmentNotice notice) {
-        List<SegmentNotice.Run> runs = new ArrayList<>(notice.getRunsCount());
+        List<RunState> runs = new ArrayList<>(notice.getRunsCount());
         for (PbRun run : notice.getRunsList()) {
-            runs.add(new SegmentNotice.Run(
+            runs.add(new RunState(
                     run.getId(),
                     Fields.read(run.getRangesList()),
                     Fields.read(run.getStart()),

@@ -1,6 +1,7 @@
 package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
 import io.entrybuckets.proto.internal.pb.PbPendingAck;
@@ -9,6 +10,9 @@ import io.entrybuckets.proto.internal.pb.PbReport;
 import io.entrybuckets.proto.internal.pb.PbSegmentReport;
 import io.entrybuckets.proto.internal.pb.PbSlice;
 import io.entrybuckets.proto.internal.pb.PbStuck;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -74,15 +78,11 @@ public final class ReportCodec {
         if (requests.proof()) {
             out.setWantsProof(true);
         }
-        for (Requests.Retry retry : requests.retries()) {
-            Fields.write(
-                    retry.attempt(),
-                    out.addRetry()
-                            .setRun(retry.run())
-                            .setDelayMillis(retry.delayMillis())
-                            .setAttempt());
+        for (Retry retry : requests.retries()) {
+            var part = out.addRetry().setRun(retry.run()).setDelayMillis(retry.delayMillis());
+            Fields.write(retry.attempt(), part.setAttempt());
         }
-        for (Requests.PendingAck ack : requests.pendingAcks()) {
+        for (PendingAck ack : requests.pendingAcks()) {
             PbPendingAck part = out.addPendingAck().setRevision(ack.revision());
             Fields.write(ack.transaction(), part.setTransaction());
             write(ack.progress(), part::addProgress);
@@ -95,11 +95,11 @@ public final class ReportCodec {
                 Fields.read(report.getPausedsList()),
                 Fields.read(report.getGatedsList()),
                 report.getRetriesList().stream()
-                        .map(retry -> new Requests.Retry(
-                                retry.getRun(), Fields.read(retry.getAttempt()), retry.getDelayMillis()))
+                        .map(retry ->
+                                new Retry(retry.getRun(), Fields.read(retry.getAttempt()), retry.getDelayMillis()))
                         .toList(),
                 report.getPendingAcksList().stream()
-                        .map(ack -> new Requests.PendingAck(
+                        .map(ack -> new PendingAck(
                                 Fields.read(ack.getTransaction()), ack.getRevision(), read(ack.getProgressesList())))
                         .toList(),
                 report.isWantsProof());
@@ -117,8 +117,8 @@ public final class ReportCodec {
                 report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty());
     }
 
-    private static void write(List<SegmentReport.Progress> progress, Supplier<PbProgress> add) {
-        for (SegmentReport.Progress part : progress) {
+    private static void write(List<Progress> progress, Supplier<PbProgress> add) {
+        for (Progress part : progress) {
             PbProgress out = add.get().setRun(part.run());
             Fields.write(part.ranges(), out::addRange);
             Fields.write(part.acked(), out.setAcked());
@@ -126,9 +126,9 @@ public final class ReportCodec {
         }
     }
 
-    private static List<SegmentReport.Progress> read(List<PbProgress> progress) {
+    private static List<Progress> read(List<PbProgress> progress) {
         return progress.stream()
-                .map(part -> new SegmentReport.Progress(
+                .map(part -> new Progress(
                         part.getRun(),
                         Fields.read(part.getRangesList()),
                         Fields.read(part.getAcked()),
@@ -152,12 +152,9 @@ public final class ReportCodec {
     private static void write(Load load, PbLoad out) {
         out.setCapacity(load.capacity()).setBusy(load.busy()).setLagMillis(load.lagMillis());
         for (Load.Slice slice : load.slices()) {
-            out.addSlice()
-                    .setSegmentId(slice.segmentId())
-                    .setMessagesPerSecond(slice.messagesPerSecond())
-                    .setRange()
-                    .setStart(slice.range().start())
-                    .setEnd(slice.range().end());
+            PbSlice part = out.addSlice().setSegmentId(slice.segmentId());
+            part.setMessagesPerSecond(slice.messagesPerSecond());
+            Fields.write(Ranges.of(slice.range()), part::setRange);
         }
     }
 

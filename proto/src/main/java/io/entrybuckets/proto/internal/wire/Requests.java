@@ -1,6 +1,8 @@
 package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.util.List;
 
 /**
@@ -21,23 +23,4 @@ public record Requests(
         boolean proof) {
     public static final Requests NONE =
             new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false);
-
-    /** Takes one hash back to a message that was handed over in a run, and has it wait. */
-    public record Retry(long run, Attempt attempt, long delayMillis) {
-        public static final long MAX_DELAY_MILLIS = 7L * 24 * 3_600_000;
-
-        public Retry {
-            if (delayMillis < 0 || delayMillis > MAX_DELAY_MILLIS) {
-                throw new IllegalArgumentException(
-                        "A retry's delay must be from 0 to 7 days, but is " + delayMillis + " ms");
-            }
-        }
-    }
-
-    /**
-     * Progress that counts only if a transaction commits.
-     *
-     * @param revision rises when more is acknowledged in the same transaction
-     */
-    public record PendingAck(TransactionId transaction, int revision, List<SegmentReport.Progress> progress) {}
 }

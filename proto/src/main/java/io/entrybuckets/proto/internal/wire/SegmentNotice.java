@@ -2,6 +2,8 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.RunState;
 import java.util.List;
 
 /**
@@ -23,21 +25,12 @@ public record SegmentNotice(
         long leaseUntilMillis,
         int leaseMillis,
         Holdings holdings,
-        List<Run> runs,
+        List<RunState> runs,
         Ranges finished,
         boolean sealed,
         long incarnation,
         Offset logEnd)
         implements Notice {
-
-    /**
-     * Deliveries for one set of ranges, in rising position. The set may shrink, and never grows.
-     *
-     * @param start the first message that belongs to the run
-     * @param watermark how far all of these ranges are acknowledged
-     * @param position every entry of the run before this has been sent
-     */
-    public record Run(long id, Ranges ranges, Offset start, Offset watermark, Offset position) {}
 
     public Ranges held() {
         return holdings.held();

@@ -1,10 +1,13 @@
 package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.internal.Epoch;
-import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Retry;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * What a member tells the dispatcher of one segment.
@@ -16,7 +19,6 @@ import java.util.OptionalLong;
  * @param seenNotice the number of the last notice of this session that the member has acted on
  * @param epoch that of the assignment behind the claims
  * @param claims the ranges that the member wants
- *
  * @param creditBytes how much the dispatcher may have sent in this session, in all, by {@link #cost}
  * @param leaving the member is closing, and gives up everything at once
  * @param oldestRun the run of the oldest message that the application has not acknowledged, {@link #NO_RUN} if that is
@@ -41,8 +43,20 @@ public record SegmentReport(
     /** Roughly the heap that a prefetched message takes beside its payload. */
     private static final int BYTES_PER_MESSAGE = 128;
 
-    /** How far the application has come in some ranges of one run. */
-    public record Progress(long run, Ranges ranges, Offset acked, Offset handed) {}
+    /** Returns its progress, with that of its open transactions. */
+    public List<Progress> allProgress() {
+        return Stream.concat(progress.stream(), requests.pendingAcks().stream().flatMap(ack -> ack.progress().stream()))
+                .toList();
+    }
+
+    /** Returns the lowest run that it speaks of. */
+    public long lowestRun() {
+        return LongStream.concat(
+                        allProgress().stream().mapToLong(Progress::run),
+                        requests.retries().stream().mapToLong(Retry::run))
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
 
     /** Returns the credit that an entry uses up. Both ends count with this. */
     public static long cost(int uncompressedBytes, int messages) {

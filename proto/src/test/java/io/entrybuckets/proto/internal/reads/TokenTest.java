@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.TopicNames;
 import java.util.Random;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -65,7 +66,7 @@ class TokenTest {
 
     @Test
     void partitionsAndTheMigratedTopicShareOneName() {
-        assertThat(Token.nameOf(TopicName.get("persistent://a/b/c-partition-3")))
-                .isEqualTo(Token.nameOf(TopicName.get("topic://a/b/c")));
+        assertThat(TopicNames.inTokens(TopicName.get("persistent://a/b/c-partition-3")))
+                .isEqualTo(TopicNames.inTokens(TopicName.get("topic://a/b/c")));
     }
 }

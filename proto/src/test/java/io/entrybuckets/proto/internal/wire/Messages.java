@@ -5,6 +5,13 @@ import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
@@ -33,7 +40,7 @@ record Messages(Random random) {
                 number(),
                 epoch(),
                 ranges(),
-                some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())),
+                some(() -> new Progress(number(), ranges(), offset(), offset())),
                 requests(),
                 number(),
                 random.nextBoolean(),
@@ -52,7 +59,7 @@ record Messages(Random random) {
                         random.nextLong(),
                         smallNumber(),
                         holdings(),
-                        some(() -> new SegmentNotice.Run(number(), ranges(), offset(), offset(), offset())),
+                        some(() -> new RunState(number(), ranges(), offset(), offset(), offset())),
                         ranges(),
                         random.nextBoolean(),
                         random.nextLong(),
@@ -98,11 +105,11 @@ record Messages(Random random) {
                 ranges(),
                 ranges(),
                 ranges(),
-                some(() -> new Requests.Retry(number(), attempt(), random.nextInt(1_000))),
-                some(() -> new Requests.PendingAck(
+                some(() -> new Retry(number(), attempt(), random.nextInt(1_000))),
+                some(() -> new PendingAck(
                         transaction(),
                         smallNumber(),
-                        some(() -> new SegmentReport.Progress(number(), ranges(), offset(), offset())))),
+                        some(() -> new Progress(number(), ranges(), offset(), offset())))),
                 random.nextBoolean());
     }
 

@@ -31,7 +31,7 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
     private final int lookAhead;
     private final Executor timer;
     private final MergeState<S, E> state;
-    private final Outlet<MergeEvent<E>> outlet = new Outlet<>(loop);
+    private final Downstream<MergeEvent<E>> downstream = new Downstream<>(loop);
 
     private Flow.@Nullable Subscription configurations;
     private boolean configurationRequested;
@@ -55,7 +55,7 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
 
     @Override
     public void subscribe(Flow.Subscriber<? super MergeEvent<E>> subscriber) {
-        if (outlet.attach(subscriber)) {
+        if (downstream.attach(subscriber)) {
             scheduleTick();
         }
     }
@@ -119,7 +119,7 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
     }
 
     private boolean work() {
-        if (outlet.isCancelled() && !cancelled) {
+        if (downstream.isCancelled() && !cancelled) {
             cancelEverything();
         }
         boolean more = drain();
@@ -144,13 +144,13 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
     }
 
     private boolean deliver() {
-        if (!outlet.hasDemand()) {
+        if (!downstream.hasDemand()) {
             return false;
         }
         boolean more = state.hasEvent() || state.step();
         MergeEvent<E> event = state.takeEvent();
         if (event != null) {
-            outlet.emit(event);
+            downstream.emit(event);
         }
         return more;
     }
@@ -167,8 +167,8 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
 
     private void finish() {
         // A failure does not wait for demand.
-        if (!state.hasEvent() || (inputFailure != null && !outlet.hasDemand())) {
-            outlet.end(inputFailure);
+        if (!state.hasEvent() || (inputFailure != null && !downstream.hasDemand())) {
+            downstream.end(inputFailure);
         }
         if (unfinished.isEmpty()) {
             if (bug == null) {
@@ -194,13 +194,13 @@ public final class MergeProcessor<S, E> implements OrderedBucketMerge<S, E> {
     /** Someone else's code broke its contract and threw. */
     private void abort(Throwable cause) {
         bug = bug == null ? cause : bug;
-        outlet.abort(cause);
+        downstream.abort(cause);
     }
 
     private void scheduleTick() {
         timer.execute(() -> loop.execute(() -> {
             if (!inputEnded) {
-                state.tick(outlet.hasDemand());
+                state.tick(downstream.hasDemand());
                 scheduleTick();
             }
         }));

@@ -1,8 +1,8 @@
 package io.entrybuckets.quorum.internal.pulsar;
 
 import io.entrybuckets.quorum.QuorumEvent;
-import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Copy;
+import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,7 +22,7 @@ final class BatchBuilder {
     private static final int COPY_BYTES = 256;
 
     private static final int MAX_MESSAGES = 512;
-    private static final String NO_STAMP = "no valid " + Stamp.PROPERTY + " property, or no value";
+    private static final String NO_STAMP = "no valid " + SlotStamp.PROPERTY + " property, or no value";
     private static final String NEWER = "a stamp of a newer version: upgrade the reader. "
             + "The cluster is not acknowledged past it, so that nothing is lost";
 
@@ -37,7 +37,7 @@ final class BatchBuilder {
     }
 
     private final Map<Long, Part> parts = new LinkedHashMap<>();
-    private final Stamp.Parser stamps = new Stamp.Parser();
+    private final SlotStamp.Parser stamps = new SlotStamp.Parser();
     private final Digester digester = new Digester();
     private final Schema<?> schema;
     private final long maxBytes;
@@ -61,7 +61,8 @@ final class BatchBuilder {
         Copy copy = copyOf(message, nowMillis);
         if (copy == null) {
             rejected++;
-            part.hasNewerVersion |= Stamp.isOfNewerVersion(message.properties().getOrDefault(Stamp.PROPERTY, ""));
+            part.hasNewerVersion |=
+                    SlotStamp.isOfNewerVersion(message.properties().getOrDefault(SlotStamp.PROPERTY, ""));
         } else {
             part.copies.add(copy);
             bytes += copy.bytes();
@@ -82,10 +83,10 @@ final class BatchBuilder {
     }
 
     /** Ends the batches, and begins the next. */
-    List<Batch> finish(Segments segments) {
-        List<Batch> batches = new ArrayList<>(parts.size());
+    List<CopyBatch> finish(Segments segments) {
+        List<CopyBatch> batches = new ArrayList<>(parts.size());
         parts.forEach((segment, part) -> batches.add(
-                new Batch(segment, part.copies, segments.acknowledging(part.lastId), part.hasNewerVersion)));
+                new CopyBatch(segment, part.copies, segments.acknowledging(part.lastId), part.hasNewerVersion)));
         parts.clear();
         messages = 0;
         bytes = 0;
@@ -95,13 +96,12 @@ final class BatchBuilder {
 
     private @Nullable Copy copyOf(Message<byte[]> message, long nowMillis) {
         Map<String, String> properties = message.properties();
-        Stamp stamp = stamps.parse(properties.getOrDefault(Stamp.PROPERTY, ""));
+        SlotStamp stamp = stamps.parse(properties.getOrDefault(SlotStamp.PROPERTY, ""));
         byte[] data = message.data();
         if (stamp == null || data == null) {
-
             return null;
         }
-        String key = properties.get(Stamp.KEY_PROPERTY);
+        String key = properties.get(SlotStamp.KEY_PROPERTY);
         Optional<Instant> eventTime = message.eventTime();
         Content content = new Content(
                 key,
@@ -117,8 +117,8 @@ final class BatchBuilder {
 
     private static Map<String, String> withoutOurs(Map<String, String> properties) {
         Map<String, String> theirs = new HashMap<>(properties);
-        theirs.remove(Stamp.PROPERTY);
-        theirs.remove(Stamp.KEY_PROPERTY);
+        theirs.remove(SlotStamp.PROPERTY);
+        theirs.remove(SlotStamp.KEY_PROPERTY);
         return Collections.unmodifiableMap(theirs);
     }
 }

@@ -74,7 +74,7 @@ public final class CheckpointFormat {
     private static void readRun(ByteBuffer in, Map<WriterSlot, Long> offsets) {
         byte[] name = new byte[Byte.toUnsignedInt(in.get())];
         in.get(name);
-        String writer = Stamp.checkWriter(new String(name, US_ASCII));
+        String writer = SlotStamp.checkWriter(new String(name, US_ASCII));
         long epoch = in.getLong();
         for (long slots = in.getLong(); slots != 0; slots &= slots - 1) {
             offsets.put(new WriterSlot(writer, epoch, Long.numberOfTrailingZeros(slots)), in.getLong());

@@ -12,9 +12,14 @@ public final class ClusterTopics {
 
     private ClusterTopics() {}
 
+    /** A short name means a scalable topic, as in Pulsar's v5 client. */
+    public static String withScheme(String topic) {
+        return topic.contains("://") ? topic : SCHEME + (topic.contains("/") ? "" : "public/default/") + topic;
+    }
+
     /** Pulsar's stream consumer takes only the full name of a scalable topic. */
     public static String fullName(String topic) {
-        String name = topic.contains("://") ? topic : SCHEME + (topic.contains("/") ? "" : "public/default/") + topic;
+        String name = withScheme(topic);
         String problem = "'" + topic + "' is not the name of a scalable topic, such as topic://public/default/orders";
         if (!name.startsWith(SCHEME) || topic.isBlank()) {
             throw new IllegalArgumentException(problem);

@@ -39,9 +39,9 @@ final class Draft<T> implements QuorumProducer.MessageBuilder<T> {
 
     @Override
     public Draft<T> property(String name, String value) {
-        if (name.startsWith(Stamp.RESERVED)) {
-            throw new IllegalArgumentException(
-                    "Rename the property '" + name + "': names that start with " + Stamp.RESERVED + " are reserved");
+        if (name.startsWith(SlotStamp.RESERVED)) {
+            throw new IllegalArgumentException("Rename the property '" + name + "': names that start with "
+                    + SlotStamp.RESERVED + " are reserved");
         }
         properties.put(name, requireNonNull(value, "value"));
         return this;

@@ -14,7 +14,7 @@ final class Outgoing {
     /** What Pulsar's producer counts for a pending message, beside its value. */
     private static final int MESSAGE_BYTES = 1_024;
 
-    final Stamp stamp;
+    final SlotStamp stamp;
     final Content content;
     final long queuedAtNanos;
     final CompletableFuture<QuorumProducer.Receipt> future = new CompletableFuture<>();
@@ -23,7 +23,7 @@ final class Outgoing {
     private int stored;
     private boolean decided;
 
-    Outgoing(Stamp stamp, Content content, long queuedAtNanos, int clusters, int needed) {
+    Outgoing(SlotStamp stamp, Content content, long queuedAtNanos, int clusters, int needed) {
         this.stamp = stamp;
         this.content = content;
         this.queuedAtNanos = queuedAtNanos;
@@ -57,9 +57,9 @@ final class Outgoing {
                 .key(Slots.routingKey(stamp.slot().index()))
                 .value(content.data())
                 .properties(content.properties())
-                .property(Stamp.PROPERTY, stamp.format());
+                .property(SlotStamp.PROPERTY, stamp.format());
         if (content.key() != null) {
-            message.property(Stamp.KEY_PROPERTY, content.key());
+            message.property(SlotStamp.KEY_PROPERTY, content.key());
         }
         if (content.eventMillis() > 0) {
             message.eventTime(Instant.ofEpochMilli(content.eventMillis()));

@@ -7,9 +7,9 @@ import io.entrybuckets.quorum.Quorum;
 import io.entrybuckets.quorum.QuorumCheckpoint;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.QuorumReader;
-import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Connection;
 import io.entrybuckets.quorum.internal.slots.Copy;
+import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import io.entrybuckets.quorum.internal.slots.SlotMerge;
@@ -231,7 +231,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         }
 
         @Override
-        public void accept(Origin origin, List<Batch> batches, Optional<QuorumEvent<?>> rejection) {
+        public void accept(Origin origin, List<CopyBatch> batches, Optional<QuorumEvent<?>> rejection) {
             change(() -> {
                 rejection.ifPresent(merge::report);
                 batches.forEach(batch -> merge.accept(origin, batch));

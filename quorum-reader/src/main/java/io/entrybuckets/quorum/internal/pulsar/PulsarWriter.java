@@ -159,7 +159,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
         try {
             // The offset is taken only now, so that a message which is refused leaves no hole.
             int takers = awaitRoom(bytes);
-            Stamp stamp = new Stamp(slots[slot], nextOffsets[slot]++);
+            SlotStamp stamp = new SlotStamp(slots[slot], nextOffsets[slot]++);
             Outgoing message = new Outgoing(stamp, content, System.nanoTime(), takers, acknowledgements);
             undecided.add(message);
             writers.values().forEach(writer -> writer.offer(message));

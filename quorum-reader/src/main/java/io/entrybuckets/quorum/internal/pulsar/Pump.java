@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.quorum.ClusterTopic;
 import io.entrybuckets.quorum.QuorumEvent;
-import io.entrybuckets.quorum.internal.slots.Batch;
 import io.entrybuckets.quorum.internal.slots.Connection;
 import io.entrybuckets.quorum.internal.slots.Copy;
+import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import java.time.Duration;
@@ -47,7 +47,7 @@ final class Pump implements Connection {
     interface Sink {
         void awaitRoom(Origin origin) throws InterruptedException;
 
-        void accept(Origin origin, List<Batch> batches, Optional<QuorumEvent<?>> rejection);
+        void accept(Origin origin, List<CopyBatch> batches, Optional<QuorumEvent<?>> rejection);
 
         void found(Origin origin, List<Copy> copies);
 
@@ -178,7 +178,7 @@ final class Pump implements Connection {
                 sink.awaitRoom(origin);
                 fill(from, segments);
                 Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
-                List<Batch> filled = batches.finish(segments);
+                List<CopyBatch> filled = batches.finish(segments);
                 sink.accept(origin, filled, rejection);
                 if (segments == Segments.APART) {
                     noteCounted(filled);
@@ -192,7 +192,7 @@ final class Pump implements Connection {
         }
     }
 
-    private void noteCounted(List<Batch> taken) {
+    private void noteCounted(List<CopyBatch> taken) {
         var places = new TreeMap<>(counted);
         taken.forEach(batch -> places.put(batch.segment(), Segments.placeOf((MessageId) batch.lastId())));
         while (places.size() > MAX_COUNTED_SEGMENTS) {

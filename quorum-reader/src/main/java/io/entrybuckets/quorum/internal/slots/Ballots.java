@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lane's open ballots, by rising offset. Nearly always they follow on from the lane's next offset without a hole, and
+ * A slot's open ballots, by rising offset. Nearly always they follow on from the slot's next offset without a hole, and
  * those are kept in a ring. Only the others pay for a tree.
  */
 final class Ballots {

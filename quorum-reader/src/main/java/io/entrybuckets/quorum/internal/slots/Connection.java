@@ -3,7 +3,7 @@ package io.entrybuckets.quorum.internal.slots;
 /** A consumer on one cluster. It gives {@link SlotMerge#accept} what the subscription has not acknowledged. */
 public interface Connection {
 
-    /** Acknowledges a {@link Batch#lastId}. */
+    /** Acknowledges a {@link CopyBatch#lastId}. */
     void acknowledge(Object id);
 
     /**

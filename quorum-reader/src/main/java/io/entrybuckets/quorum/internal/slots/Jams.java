@@ -14,7 +14,7 @@ import java.util.function.BiPredicate;
  * The full cluster then forgets its newest copies, and reads on. It is never acknowledged
  * past them, and is read again from its acknowledgement when they are needed.
  */
-final class Jams {
+record Jams(Panel panel, SlotStates states, Outbox outbox) {
     /** Long enough that a cluster which is merely slow has usually moved. */
     private static final long JAM_MILLIS = 4 * Limits.TICK_MILLIS;
 
@@ -24,24 +24,14 @@ final class Jams {
     /** The oldest message waits for no other, and is the same for all origins, so the little that each keeps meets. */
     private static final Comparator<Entry> MOST_USEFUL_FIRST = Comparator.comparing(Entry::hopeless)
             .thenComparingLong(entry -> entry.vote().publishMillis())
-            .thenComparingLong(entry -> entry.ballot().offset() - entry.lane().nextOffset);
+            .thenComparingLong(entry -> entry.ballot().offset() - entry.state().nextOffset);
 
-    private record Entry(Lane lane, Ballot<Held> ballot, Held vote, boolean hopeless) {}
-
-    private final Panel panel;
-    private final Lanes lanes;
-    private final Outbox outbox;
-
-    Jams(Panel panel, Lanes lanes, Outbox outbox) {
-        this.panel = panel;
-        this.lanes = lanes;
-        this.outbox = outbox;
-    }
+    private record Entry(SlotState state, Ballot<Held> ballot, Held vote, boolean hopeless) {}
 
     void makeRoomIfAwaited(Origin origin) {
         if (origin.jammedMillis >= JAM_MILLIS) {
             origin.jammedMillis = 0;
-            if (anyStuck((lane, front) ->
+            if (anyStuck((state, front) ->
                     !Panel.hasVoted(origin, front) || (!panel.isAgreed(front) && front.isDisputed()))) {
                 forgetNewest(origin);
             }
@@ -62,7 +52,7 @@ final class Jams {
         boolean settled = origin.askedMillis - origin.forgotAtMillis >= patienceMillis;
         return passWasOfUse
                 && (settled
-                        || anyStuck((lane, front) -> lane.forgottenBy(origin, front.offset())
+                        || anyStuck((state, front) -> state.forgottenBy(origin, front.offset())
                                 && (panel.isAgreed(front) || !Panel.hasVoted(origin, front))));
     }
 
@@ -71,22 +61,22 @@ final class Jams {
         next.idlePasses = last.wasAcknowledged ? 0 : last.idlePasses + 1;
     }
 
-    private boolean anyStuck(BiPredicate<Lane, Ballot<Held>> test) {
-        return lanes.waiting().stream()
-                .filter(lane -> panel.nowMillis - lane.movedAtMillis >= JAM_MILLIS)
-                .anyMatch(lane -> panel.front(lane)
-                        .filter(front -> test.test(lane, front))
+    private boolean anyStuck(BiPredicate<SlotState, Ballot<Held>> test) {
+        return states.waiting().stream()
+                .filter(state -> panel.nowMillis - state.movedAtMillis >= JAM_MILLIS)
+                .anyMatch(state -> panel.front(state)
+                        .filter(front -> test.test(state, front))
                         .isPresent());
     }
 
     private void forgetNewest(Origin origin) {
         List<Entry> entries = new ArrayList<>();
-        for (Lane lane : lanes.waiting()) {
-            long frontOffset = panel.front(lane).map(Ballot::offset).orElse(Long.MAX_VALUE);
-            for (Ballot<Held> ballot : lane.ballots.stream().toList()) {
+        for (SlotState state : states.waiting()) {
+            long frontOffset = panel.front(state).map(Ballot::offset).orElse(Long.MAX_VALUE);
+            for (Ballot<Held> ballot : state.ballots.stream().toList()) {
                 ballot.votes().stream()
                         .filter(vote -> vote.origin() == origin)
-                        .forEach(vote -> entries.add(new Entry(lane, ballot, vote, ballot.offset() < frontOffset)));
+                        .forEach(vote -> entries.add(new Entry(state, ballot, vote, ballot.offset() < frontOffset)));
             }
         }
         entries.sort(MOST_USEFUL_FIRST);
@@ -99,8 +89,8 @@ final class Jams {
     /** The vote's stretch stays undecided, which is what keeps the copy in its cluster. */
     private static void forget(Entry entry) {
         Origin origin = entry.vote().origin();
-        entry.lane().withdraw(entry.ballot(), entry.vote()::equals);
-        entry.lane().enter(origin).forget(entry.ballot().offset());
+        entry.state().withdraw(entry.ballot(), entry.vote()::equals);
+        entry.state().enter(origin).forget(entry.ballot().offset());
         origin.release(entry.vote());
         origin.forgotAtMillis = origin.askedMillis;
     }

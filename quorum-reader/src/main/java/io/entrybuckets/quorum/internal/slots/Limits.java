@@ -21,8 +21,8 @@ public record Limits(long memoryBytes, long stallMillis, long giveUpMillis, long
     /** The slots whose position is kept: those of 1,024 runs of writers. The longest idle are forgotten. */
     static final int MAX_POSITIONS = 1_024 * SLOTS;
 
-    private static final int MIN_UNPROVEN_LANES = 64 * SLOTS;
-    private static final int LANE_BYTES = 1_024;
+    private static final int MIN_UNPROVEN_SLOTS = 64 * SLOTS;
+    private static final int STATE_BYTES = 1_024;
 
     /** Twice a writer's default send timeout, and as much again for the difference between the writers' clocks. */
     private static final long OVERTAKEN_MILLIS = 120_000;
@@ -60,7 +60,7 @@ public record Limits(long memoryBytes, long stallMillis, long giveUpMillis, long
     }
 
     /** The slots that one cluster may bring up before another vouches for them. */
-    long unprovenLanes(int clusters) {
-        return Math.max(MIN_UNPROVEN_LANES, waitingBytes(clusters) / 4 / LANE_BYTES);
+    long unprovenSlots(int clusters) {
+        return Math.max(MIN_UNPROVEN_SLOTS, waitingBytes(clusters) / 4 / STATE_BYTES);
     }
 }

@@ -10,7 +10,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * One reading of a cluster to its end, beside its subscription, for the lanes that wait for it.
+ * One reading of a cluster to its end, beside its subscription, for the slots that wait for it.
  *
  * <p>A subscription is as silent when its cluster has nothing as when that is down. And after a split it withholds the
  * children until the parent is acknowledged, which a copy that waits prevents. A look is held back by nothing: the copies
@@ -26,16 +26,16 @@ final class Look {
     private final Map<WriterSlot, NavigableMap<Long, Long>> unmet = new HashMap<>();
 
     /** For each writer's slot, the last ballot of its latest run that waits. */
-    private final Map<Lanes.Place, Last> lasts = new HashMap<>();
+    private final Map<SlotStates.Place, Last> lasts = new HashMap<>();
 
     private record Last(long epoch, long offset) {}
 
-    Look(Collection<Lane> lanes, long nowMillis) {
+    Look(Collection<SlotState> states, long nowMillis) {
         startedAtMillis = nowMillis;
-        for (Lane lane : lanes) {
+        for (SlotState state : states) {
             NavigableMap<Long, Long> ranges = new TreeMap<>();
-            List<Ballot<Held>> ballots = lane.ballots.stream().toList();
-            long last = lane.nextOffset - 1;
+            List<Ballot<Held>> ballots = state.ballots.stream().toList();
+            long last = state.nextOffset - 1;
             for (Ballot<Held> ballot : ballots) {
                 if (last + 1 < ballot.offset()) {
                     ranges.put(last + 1, ballot.offset() - 1);
@@ -43,10 +43,10 @@ final class Look {
                 last = ballot.offset();
                 ranges.put(last, last);
             }
-            unmet.put(lane.slot, ranges);
+            unmet.put(state.slot, ranges);
             lasts.merge(
-                    new Lanes.Place(lane.slot),
-                    new Last(lane.slot.epoch(), last),
+                    new SlotStates.Place(state.slot),
+                    new Last(state.slot.epoch(), last),
                     (one, other) -> one.epoch > other.epoch ? one : other);
         }
     }
@@ -60,7 +60,7 @@ final class Look {
                 ranges.remove(range.getKey());
             }
         }
-        Last last = lasts.get(new Lanes.Place(slot));
+        Last last = lasts.get(new SlotStates.Place(slot));
         return last != null && (slot.epoch() < last.epoch || (slot.epoch() == last.epoch && offset <= last.offset));
     }
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A lane's last agreed messages, so that a cluster that lags is still held to them. It keeps 64 bits of each digest:
+ * A slot's last agreed messages, so that a cluster that lags is still held to them. It keeps 64 bits of each digest:
  * they decide only whether a copy is reported, never whether it is handed over.
  */
 final class Memo {

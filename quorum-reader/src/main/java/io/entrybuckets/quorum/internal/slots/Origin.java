@@ -30,7 +30,7 @@ public final class Origin {
 
     long heldBytes;
     int heldCopies;
-    int unprovenLanes;
+    int unprovenSlots;
 
     /** For how long it has had no room, and nothing that it holds was decided. */
     long jammedMillis;
@@ -70,7 +70,7 @@ public final class Origin {
     }
 
     /** Notes a batch, and returns the stretch of the trail that holds it. */
-    Trail.Stretch extendTrail(Batch batch) {
+    Trail.Stretch extendTrail(CopyBatch batch) {
         Trail trail = trails.computeIfAbsent(batch.segment(), any -> new Trail());
         trail.extendedAtMillis = askedMillis;
         return trail.extendTo(batch.lastId());

@@ -14,7 +14,7 @@ final class Outbox {
     private static final int MAX_ITEMS = 8_192;
 
     private record Item(
-            QuorumEvent<?> event, long bytes, @Nullable Lane lane) {}
+            QuorumEvent<?> event, long bytes, @Nullable SlotState state) {}
 
     private final Queue<Item> items = new ArrayDeque<>();
     private final long limitBytes;
@@ -27,9 +27,9 @@ final class Outbox {
         this.limitBytes = limitBytes;
     }
 
-    void add(Lane lane, Copy agreed) {
+    void add(SlotState state, Copy agreed) {
         agreedMessages++;
-        add(new Item(agreed.message(), agreed.bytes(), lane));
+        add(new Item(agreed.message(), agreed.bytes(), state));
     }
 
     void add(QuorumEvent<?> event) {
@@ -50,8 +50,8 @@ final class Outbox {
         }
         bytes -= item.bytes();
         full &= bytes > limitBytes / 2 || items.size() > MAX_ITEMS / 2;
-        if (item.lane() != null && item.event() instanceof QuorumMessage<?> message) {
-            item.lane().unreceivedOffset = message.offset() + 1;
+        if (item.state() != null && item.event() instanceof QuorumMessage<?> message) {
+            item.state().unreceivedOffset = message.offset() + 1;
             receivedMessages++;
         }
         return item.event();

@@ -48,7 +48,7 @@ final class Panel {
     /** One copy of any size always fits, and so does a second, which may be the one that another cluster waits for. */
     boolean hasRoom(Origin origin) {
         return (origin.heldBytes < limits.waitingBytes(origins.size()) || origin.heldCopies <= 1)
-                && origin.unprovenLanes < limits.unprovenLanes(origins.size());
+                && origin.unprovenSlots < limits.unprovenSlots(origins.size());
     }
 
     boolean isAgreed(Ballot<Held> ballot) {
@@ -69,16 +69,16 @@ final class Panel {
      * Whether no offset before an agreed ballot can still get a quorum. The agreed ballot dates them all, since a liar
      * can give its own copies any date.
      */
-    boolean canSkipTo(Lane lane, Ballot<Held> agreed) {
-        long holeFrom = lane.nextOffset;
-        for (Ballot<Held> ballot : lane.ballots.below(agreed.offset() + 1)) {
+    boolean canSkipTo(SlotState state, Ballot<Held> agreed) {
+        long holeFrom = state.nextOffset;
+        for (Ballot<Held> ballot : state.ballots.below(agreed.offset() + 1)) {
             long from = holeFrom;
             if (from < ballot.offset()
-                    && reach(origin -> mayDeliver(origin, lane, from, ballot.offset() - 1, agreed)
-                            && !isGivenUp(origin, lane, from, ballot.offset() - 1, agreed))) {
+                    && reach(origin -> mayDeliver(origin, state, from, ballot.offset() - 1, agreed)
+                            && !isGivenUp(origin, state, from, ballot.offset() - 1, agreed))) {
                 return false;
             }
-            if (ballot != agreed && mayBeAgreedSoon(lane, ballot, agreed)) {
+            if (ballot != agreed && mayBeAgreedSoon(state, ballot, agreed)) {
                 return false;
             }
             holeFrom = ballot.offset() + 1;
@@ -87,35 +87,35 @@ final class Panel {
     }
 
     /** Whether a ballot can get a quorum if every silent cluster comes back. */
-    boolean mayEverBeAgreed(Lane lane, Ballot<Held> ballot) {
-        return mayBeAgreed(ballot, origin -> mayDeliver(origin, lane, ballot.offset(), ballot.offset(), ballot));
+    boolean mayEverBeAgreed(SlotState state, Ballot<Held> ballot) {
+        return mayBeAgreed(ballot, origin -> mayDeliver(origin, state, ballot.offset(), ballot.offset(), ballot));
     }
 
     /** The first ballot that can get a quorum from the clusters that have not been given up. */
-    Optional<Ballot<Held>> front(Lane lane) {
-        return lane.ballots.stream()
-                .filter(ballot -> mayBeAgreedSoon(lane, ballot, ballot))
+    Optional<Ballot<Held>> front(SlotState state) {
+        return state.ballots.stream()
+                .filter(ballot -> mayBeAgreedSoon(state, ballot, ballot))
                 .findFirst();
     }
 
-    /** Whether a lane has stalled on something that a quiet cluster may hold. */
-    boolean isStalledOn(Origin origin, Lane lane) {
-        return nowMillis - lane.movedAtMillis >= limits.stallMillis()
-                && origin.silentMillis(lane.slot.index()) >= limits.stallMillis()
-                && lane.ballots.stream()
+    /** Whether a slot has stalled on something that a quiet cluster may hold. */
+    boolean isStalledOn(Origin origin, SlotState state) {
+        return nowMillis - state.movedAtMillis >= limits.stallMillis()
+                && origin.silentMillis(state.slot.index()) >= limits.stallMillis()
+                && state.ballots.stream()
                         .anyMatch(ballot -> !hasDelivered(origin, ballot)
-                                && mayDeliver(origin, lane, lane.nextOffset, ballot.offset(), ballot));
+                                && mayDeliver(origin, state, state.nextOffset, ballot.offset(), ballot));
     }
 
     private static boolean hasDelivered(Origin origin, Ballot<Held> ballot) {
         return ballot.votes().stream().anyMatch(vote -> vote.origin() == origin && !vote.isOffTrail());
     }
 
-    /** The clusters that a lane waits for, up to a ballot. */
-    Set<String> awaited(Lane lane, Ballot<Held> ballot) {
+    /** The clusters that a slot waits for, up to a ballot. */
+    Set<String> awaited(SlotState state, Ballot<Held> ballot) {
         return Names.sorted(origins.stream()
                 .filter(origin -> !hasVoted(origin, ballot))
-                .filter(origin -> mayDeliver(origin, lane, lane.nextOffset, ballot.offset(), ballot))
+                .filter(origin -> mayDeliver(origin, state, state.nextOffset, ballot.offset(), ballot))
                 .map(Origin::name));
     }
 
@@ -123,14 +123,14 @@ final class Panel {
      * Whether a message from a writer's earlier run may still come before the first of a new run. With no sign of such
      * a message the wait for a silent cluster is short, since one that comes after all is late but not lost.
      */
-    boolean mayBePreceded(Lane lane, Ballot<Held> first, Collection<Lane> earlier) {
-        for (Lane old : earlier) {
+    boolean mayBePreceded(SlotState state, Ballot<Held> first, Collection<SlotState> earlier) {
+        for (SlotState old : earlier) {
             Predicate<Origin> forgot = origin -> old.forgottenBy(origin, Long.MAX_VALUE);
             boolean hasSign = !old.ballots.isEmpty() || origins.stream().anyMatch(forgot);
             long patienceMillis =
                     hasSign ? limits.giveUpMillis() : Math.min(limits.stallMillis(), limits.giveUpMillis());
             Predicate<Origin> behind = forgot.or(
-                    origin -> lane.progressOf(origin) == null && !isSilent(origin, lane, first, patienceMillis));
+                    origin -> state.headwayOf(origin) == null && !isSilent(origin, state, first, patienceMillis));
             if (reach(behind) || old.ballots.stream().anyMatch(ballot -> mayBeAgreed(ballot, behind))) {
                 return true;
             }
@@ -139,8 +139,8 @@ final class Panel {
     }
 
     /** For how long a ballot's message is known to have existed. The last vote counts, since the first may be a lie. */
-    long ageMillis(Lane lane, Ballot<Held> ballot) {
-        long witnessedMillis = ballot.offset() <= lane.witnessOffset ? lane.witnessAtMillis : nowMillis;
+    long ageMillis(SlotState state, Ballot<Held> ballot) {
+        long witnessedMillis = ballot.offset() <= state.witnessOffset ? state.witnessAtMillis : nowMillis;
         return nowMillis - Math.min(witnessedMillis, latest(ballot, Held::readAtMillis));
     }
 
@@ -148,12 +148,12 @@ final class Panel {
         return ballot.votes().stream().anyMatch(vote -> vote.origin() == origin);
     }
 
-    private boolean mayBeAgreedSoon(Lane lane, Ballot<Held> ballot, Ballot<Held> witness) {
+    private boolean mayBeAgreedSoon(SlotState state, Ballot<Held> ballot, Ballot<Held> witness) {
         long offset = ballot.offset();
         return mayBeAgreed(
                 ballot,
-                origin -> mayDeliver(origin, lane, offset, offset, witness)
-                        && !isGivenUp(origin, lane, offset, offset, witness));
+                origin -> mayDeliver(origin, state, offset, offset, witness)
+                        && !isGivenUp(origin, state, offset, offset, witness));
     }
 
     private boolean mayBeAgreed(Ballot<Held> ballot, Predicate<Origin> undecided) {
@@ -166,36 +166,36 @@ final class Panel {
     }
 
     /** False once an origin has shown that it is past a range of offsets, which were sent no later than the witness. */
-    private boolean mayDeliver(Origin origin, Lane lane, long fromOffset, long toOffset, Ballot<Held> witness) {
-        Progress progress = lane.progressOf(origin);
-        if (progress != null && progress.forgot(fromOffset, toOffset)) {
+    private boolean mayDeliver(Origin origin, SlotState state, long fromOffset, long toOffset, Ballot<Held> witness) {
+        Headway headway = state.headwayOf(origin);
+        if (headway != null && headway.forgot(fromOffset, toOffset)) {
             return true;
         }
-        if (progress != null && progress.lastOffset > toOffset) {
+        if (headway != null && headway.lastOffset > toOffset) {
             return false;
         }
         // A copy may be on its way for a while, so only a look that began well after the witness was read shows
         // anything.
         Look look = origin.finishedLook;
         if (look != null
-                && ageMillis(lane, witness) - (nowMillis - look.startedAtMillis) >= limits.overtakenMillis()
-                && look.metNone(lane.slot, fromOffset, toOffset)) {
+                && ageMillis(state, witness) - (nowMillis - look.startedAtMillis) >= limits.overtakenMillis()
+                && look.metNone(state.slot, fromOffset, toOffset)) {
             return false;
         }
         // The age covers for a writer whose clock is ahead of the others'.
-        return ageMillis(lane, witness) < limits.stallMillis()
-                || origin.publishMillis(lane.slot.index()) - limits.overtakenMillis()
+        return ageMillis(state, witness) < limits.stallMillis()
+                || origin.publishMillis(state.slot.index()) - limits.overtakenMillis()
                         <= latest(witness, Held::latestPublishMillis);
     }
 
-    private boolean isGivenUp(Origin origin, Lane lane, long fromOffset, long toOffset, Ballot<Held> witness) {
-        Progress progress = lane.progressOf(origin);
-        return (progress == null || !progress.forgot(fromOffset, toOffset))
-                && isSilent(origin, lane, witness, limits.giveUpMillis());
+    private boolean isGivenUp(Origin origin, SlotState state, long fromOffset, long toOffset, Ballot<Held> witness) {
+        Headway headway = state.headwayOf(origin);
+        return (headway == null || !headway.forgot(fromOffset, toOffset))
+                && isSilent(origin, state, witness, limits.giveUpMillis());
     }
 
-    private boolean isSilent(Origin origin, Lane lane, Ballot<Held> witness, long millis) {
-        return ageMillis(lane, witness) >= millis && origin.silentMillis(lane.slot.index()) >= millis;
+    private boolean isSilent(Origin origin, SlotState state, Ballot<Held> witness, long millis) {
+        return ageMillis(state, witness) >= millis && origin.silentMillis(state.slot.index()) >= millis;
     }
 
     private static long latest(Ballot<Held> ballot, ToLongFunction<Held> time) {

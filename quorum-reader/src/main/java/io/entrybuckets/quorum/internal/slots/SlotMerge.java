@@ -28,7 +28,7 @@ public final class SlotMerge<S> {
     private record Link<S>(S settings, Connection connection) {}
 
     private final Map<Origin, Link<S>> links = new LinkedHashMap<>();
-    private final Lanes lanes = new Lanes();
+    private final SlotStates states = new SlotStates();
     private final Connection.Factory<S> connections;
     private final Panel panel;
     private final Outbox outbox;
@@ -43,14 +43,14 @@ public final class SlotMerge<S> {
         Memo.Allowance allowance = new Memo.Allowance(limits.historyBytes());
         panel = new Panel(limits);
         outbox = new Outbox(limits.outboxBytes());
-        count = new Count(panel, lanes, outbox, allowance, start.isPresent());
-        jams = new Jams(panel, lanes, outbox);
-        sweep = new Sweep(panel, lanes, outbox, count, allowance);
+        count = new Count(panel, states, outbox, allowance, start.isPresent());
+        jams = new Jams(panel, states, outbox);
+        sweep = new Sweep(panel, states, outbox, count, allowance);
         start.orElse(Map.of()).forEach((slot, offset) -> {
-            Lane lane = lanes.get(slot);
-            lane.advanceTo(offset);
-            lane.unreceivedOffset = offset;
-            lanes.prove(lane);
+            SlotState state = states.get(slot);
+            state.advanceTo(offset);
+            state.unreceivedOffset = offset;
+            states.prove(state);
         });
     }
 
@@ -59,10 +59,10 @@ public final class SlotMerge<S> {
         for (Origin origin : List.copyOf(panel.origins)) {
             if (!added.remove(origin.name(), link(origin).settings())) {
                 // The votes that leave may be one side of a disagreement.
-                lanes.waiting()
-                        .forEach(lane -> lane.ballots.stream()
+                states.waiting()
+                        .forEach(state -> state.ballots.stream()
                                 .filter(ballot -> ballot.isDisputed() && Panel.hasVoted(origin, ballot))
-                                .forEach(ballot -> count.reportDispute(lane, ballot)));
+                                .forEach(ballot -> count.reportDispute(state, ballot)));
                 close(origin);
             }
         }
@@ -76,8 +76,8 @@ public final class SlotMerge<S> {
         }
         panel.threshold = quorum.threshold();
         outbox.add(new QuorumEvent.Configured<>(Names.sorted(quorum.sources().keySet().stream()), quorum.threshold()));
-        lanes.waiting().forEach(lane -> lane.mayBeAgreedAhead = true);
-        lanes.waiting().forEach(count::resolve);
+        states.waiting().forEach(state -> state.mayBeAgreedAhead = true);
+        states.waiting().forEach(count::resolve);
         acknowledgeClusters();
     }
 
@@ -87,7 +87,7 @@ public final class SlotMerge<S> {
     }
 
     /** Takes a batch, unless its origin has been closed. */
-    public void accept(Origin origin, Batch batch) {
+    public void accept(Origin origin, CopyBatch batch) {
         if (links.containsKey(origin)) {
             Trail.Stretch stretch = origin.extendTrail(batch);
             if (batch.keep()) {
@@ -137,20 +137,19 @@ public final class SlotMerge<S> {
     /** Marks the passing of {@link Limits#TICK_MILLIS}. While the application is behind, no cluster is to blame. */
     public void tick() {
         if (outbox.isFull()) {
-            lanes.waiting().forEach(count::resolve);
+            states.waiting().forEach(count::resolve);
             return;
         }
         panel.nowMillis += Limits.TICK_MILLIS;
         for (Origin origin : panel.origins) {
-
             boolean asked = panel.hasRoom(origin);
             if (asked) {
                 origin.ask(panel.limits.quietMillis());
             }
             origin.jammedMillis = asked ? 0 : origin.jammedMillis + Limits.TICK_MILLIS;
         }
-        lanes.waiting().forEach(count::resolve);
-        lanes.tidy();
+        states.waiting().forEach(count::resolve);
+        states.tidy();
         sweep.runIfDue();
         acknowledgeClusters();
         for (Origin origin : List.copyOf(panel.origins)) {
@@ -168,8 +167,8 @@ public final class SlotMerge<S> {
             return;
         }
         origin.lookDueAtMillis = panel.nowMillis + panel.limits.stallMillis() / 4;
-        if (lanes.waiting().stream().anyMatch(lane -> panel.isStalledOn(origin, lane))) {
-            origin.look = new Look(lanes.waiting(), panel.nowMillis);
+        if (states.waiting().stream().anyMatch(state -> panel.isStalledOn(origin, state))) {
+            origin.look = new Look(states.waiting(), panel.nowMillis);
             link(origin).connection().look();
         }
     }
@@ -193,9 +192,9 @@ public final class SlotMerge<S> {
 
     /** Each slot's first offset that the application has not received. */
     public Map<WriterSlot, Long> positions() {
-        return lanes.all()
-                .filter(lane -> lane.unreceivedOffset > 0)
-                .collect(Collectors.toUnmodifiableMap(lane -> lane.slot, lane -> lane.unreceivedOffset));
+        return states.all()
+                .filter(state -> state.unreceivedOffset > 0)
+                .collect(Collectors.toUnmodifiableMap(state -> state.slot, state -> state.unreceivedOffset));
     }
 
     /** Says that the application is done with so many of the {@link #receivedMessages}. */
@@ -214,11 +213,11 @@ public final class SlotMerge<S> {
         Link<S> link = link(origin);
         links.remove(origin);
         panel.remove(origin);
-        lanes.waiting()
-                .forEach(lane -> lane.ballots.stream()
+        states.waiting()
+                .forEach(state -> state.ballots.stream()
                         .toList()
-                        .forEach(ballot -> lane.withdraw(ballot, vote -> vote.origin() == origin)));
-        lanes.all().forEach(lane -> lane.progress.removeIf(progress -> progress.origin == origin));
+                        .forEach(ballot -> state.withdraw(ballot, vote -> vote.origin() == origin)));
+        states.all().forEach(state -> state.headway.removeIf(headway -> headway.origin == origin));
         link.connection().close();
         return link.settings();
     }

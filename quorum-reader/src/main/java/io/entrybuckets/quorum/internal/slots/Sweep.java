@@ -16,16 +16,16 @@ final class Sweep {
     private static final long LONGEST_PAUSE_MILLIS = 5_000;
 
     private final Panel panel;
-    private final Lanes lanes;
+    private final SlotStates states;
     private final Outbox outbox;
     private final Count count;
     private final Memo.Allowance allowance;
     private long dueAtMillis;
     private long stallsDueAtMillis;
 
-    Sweep(Panel panel, Lanes lanes, Outbox outbox, Count count, Memo.Allowance allowance) {
+    Sweep(Panel panel, SlotStates states, Outbox outbox, Count count, Memo.Allowance allowance) {
         this.panel = panel;
-        this.lanes = lanes;
+        this.states = states;
         this.outbox = outbox;
         this.count = count;
         this.allowance = allowance;
@@ -37,43 +37,43 @@ final class Sweep {
         }
         long stallMillis = panel.limits.stallMillis();
         dueAtMillis = panel.nowMillis + Math.min(stallMillis / SWEEPS_PER_STALL, LONGEST_PAUSE_MILLIS);
-        lanes.waiting().forEach(this::dropHopeless);
+        states.waiting().forEach(this::dropHopeless);
         if (panel.nowMillis >= stallsDueAtMillis && reportStalls()) {
             stallsDueAtMillis = panel.nowMillis + stallMillis;
         }
         panel.origins.forEach(origin -> origin.reportedUnchecked = false);
-        lanes.keepAtMost(Limits.MAX_POSITIONS);
+        states.keepAtMost(Limits.MAX_POSITIONS);
         if (allowance.isLow()) {
-            lanes.all().filter(lane -> hasWaited(lane, stallMillis)).forEach(Sweep::clearMemo);
+            states.all().filter(state -> hasWaited(state, stallMillis)).forEach(SlotState::clearMemo);
         }
     }
 
     /**
-     * Silence is no reason here, or an outage of the other clusters would drop all that one of them holds. And the lane
+     * Silence is no reason here, or an outage of the other clusters would drop all that one of them holds. And the slot
      * does not move: only a quorum can say that these offsets were ever written.
      */
-    private void dropHopeless(Lane lane) {
-        List<Ballot<Held>> hopeless = lane.ballots.stream()
-                .filter(ballot -> panel.ageMillis(lane, ballot) >= panel.limits.stallMillis())
-                .filter(ballot -> !panel.mayEverBeAgreed(lane, ballot))
+    private void dropHopeless(SlotState state) {
+        List<Ballot<Held>> hopeless = state.ballots.stream()
+                .filter(ballot -> panel.ageMillis(state, ballot) >= panel.limits.stallMillis())
+                .filter(ballot -> !panel.mayEverBeAgreed(state, ballot))
                 .toList();
         if (!hopeless.isEmpty()) {
             long from = hopeless.get(0).offset();
             long to = hopeless.get(hopeless.size() - 1).offset();
-            outbox.add(new QuorumEvent.Unconfirmed<>(lane.slot, from, to, count.drop(lane, hopeless)));
+            outbox.add(new QuorumEvent.Unconfirmed<>(state.slot, from, to, count.drop(state, hopeless)));
         }
     }
 
     private boolean reportStalls() {
-        Map<Set<String>, List<Lane>> byAwaited = new LinkedHashMap<>();
-        lanes.waiting().stream()
-                .filter(lane -> !lane.ballots.isEmpty() && hasWaited(lane, panel.limits.stallMillis()))
-                .sorted(Comparator.comparingLong(lane -> lane.movedAtMillis))
-                .forEach(lane -> byAwaited
-                        .computeIfAbsent(panel.awaited(lane, first(lane)), any -> new ArrayList<>())
-                        .add(lane));
+        Map<Set<String>, List<SlotState>> byAwaited = new LinkedHashMap<>();
+        states.waiting().stream()
+                .filter(state -> !state.ballots.isEmpty() && hasWaited(state, panel.limits.stallMillis()))
+                .sorted(Comparator.comparingLong(state -> state.movedAtMillis))
+                .forEach(state -> byAwaited
+                        .computeIfAbsent(panel.awaited(state, first(state)), any -> new ArrayList<>())
+                        .add(state));
         byAwaited.forEach((silent, stalled) -> {
-            stalled.forEach(lane -> count.reportDispute(lane, first(lane)));
+            stalled.forEach(state -> count.reportDispute(state, first(state)));
             Ballot<Held> first = first(stalled.get(0));
             Set<String> heldBy = Names.sorted(first.votes().stream().map(Held::source));
             outbox.add(new QuorumEvent.Stall<>(stalled.size(), stalled.get(0).slot, first.offset(), heldBy, silent));
@@ -81,17 +81,11 @@ final class Sweep {
         return !byAwaited.isEmpty();
     }
 
-    private boolean hasWaited(Lane lane, long millis) {
-        return panel.nowMillis - lane.movedAtMillis >= millis;
+    private boolean hasWaited(SlotState state, long millis) {
+        return panel.nowMillis - state.movedAtMillis >= millis;
     }
 
-    private static Ballot<Held> first(Lane lane) {
-        return lane.ballots.stream().findFirst().orElseThrow();
-    }
-
-    private static void clearMemo(Lane lane) {
-        if (lane.memo != null) {
-            lane.memo.clear();
-        }
+    private static Ballot<Held> first(SlotState state) {
+        return state.ballots.stream().findFirst().orElseThrow();
     }
 }

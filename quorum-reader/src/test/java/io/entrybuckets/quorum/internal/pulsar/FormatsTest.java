@@ -29,13 +29,14 @@ class FormatsTest {
     private static final Map<WriterSlot, Long> OFFSETS =
             Map.of(new WriterSlot("w", 2, 0), 3L, new WriterSlot("w", 2, 63), 4L);
 
-    private final Stamp.Parser parser = new Stamp.Parser();
+    private final SlotStamp.Parser parser = new SlotStamp.Parser();
 
     @Test
     void stampKeepsItsForm() throws IOException {
         assertThat(Files.readAllLines(GOLDEN.resolve("message-properties.1.txt")))
-                .containsExactly(Stamp.KEY_PROPERTY + "=käse", Stamp.PROPERTY + "=" + new Stamp(SLOT, 17).format());
-        assertThat(parser.parse("1:17:63:abc:eu:orders-1")).isEqualTo(new Stamp(SLOT, 17));
+                .containsExactly(
+                        SlotStamp.KEY_PROPERTY + "=käse", SlotStamp.PROPERTY + "=" + new SlotStamp(SLOT, 17).format());
+        assertThat(parser.parse("1:17:63:abc:eu:orders-1")).isEqualTo(new SlotStamp(SLOT, 17));
         assertThat(parser.parse("1:18:63:abd:eu:orders-1").slot().epoch()).isEqualTo(0xabd);
     }
 
@@ -60,7 +61,7 @@ class FormatsTest {
             })
     void anythingElseIsNoStamp(String text) {
         assertThat(parser.parse(text)).isNull();
-        assertThat(Stamp.isOfNewerVersion(text)).isEqualTo(text.startsWith("2:"));
+        assertThat(SlotStamp.isOfNewerVersion(text)).isEqualTo(text.startsWith("2:"));
     }
 
     @Test

@@ -85,7 +85,7 @@ final class FakeCluster {
                 Note note = segments.get(segment).get(cursors[segment]++);
                 merge.accept(
                         origin,
-                        new Batch(
+                        new CopyBatch(
                                 segment,
                                 List.of(note.copy()),
                                 new Id(segment, cursors[segment]),

@@ -1,0 +1,57 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the lanes of a sealed segment to its end, which is what the segment's children wait for. */
+final class Ending {
+    private @Nullable Offset end;
+    private Ranges ended = Ranges.NONE;
+    private @Nullable Ranges finished;
+
+    /** Returns whether that is news. */
+    boolean onSealed(Offset logEnd) {
+        boolean news = end == null;
+        end = news ? logEnd : end;
+        return news;
+    }
+
+    /** Returns the end of the log, or null until the segment is sealed. */
+    @Nullable
+    Offset end() {
+        return end;
+    }
+
+    /** Returns the ranges that are acknowledged to the end, stored or not. */
+    Ranges ended() {
+        return ended;
+    }
+
+    /** Null until a write has settled it, so that nobody hears that a finished segment is not. */
+    @Nullable
+    Ranges finished() {
+        return finished;
+    }
+
+    /** Returns whether more has ended or finished. A retained lane is not finished. */
+    boolean track(LaneTable table, CursorWrites writes, Ranges retained) {
+        Offset last = requireNonNull(end);
+        Ranges endedBefore = ended;
+        Ranges finishedBefore = finished;
+        ended = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
+        if (!ended.equals(endedBefore)) {
+            writes.writeSoon();
+        }
+        Watermarks stored = writes.stored();
+        if (stored != null) {
+            Ranges durable = stored.reaching(last).minus(retained);
+            finished = finished == null ? durable : finished.union(durable);
+        }
+        return !ended.equals(endedBefore) || !Objects.equals(finished, finishedBefore);
+    }
+}

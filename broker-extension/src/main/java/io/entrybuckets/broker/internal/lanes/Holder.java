@@ -1,0 +1,50 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Ranges;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One consumer's wishes and runs. It outlives the consumer's connections. What it owns is in the {@link LaneTable}. */
+final class Holder<E> {
+    final long id;
+
+    /** Written by {@link Handovers}. Together they cover the holder's flowing lanes. */
+    final List<Run> runs = new ArrayList<>();
+
+    /** Null while the consumer is away. */
+    @Nullable
+    Outlet<E> outlet;
+
+    Epoch epoch = Epoch.NONE;
+    Ranges claims = Ranges.NONE;
+    Holds holds = Holds.UNKNOWN;
+
+    /** Whether it could take more when it was last served. */
+    boolean hasRoom = true;
+
+    /** When a watermark of its own last moved, or it joined. */
+    long acknowledgedAtMillis;
+
+    Holder(long id) {
+        this.id = id;
+    }
+
+    boolean isConnected() {
+        return outlet != null;
+    }
+
+    void onChanged() {
+        if (outlet != null) {
+            outlet.onChanged();
+        }
+    }
+
+    void onStopped() {
+        if (outlet != null) {
+            outlet.onStopped();
+            outlet.onChanged();
+        }
+    }
+}

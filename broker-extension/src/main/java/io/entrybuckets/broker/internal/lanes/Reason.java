@@ -1,0 +1,20 @@
+package io.entrybuckets.broker.internal.lanes;
+
+/** Why a lane waits, if it does. */
+public enum Reason {
+    FLOWING,
+    /** The segment is sealed, and the lane is acknowledged to its end. */
+    DONE,
+    /** The owner has no room: its prefetch, its connection or a dispatch rate limit is full. */
+    NO_PERMITS,
+    /** The owner has room, and has had messages for a lease without acknowledging any. */
+    NO_ACK,
+    /** It is changing owner, or waits for the outcome of its last owner's transaction. */
+    HANDOVER,
+    /** A parent segment has not finished with these hashes. */
+    GATE,
+    /** Its first message has failed, and is not due again yet. */
+    RETRY,
+    /** Nobody owns it, or its owner is not connected. */
+    NO_OWNER
+}

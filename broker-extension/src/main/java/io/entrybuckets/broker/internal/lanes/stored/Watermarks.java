@@ -1,0 +1,136 @@
+package io.entrybuckets.broker.internal.lanes.stored;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.pb.PbPart;
+import io.entrybuckets.proto.internal.pb.PbPending;
+import io.entrybuckets.proto.internal.pb.PbWatermark;
+import io.entrybuckets.proto.internal.pb.PbWatermarks;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.TransactionId;
+import io.entrybuckets.proto.internal.wire.Fields;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * How far each lane is acknowledged, as it is stored with the cursor's mark-delete position.
+ *
+ * @param incarnation progress made in runs below this id is void; a seek wipes the record, which replaces it
+ */
+public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, List<Wait> waits, List<Pending> pending) {
+    /** A hash that gets no run before a time on the wall clock, which unlike our own means the same on the next broker. */
+    public record Wait(Attempt attempt, long dueAtWallMillis, long delayMillis) {}
+
+    /** Watermarks that apply if a transaction commits. */
+    public record Pending(TransactionId transaction, long memberId, int revision, List<Part> parts) {}
+
+    public record Part(Ranges ranges, Offset acked) {}
+    /** The longest stored form of the lanes. Pulsar writes the record with every mark-delete. */
+    public static final int MAX_CHARS = 8 * 1024;
+
+    private static final int VERSION = 1;
+
+    public Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
+        this(incarnation, lanes, List.of(), List.of());
+    }
+
+    /** Returns the lowest watermark: the mark-delete position lies just before its entry. */
+    public Offset floor() {
+        return lanes.stream().map(RingMap.Piece::value).reduce(Offset::min).orElseThrow();
+    }
+
+    /** Returns the ranges that are acknowledged at least up to a point. */
+    public Ranges reaching(Offset point) {
+        return Ranges.of(lanes.stream()
+                .filter(lane -> !lane.value().isBefore(point))
+                .map(RingMap.Piece::range)
+                .toList());
+    }
+
+    /** Lowers neighbours to a common watermark until the record fits. After a failover, that repeats messages. */
+    public Watermarks fitted() {
+        if (encode().length() <= MAX_CHARS) {
+            return this;
+        }
+        List<RingMap.Piece<Offset>> halved = new ArrayList<>();
+        for (int i = 0; i < lanes.size(); i += 2) {
+            RingMap.Piece<Offset> left = lanes.get(i);
+            RingMap.Piece<Offset> right = lanes.get(Math.min(i + 1, lanes.size() - 1));
+            HashRange both = new HashRange(left.range().start(), right.range().end());
+            halved.add(new RingMap.Piece<>(both, left.value().min(right.value())));
+        }
+        return new Watermarks(incarnation, halved).fitted();
+    }
+
+    public String encode() {
+        PbWatermarks out = new PbWatermarks().setVersion(VERSION).setIncarnation(incarnation);
+        for (RingMap.Piece<Offset> lane : lanes) {
+            Fields.write(
+                    lane.value(), out.addLane().setStart(lane.range().start()).setOffset());
+        }
+        waits.forEach(wait -> Fields.write(
+                wait.attempt(),
+                out.addWait()
+                        .setDueAt(wait.dueAtWallMillis())
+                        .setDelayMillis(wait.delayMillis())
+                        .setAttempt()));
+        for (Pending ack : pending) {
+            PbPending stored = out.addPending().setMember(ack.memberId()).setRevision(ack.revision());
+            Fields.write(ack.transaction(), stored.setTransaction());
+            for (Part part : ack.parts()) {
+                PbPart storedPart = stored.addPart();
+                Fields.write(part.ranges(), storedPart::addRange);
+                Fields.write(part.acked(), storedPart.setAcked());
+            }
+        }
+        return Base64.getEncoder().encodeToString(out.toByteArray());
+    }
+
+    public static Watermarks decode(String text) throws MalformedException {
+        try {
+            PbWatermarks stored = new PbWatermarks();
+            stored.parseFrom(Base64.getDecoder().decode(text));
+            Fields.checkVersion(stored.getVersion(), VERSION);
+            if (stored.getLanesCount() == 0 || stored.getLaneAt(0).getStart() != 0) {
+                throw new IllegalArgumentException("its lanes do not cover the ring");
+            }
+            List<RingMap.Piece<Offset>> lanes = new ArrayList<>();
+            for (int i = 0; i < stored.getLanesCount(); i++) {
+                PbWatermark lane = stored.getLaneAt(i);
+                boolean last = i + 1 == stored.getLanesCount();
+                int end = last ? HashRange.MAX_HASH : stored.getLaneAt(i + 1).getStart() - 1;
+                lanes.add(new RingMap.Piece<>(new HashRange(lane.getStart(), end), Fields.read(lane.getOffset())));
+            }
+            return new Watermarks(
+                    StoredOwners.checkRunId(stored.getIncarnation()),
+                    lanes,
+                    stored.getWaitsList().stream()
+                            .map(wait ->
+                                    new Wait(Fields.read(wait.getAttempt()), wait.getDueAt(), wait.getDelayMillis()))
+                            .toList(),
+                    stored.getPendingsList().stream().map(Watermarks::read).toList());
+        } catch (RuntimeException e) {
+            throw new MalformedException("record of watermarks", e);
+        }
+    }
+
+    private static Pending read(PbPending stored) {
+        List<Part> parts = stored.getPartsList().stream()
+                .map(part -> new Part(Fields.read(part.getRangesList()), Fields.read(part.getAcked())))
+                .toList();
+        return new Pending(Fields.read(stored.getTransaction()), stored.getMember(), stored.getRevision(), parts);
+    }
+
+    /** Whether nothing in the record lies beyond a log's end, as it would if a client had made it up. */
+    boolean isWithin(Offset logEnd) {
+        return Stream.concat(
+                        lanes.stream().map(RingMap.Piece::value),
+                        pending.stream().flatMap(ack -> ack.parts().stream()).map(Part::acked))
+                .noneMatch(logEnd::isBefore);
+    }
+}

@@ -1,0 +1,136 @@
+package io.entrybuckets.broker.internal.members;
+
+import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.Outlet;
+import io.entrybuckets.broker.internal.lanes.Outlet.Room;
+import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.wire.Requests;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * One session of a member on one connection: it numbers notices and entries, and keeps to the member's byte credit.
+ *
+ * @param <L> one connection of a member
+ * @param <E> a stored entry
+ */
+final class Session<L, E> implements Outlet<E> {
+    final L link;
+    private final Member<L, E> member;
+    private final SegmentDispatcher<E> dispatcher;
+    private final Links<L, E> links;
+    private final int leaseMillis;
+    private final Runnable onTold;
+
+    private long notices;
+    private boolean noticeDue = true;
+
+    /** The first notice that tells of all the stops so far. A session's first report knows of those before it. */
+    private long stopNotice;
+
+    private int entriesSent;
+    private long costSent;
+    private long creditBytes;
+    private List<Attempt> retriesAsked = List.of();
+
+    Session(
+            L link,
+            Member<L, E> member,
+            SegmentDispatcher<E> dispatcher,
+            Links<L, E> links,
+            int leaseMillis,
+            Runnable onTold) {
+        this.link = link;
+        this.member = member;
+        this.dispatcher = dispatcher;
+        this.links = links;
+        this.leaseMillis = leaseMillis;
+        this.onTold = onTold;
+    }
+
+    void begin(long nowMillis) {
+        dispatcher.join(member.id, this, nowMillis);
+        stopNotice = 0;
+    }
+
+    /** Passes a report on to the dispatcher. */
+    void accept(SegmentReport report, long nowMillis) {
+        long id = member.id;
+        Requests requests = report.requests();
+        creditBytes = report.creditBytes();
+        retriesAsked = requests.retries().stream().map(Retry::attempt).toList();
+        if (report.wantsLease()) {
+            member.lease.ask(report.sentAtMillis(), requests.proof());
+        }
+        dispatcher.acknowledge(id, report.progress(), nowMillis);
+        if (report.seenNotice() >= stopNotice) {
+            dispatcher.settle(id, report.progress());
+        }
+        if (!report.progress().isEmpty()) {
+            dispatcher.forgetRunsBefore(id, report.lowestRun());
+        }
+        dispatcher.claim(id, report.epoch(), report.claims());
+        requests.retries().forEach(retry -> dispatcher.retry(id, retry, nowMillis));
+        dispatcher.acknowledgeOnCommit(id, requests.pendingAcks()).forEach(fresh -> links.enlist(link, fresh));
+    }
+
+    @Override
+    public void onChanged() {
+        noticeDue = true;
+    }
+
+    @Override
+    public void onStopped() {
+        stopNotice = notices + 1;
+    }
+
+    @Override
+    public void beginTurn(long nowMillis) {
+        noticeDue |= member.lease.renew(dispatcher, leaseMillis, nowMillis);
+        if (noticeDue) {
+            noticeDue = false;
+            Ranges finished = dispatcher.finished();
+            onTold.run();
+            links.tell(
+                    link,
+                    new SegmentNotice(
+                            member.lastSession,
+                            ++notices,
+                            entriesSent,
+                            member.lease.untilMillis(),
+                            leaseMillis,
+                            dispatcher.holdingsOf(member.id, retriesAsked),
+                            dispatcher.runsOf(member.id),
+                            Objects.requireNonNullElse(finished, Ranges.NONE),
+                            finished != null,
+                            dispatcher.incarnation(),
+                            dispatcher.logEnd()));
+        }
+    }
+
+    @Override
+    public Room room() {
+        return member.lease.isGranted() && costSent < creditBytes
+                ? links.room(link).withCost(creditBytes - costSent)
+                : Room.NONE;
+    }
+
+    @Override
+    public boolean admits(LogEntry<E> entry) {
+        return links.admits(link, entry);
+    }
+
+    @Override
+    public void send(long run, List<LogEntry<E>> entries) {
+        links.send(link, run, entriesSent, entries);
+        for (LogEntry<E> entry : entries) {
+            costSent += entry.cost();
+            entriesSent = SegmentNotice.nextCount(entriesSent);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package io.entrybuckets.broker.internal.pulsar.catalog;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.pulsar.broker.PulsarServerException;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.client.admin.PulsarAdmin;
+import org.apache.pulsar.common.util.FutureUtil;
+
+/** The broker's own admin client, which takes a call to whichever broker owns the topic. */
+public final class Admin {
+    private Admin() {}
+
+    public static <T> CompletableFuture<T> call(
+            PulsarService pulsar, Function<PulsarAdmin, CompletableFuture<T>> call) {
+        try {
+            return call.apply(pulsar.getAdminClient());
+        } catch (PulsarServerException e) {
+            return failedFuture(e);
+        }
+    }
+
+    /** Turns one kind of failure into an answer. */
+    public static <T> CompletableFuture<T> orElse(
+            CompletableFuture<T> call, Class<? extends Exception> failure, T answer) {
+        return call.exceptionallyCompose(error -> failure.isInstance(FutureUtil.unwrapCompletionException(error))
+                ? CompletableFuture.completedFuture(answer)
+                : failedFuture(error));
+    }
+}

@@ -1,0 +1,149 @@
+package io.entrybuckets.broker.internal.pulsar.catalog;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.entry.TopicNames;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.resources.NamespaceResources;
+import org.apache.pulsar.broker.resources.PulsarResources;
+import org.apache.pulsar.broker.service.BrokerService;
+import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.client.admin.PulsarAdminException;
+import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicDomain;
+import org.apache.pulsar.common.naming.TopicName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Classic topics. The flag is a topic property, so it goes when the topic does. Pulsar keeps those with the count of
+ * partitions or, for a topic without any, in its managed ledger.
+ */
+public final class ClassicCatalog implements Catalog {
+    private final PulsarService pulsar;
+    private final PulsarResources resources;
+    private final NamespaceResources.PartitionedTopicResources partitioned;
+
+    public ClassicCatalog(PulsarService pulsar) {
+        this.pulsar = pulsar;
+        resources = pulsar.getPulsarResources();
+        partitioned = resources.getNamespaceResources().getPartitionedTopicResources();
+    }
+
+    static SegmentId identify(TopicName log) {
+        return new SegmentId(TopicName.get(log.getPartitionedTopicName()), Math.max(0, log.getPartitionIndex()));
+    }
+
+    /** Loads any log that this broker owns. A partition that Pulsar deleted while idle comes back, as for any client. */
+    public static CompletableFuture<Optional<Topic>> load(BrokerService broker, String log) {
+        TopicName name = TopicName.get(log);
+        return broker.getTopicIfExists(log)
+                .thenCompose(found -> found.isEmpty() && TopicNames.isPartition(name)
+                        ? broker.isAllowAutoTopicCreationAsync(name)
+                                .thenCompose(allowed -> broker.getTopic(log, allowed))
+                        : completedFuture(found));
+    }
+
+    @Override
+    public CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh) {
+        return partitioned
+                .getPartitionedTopicMetadataAsync(topic, fresh)
+                .thenCompose(stored -> stored.filter(metadata -> metadata.partitions > 0)
+                        .map(metadata -> completedFuture(
+                                metadata.deleted
+                                        ? Optional.<Found>empty()
+                                        : Optional.of(found(topic, metadata.partitions, metadata.properties))))
+                        .orElseGet(() -> readUnpartitioned(topic)));
+    }
+
+    private CompletableFuture<Optional<Found>> readUnpartitioned(TopicName topic) {
+        return pulsar.getLocalMetadataStore()
+                .sync(ledgerPath(topic))
+                .thenCompose(synced -> pulsar.getLocalMetadataStore().get(ledgerPath(topic)))
+                .thenCompose(node -> node.isEmpty()
+                        ? completedFuture(Optional.empty())
+                        : pulsar.getDefaultManagedLedgerFactory()
+                                .getManagedLedgerPropertiesAsync(topic.getPersistenceNamingEncoding())
+                                .thenApply(properties -> Optional.of(found(topic, 0, properties))));
+    }
+
+    private static Found found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
+        return new Found(topic, Layout.classic(partitions), TopicNames.logs(topic, partitions), properties);
+    }
+
+    @Override
+    public CompletableFuture<Void> setFlag(TopicName topic, String property, @Nullable Boolean flag) {
+        return Admin.call(
+                pulsar,
+                admin -> flag == null
+                        ? admin.topics().removePropertiesAsync(topic.toString(), property)
+                        : admin.topics().updatePropertiesAsync(topic.toString(), Map.of(property, flag.toString())));
+    }
+
+    @Override
+    public CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
+        return resources
+                .getTopicResources()
+                .listPersistentTopicsAsync(namespace)
+                .thenCombine(
+                        partitioned.listPartitionedTopicsAsync(namespace, TopicDomain.persistent),
+                        (logs, topics) -> Stream.concat(logs.stream(), topics.stream())
+                                // Pulsar 5 lists the logs of segments here too.
+                                .map(TopicName::get)
+                                .filter(name -> Topics.isClassic(name)
+                                        && !pulsar.getBrokerService().isSystemTopic(name))
+                                .map(name -> identify(name).topic())
+                                .distinct()
+                                .toList());
+    }
+
+    @Override
+    public List<String> pathsOf(TopicName topic) {
+        return List.of(partitionsPath(topic), ledgerPath(topic));
+    }
+
+    /** Only on the anchor's broker. A partition that Pulsar adds later gets its cursor from Pulsar. */
+    @Override
+    public CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest) {
+        boolean exists = pulsar.getBrokerService()
+                .getTopicReference(topic.logOf(topic.layout().anchor()))
+                .map(anchor -> anchor.getSubscription(subscription))
+                .isPresent();
+        return exists
+                ? completedFuture(null)
+                : Cursors.createMissing(
+                        pulsar, topic, subscription, startAtLatest, log -> cursor(pulsar, log, subscription));
+    }
+
+    public static Cursors.Cursor cursor(PulsarService pulsar, String log, String subscription) {
+        return new Cursors.Cursor(
+                () -> subscriptionsOf(pulsar, log).thenApply(names -> names.contains(subscription)),
+                atLatest -> Admin.call(
+                        pulsar,
+                        admin -> admin.topics()
+                                .createSubscriptionAsync(
+                                        log, subscription, atLatest ? MessageId.latest : MessageId.earliest)));
+    }
+
+    /** Asks the log's owner, which loads it. A log that does not exist has none. */
+    public static CompletableFuture<List<String>> subscriptionsOf(PulsarService pulsar, String log) {
+        return Admin.orElse(
+                Admin.call(pulsar, admin -> admin.topics().getSubscriptionsAsync(log)),
+                PulsarAdminException.NotFoundException.class,
+                List.of());
+    }
+
+    static String partitionsPath(TopicName topic) {
+        return "/admin/partitioned-topics/" + topic.getPersistenceNamingEncoding();
+    }
+
+    private static String ledgerPath(TopicName topic) {
+        return "/managed-ledgers/" + topic.getPersistenceNamingEncoding();
+    }
+}

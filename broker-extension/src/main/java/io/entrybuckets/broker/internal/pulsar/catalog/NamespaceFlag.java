@@ -1,0 +1,48 @@
+package io.entrybuckets.broker.internal.pulsar.catalog;
+
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.broker.resources.NamespaceResources;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.policies.data.Policies;
+import org.apache.pulsar.common.util.ObjectMapperFactory;
+import org.apache.pulsar.metadata.api.MetadataStore;
+
+/** Whether a namespace's topics are enabled unless they say otherwise. It is one of the namespace's properties. */
+record NamespaceFlag(NamespaceResources resources, NamespaceName namespace) {
+    String path() {
+        return "/admin/policies/" + namespace;
+    }
+
+    CompletableFuture<Boolean> read(boolean fresh) {
+        return (fresh ? readPastCache() : resources.getPoliciesAsync(namespace))
+                .thenApply(policies -> policies.map(found -> Catalog.Found.flagIn(found.properties))
+                        .orElse(false));
+    }
+
+    CompletableFuture<Void> write(boolean enabled) {
+        return resources.setPoliciesAsync(namespace, policies -> {
+            policies.properties.compute(Identity.ENABLED_PROPERTY, (key, before) -> enabled ? "true" : null);
+            return policies;
+        });
+    }
+
+    /** It leaves the cache as it is, since much of Pulsar takes policies that are not cached for absent. */
+    private CompletableFuture<Optional<Policies>> readPastCache() {
+        MetadataStore store = resources.getStore();
+        return store.sync(path())
+                .thenCompose(synced -> store.get(path()))
+                .thenApply(node -> node.map(found -> parse(found.getValue())));
+    }
+
+    private static Policies parse(byte[] json) {
+        try {
+            return ObjectMapperFactory.getMapper().reader().readValue(json, Policies.class);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package io.entrybuckets.broker.internal.pulsar.catalog;
+
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.partition.PartitionedTopicMetadata;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.apache.pulsar.common.util.ObjectMapperFactory;
+import org.apache.pulsar.metadata.api.GetResult;
+import org.apache.pulsar.metadata.api.MetadataStoreException;
+
+/**
+ * Tells a partition's first log from one that was made after Pulsar had deleted it, by when the partition was added.
+ *
+ * <p>Pulsar does not keep that time, so a property of the topic does. The first load of an added partition stores the
+ * time of the topic's last change, and a log cannot be written or deleted before a load. The partitions that the topic
+ * has when the property is first stored count as made with the topic.
+ */
+public final class PartitionBirths {
+    /** Each count of partitions, and by when the topic had it: {@code 2:MILLIS,4:MILLIS}. */
+    private static final String PROPERTY = Identity.PREFIX + "partitions-since.v1";
+
+    private static final Pattern BIRTH = Pattern.compile("(\\d{1,9}):(\\d{1,18})");
+
+    /** Pulsar makes the logs right after it has stored the count, and deletes one after a minute's idleness. */
+    private static final int MAKING_MILLIS = 5_000;
+
+    private static final int MAX_CONFLICTS = 5;
+
+    private final PulsarService pulsar;
+    private final TopicName topic;
+    private final String path;
+
+    public PartitionBirths(PulsarService pulsar, TopicName topic) {
+        this.pulsar = pulsar;
+        this.topic = topic;
+        path = ClassicCatalog.partitionsPath(topic);
+    }
+
+    /** If so, every new log must ask {@link #isFirstLog}, also while the topic is disabled. */
+    public CompletableFuture<Boolean> areKept() {
+        return pulsar.getPulsarResources()
+                .getNamespaceResources()
+                .getPartitionedTopicResources()
+                .getPartitionedTopicMetadataAsync(topic, false)
+                .thenApply(stored -> stored.map(metadata -> metadata.properties)
+                        .filter(properties -> properties.containsKey(PROPERTY))
+                        .isPresent());
+    }
+
+    public CompletableFuture<Boolean> isFirstLog(int partition, long madeMillis) {
+        return update(MAX_CONFLICTS).thenApply(births -> {
+            Map.Entry<Integer, Long> birth = births.higherEntry(partition);
+            return birth != null && madeMillis < birth.getValue() + MAKING_MILLIS;
+        });
+    }
+
+    private CompletableFuture<NavigableMap<Integer, Long>> update(int conflictsLeft) {
+        var store = pulsar.getConfigurationMetadataStore();
+        return store.sync(path)
+                .thenCompose(synced -> store.get(path))
+                .thenCompose(node ->
+                        node.map(this::update).orElseGet(() -> CompletableFuture.completedFuture(new TreeMap<>())))
+                .exceptionallyCompose(failure -> conflictsLeft > 0
+                                && FutureUtil.unwrapCompletionException(failure)
+                                        instanceof MetadataStoreException.BadVersionException
+                        ? update(conflictsLeft - 1)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    private CompletableFuture<NavigableMap<Integer, Long>> update(GetResult node) {
+        try {
+            var json = ObjectMapperFactory.getMapper();
+            PartitionedTopicMetadata metadata =
+                    json.reader().readValue(node.getValue(), PartitionedTopicMetadata.class);
+            metadata.properties = new HashMap<>(Objects.requireNonNullElse(metadata.properties, Map.of()));
+            NavigableMap<Integer, Long> births = parse(metadata.properties.getOrDefault(PROPERTY, ""));
+            if (metadata.deleted || births.ceilingKey(metadata.partitions) != null) {
+                return CompletableFuture.completedFuture(births);
+            }
+            var stat = node.getStat();
+            births.put(
+                    metadata.partitions,
+                    births.isEmpty() ? stat.getCreationTimestamp() : stat.getModificationTimestamp());
+            metadata.properties.put(PROPERTY, format(births));
+            return pulsar.getConfigurationMetadataStore()
+                    .put(path, json.writer().writeValueAsBytes(metadata), Optional.of(stat.getVersion()))
+                    .thenApply(stored -> births);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    private static NavigableMap<Integer, Long> parse(String text) {
+        NavigableMap<Integer, Long> births = new TreeMap<>();
+        BIRTH.matcher(text)
+                .results()
+                .forEach(birth -> births.put(Integer.valueOf(birth.group(1)), Long.valueOf(birth.group(2))));
+        return births;
+    }
+
+    private static String format(Map<Integer, Long> births) {
+        return births.entrySet().stream()
+                .map(birth -> birth.getKey() + ":" + birth.getValue())
+                .collect(Collectors.joining(","));
+    }
+}

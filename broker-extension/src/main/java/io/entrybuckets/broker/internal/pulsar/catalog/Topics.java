@@ -1,0 +1,233 @@
+package io.entrybuckets.broker.internal.pulsar.catalog;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicDomain;
+import org.apache.pulsar.common.naming.TopicName;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Classic and scalable topics behind one face: their layout, and whether they are enabled. It holds no state.
+ *
+ * <p>A topic's own flag decides. Without one, a migrated topic goes by the classic topic that it was, and any topic by
+ * its namespace.
+ */
+public final class Topics {
+    private static final Logger LOG = LoggerFactory.getLogger(Topics.class);
+
+    /** How many topics a change to a whole namespace works on at once. */
+    private static final int PARALLEL_CHANGES = 8;
+
+    private final PulsarService pulsar;
+    private final ClassicCatalog classic;
+    private final Optional<ScalableCatalog> scalable;
+
+    /** {@code scalable} is null on a broker that has no scalable topics. */
+    public Topics(PulsarService pulsar, ClassicCatalog classic, @Nullable ScalableCatalog scalable) {
+        this.pulsar = pulsar;
+        this.classic = classic;
+        this.scalable = Optional.ofNullable(scalable);
+    }
+
+    public static boolean isClassic(TopicName name) {
+        return name.getDomain() == TopicDomain.persistent;
+    }
+
+    /** Whether this broker has scalable topics. If not, Pulsar cannot even parse a {@code topic://} name. */
+    public boolean hasScalable() {
+        return scalable.isPresent();
+    }
+
+    /** Reads a whole topic, not a partition, past the caches. Empty if there is no such topic. */
+    public CompletableFuture<Optional<TopicLayout>> read(TopicName topic) {
+        return read(topic, true);
+    }
+
+    public CompletableFuture<Optional<TopicLayout>> read(TopicName topic, boolean fresh) {
+        return find(topic, fresh).thenCompose(stored -> {
+            if (stored.isEmpty()) {
+                return completedFuture(Optional.empty());
+            }
+            Catalog.Found found = stored.get();
+            return (found.flag() != null ? completedFuture(found.flag()) : inherited(found, fresh))
+                    .thenApply(enabled -> Optional.of(
+                            new TopicLayout(found.name(), enabled, found.keyIndex(), found.layout(), found.logs())));
+        });
+    }
+
+    /** Returns the topics of a namespace, enabled or not, by name. System topics are left out. */
+    public CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
+        return scalable.map(catalog -> catalog.list(namespace))
+                .orElseGet(() -> completedFuture(List.of()))
+                .thenCombine(classic.list(namespace), (scalableTopics, classicTopics) -> {
+                    // The scalable one goes in last, since it takes the place of the topic that it was migrated from.
+                    Map<String, TopicName> byName = new TreeMap<>();
+                    Stream.concat(classicTopics.stream(), scalableTopics.stream())
+                            .forEach(topic -> byName.put(topic.getLocalName(), topic));
+                    return List.copyOf(byName.values());
+                });
+    }
+
+    /** Enables or disables a topic, which every broker sees at once. Gives false if there is no such topic. */
+    public CompletableFuture<Boolean> setEnabled(TopicName topic, boolean enabled) {
+        return change(topic, (found, inherited) -> enabled || inherited ? Optional.of(enabled) : Optional.empty());
+    }
+
+    /** Has a topic keep a key index while it is enabled, or not. It does nothing if there is no such topic. */
+    public CompletableFuture<Void> setKeyIndex(TopicName topic, boolean wanted) {
+        return find(topic, true)
+                .thenCompose(stored -> stored.filter(found -> found.keyIndex() != wanted)
+                        .map(found -> catalogOf(found.name())
+                                .setFlag(found.name(), Catalog.KEY_INDEX_PROPERTY, wanted ? true : null))
+                        .orElseGet(() -> completedFuture(null)));
+    }
+
+    public CompletableFuture<Boolean> hasKeyIndex(TopicName topic) {
+        return find(topic, false)
+                .thenApply(stored -> stored.filter(Catalog.Found::keyIndex).isPresent());
+    }
+
+    /** Whether a namespace's new topics are enabled. False for a namespace that does not exist. */
+    public CompletableFuture<Boolean> isEnabled(NamespaceName namespace) {
+        return flagOf(namespace).read(true);
+    }
+
+    /** Enables or disables every topic that an existing namespace has, and those that it will have. */
+    public CompletableFuture<Void> setEnabled(NamespaceName namespace, boolean enabled) {
+        return flagOf(namespace)
+                .write(enabled)
+                .thenCompose(written -> list(namespace))
+                .thenCompose(topics -> {
+                    CompletableFuture<?>[] chains = new CompletableFuture<?>[PARALLEL_CHANGES];
+                    Arrays.fill(chains, completedFuture(null));
+                    int next = 0;
+                    for (TopicName topic : topics) {
+                        chains[next] = chains[next].thenCompose(previous ->
+                                change(topic, (found, inherited) -> fewestFlags(found, inherited, enabled)));
+                        next = (next + 1) % PARALLEL_CHANGES;
+                    }
+                    return CompletableFuture.allOf(chains);
+                });
+    }
+
+    public void onNodeCreated(String path) {
+        scalable.flatMap(catalog -> catalog.topicAt(path))
+                .ifPresent(topic -> adopt(topic, true).exceptionally(error -> {
+                    LOG.warn(
+                            "[{}] Cannot store whether the new topic is enabled. If it should be, enable it: {}",
+                            topic,
+                            error.toString());
+                    return null;
+                }));
+    }
+
+    /**
+     * Gives a new scalable topic the flag that it inherits. A migrated one would lose it when its partitions are
+     * pruned, and a consumer of a whole namespace finds its topics by their own property.
+     */
+    public CompletableFuture<Void> adopt(TopicName topic, boolean fresh) {
+        return find(topic, fresh)
+                .thenCompose(stored -> stored.filter(found -> found.flag() == null)
+                        .map(found -> flagToAdopt(found, fresh))
+                        .orElseGet(() -> completedFuture(Optional.empty())))
+                .thenCompose(flag -> {
+                    if (flag.isEmpty()) {
+                        return completedFuture(null);
+                    }
+                    // A cache may be behind an operator who has just disabled the namespace.
+                    return fresh ? scalable.orElseThrow().setFlagIfAbsent(topic, flag.get()) : adopt(topic, true);
+                });
+    }
+
+    private CompletableFuture<Optional<Boolean>> flagToAdopt(Catalog.Found found, boolean fresh) {
+        return inherited(found, fresh)
+                .thenCombine(
+                        flagOf(found.name().getNamespaceObject()).read(fresh),
+                        (enabled, byNamespace) -> enabled || byNamespace ? Optional.of(enabled) : Optional.empty());
+    }
+
+    private static Optional<Boolean> fewestFlags(Catalog.Found found, boolean inherited, boolean enabled) {
+        boolean needsOwn = inherited != enabled || (enabled && !isClassic(found.name()));
+        return needsOwn ? Optional.of(enabled) : Optional.empty();
+    }
+
+    /** Stores the flag that a rule gives for a topic and for what it inherits, unless it has that flag. */
+    private CompletableFuture<Boolean> change(
+            TopicName topic, BiFunction<Catalog.Found, Boolean, Optional<Boolean>> rule) {
+        return find(topic, true)
+                .thenCompose(stored -> stored.map(found -> inherited(found, true)
+                                .thenApply(inherited ->
+                                        rule.apply(found, inherited).orElse(null))
+                                .thenCompose(flag -> Objects.equals(flag, found.flag())
+                                        ? completedFuture(null)
+                                        : catalogOf(found.name())
+                                                .setFlag(found.name(), Identity.ENABLED_PROPERTY, flag))
+                                .thenApply(done -> true))
+                        .orElseGet(() -> completedFuture(false)));
+    }
+
+    /** As in Pulsar's own lookup, a scalable topic takes the place of a classic one of the same name. */
+    private CompletableFuture<Optional<Catalog.Found>> find(TopicName topic, boolean fresh) {
+        return scalable.map(catalog -> catalog.read(topic, fresh))
+                .orElseGet(() -> completedFuture(Optional.empty()))
+                .thenCompose(found ->
+                        found.isEmpty() && isClassic(topic) ? classic.read(topic, fresh) : completedFuture(found));
+    }
+
+    private CompletableFuture<Boolean> inherited(Catalog.Found topic, boolean fresh) {
+        NamespaceName namespace = topic.name().getNamespaceObject();
+        boolean migrated = !isClassic(topic.name()) && topic.layout().partitions() > 0;
+        if (!migrated) {
+            return flagOf(namespace).read(fresh);
+        }
+        String name = topic.name().getLocalName();
+        return classic.read(TopicName.get(TopicDomain.persistent.value(), namespace, name), fresh)
+                .thenCompose(before -> before.map(Catalog.Found::flag)
+                        .map(CompletableFuture::completedFuture)
+                        .orElseGet(() -> flagOf(namespace).read(fresh)));
+    }
+
+    /** For a {@link Watch} of a topic's layout, of whether it is enabled, and of whether it still exists. */
+    public Watch.Source<Optional<TopicLayout>> layoutOf(TopicName topic) {
+        List<String> paths = new ArrayList<>();
+        paths.add(flagOf(topic.getNamespaceObject()).path());
+        scalable.ifPresent(catalog -> paths.addAll(catalog.pathsOf(topic)));
+        if (isClassic(topic)) {
+            paths.addAll(classic.pathsOf(topic));
+        }
+        return new Watch.Source<>(topic, "the topic's layout", paths, () -> read(topic));
+    }
+
+    public SegmentId identify(TopicName log) {
+        return isClassic(log)
+                ? ClassicCatalog.identify(log)
+                : scalable.orElseThrow().identify(log);
+    }
+
+    Catalog catalogOf(TopicName topic) {
+        return isClassic(topic) ? classic : scalable.orElseThrow();
+    }
+
+    public Optional<ScalableCatalog> scalable() {
+        return scalable;
+    }
+
+    private NamespaceFlag flagOf(NamespaceName namespace) {
+        return new NamespaceFlag(pulsar.getPulsarResources().getNamespaceResources(), namespace);
+    }
+}

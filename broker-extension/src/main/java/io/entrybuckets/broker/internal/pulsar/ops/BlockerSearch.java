@@ -1,0 +1,109 @@
+package io.entrybuckets.broker.internal.pulsar.ops;
+
+import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
+import io.entrybuckets.broker.internal.pulsar.log.LogReader;
+import io.entrybuckets.broker.internal.pulsar.log.Offsets;
+import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
+import io.entrybuckets.broker.internal.pulsar.subscription.Refused;
+import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.netty.buffer.ByteBuf;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Reads on from some lanes' watermarks until it meets a message of theirs. It has an event loop of its own. */
+final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
+    /** {@code after} is the point that skips the message, or null if its entry cannot be opened. */
+    record Found(Blocker blocker, @Nullable Offset after) {}
+
+    /** A watermark moves past other lanes' entries by itself, so only a lane that has never had an owner needs many. */
+    private static final int MAX_ENTRIES = 100_000;
+
+    private final List<Snapshot.Lane> lanes;
+    private final Offset end;
+    private final EventLoop loop;
+    private final LogReader log;
+    private final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
+    private int entriesRead;
+
+    private BlockerSearch(BucketSubscription subscription, List<Snapshot.Lane> lanes) {
+        this.lanes = lanes;
+        end = Offsets.after(subscription.segment().lastReadable());
+        loop = subscription.segment().newLoop(this);
+        log = subscription.newReader(ReadKind.CATCH_UP, loop, this);
+    }
+
+    static CompletableFuture<Optional<Found>> in(BucketSubscription subscription, List<Snapshot.Lane> lanes) {
+        BlockerSearch search = new BlockerSearch(subscription, lanes);
+        Offset lowest =
+                lanes.stream().map(Snapshot.Lane::watermark).reduce(Offset::min).orElseThrow();
+        search.loop.execute(() -> search.readFrom(lowest.entryStart()));
+        search.loop.open();
+        // Every outcome comes on the loop.
+        return search.result.whenComplete((found, error) -> search.log.close());
+    }
+
+    @Override
+    public void onRead(ReadKind reader, List<LogEntry<ByteBuf>> entries, Offset to) {
+        try {
+            entries.stream()
+                    .flatMap(entry -> firstIn(entry).stream())
+                    .findFirst()
+                    .ifPresentOrElse(found -> result.complete(Optional.of(found)), () -> readFrom(to));
+        } finally {
+            entriesRead += entries.size();
+            entries.forEach(entry -> entry.data().release());
+        }
+    }
+
+    private void readFrom(Offset from) {
+        if (!from.isBefore(end)) {
+            result.complete(Optional.empty());
+        } else if (entriesRead >= MAX_ENTRIES) {
+            onFault(new Refused("The next " + MAX_ENTRIES + " entries hold no message of that lane: start a"
+                    + " consumer, which moves the lane past them, and ask again."));
+        } else {
+            log.read(from, end);
+        }
+    }
+
+    private Optional<Found> firstIn(LogEntry<ByteBuf> entry) {
+        Offset entryEnd = Offset.after(entry.start().ledger(), entry.start().entry());
+        if (lanes.stream()
+                .noneMatch(lane -> lane.watermark().isBefore(entryEnd)
+                        && Ranges.of(lane.range())
+                                .overlaps(entry.stamp().start(), entry.stamp().end()))) {
+            return Optional.empty();
+        }
+        List<Blocker> messages = OpenedEntry.messagesOf(entry).orElse(null);
+        if (messages == null) {
+            return Optional.of(new Found(OpenedEntry.unopened(entry), null));
+        }
+        return messages.stream().filter(this::isUnacknowledged).findFirst().map(message -> {
+            int next = message.position().index() + 1;
+            return new Found(
+                    message, next < messages.size() ? messages.get(next).position() : entryEnd);
+        });
+    }
+
+    private boolean isUnacknowledged(Blocker message) {
+        return lanes.stream()
+                .anyMatch(lane -> lane.range().contains(message.hash())
+                        && !message.position().isBefore(lane.watermark()));
+    }
+
+    @Override
+    public void onReadFailed(ReadKind reader) {
+        onFault(new Refused("The broker cannot read the segment's storage: its log says why."));
+    }
+
+    @Override
+    public void onFault(Throwable fault) {
+        result.completeExceptionally(fault);
+    }
+}

@@ -1,0 +1,250 @@
+package io.entrybuckets.broker.internal.pulsar.subscription;
+
+import io.entrybuckets.broker.internal.pulsar.Plugin;
+import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
+import io.entrybuckets.broker.internal.pulsar.catalog.Watch;
+import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
+import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.entry.Birth;
+import io.entrybuckets.proto.internal.wire.GroupReport;
+import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One subscription on one segment, for as long as members are attached: its dispatcher and, on the anchor, its
+ * coordinator. Any thread may call in; the state belongs to the {@link EventLoop}.
+ */
+final class Activation implements EventLoop.Owner {
+    private static final Logger LOG = LoggerFactory.getLogger(Activation.class);
+
+    private final Plugin plugin;
+    private final Admission admission;
+    private final Segment segment;
+    private final SegmentSubscription subscription;
+    private final BucketDispatcher dispatcher;
+    private final EventLoop loop;
+    private final CursorStore store;
+    private final Watch<?> watch;
+
+    private final CoordinatorHost coordinator;
+    private final AtomicBoolean wakeQueued = new AtomicBoolean();
+
+    /** Made on the first report for it, since an anchor may have control consumers only. */
+    private @Nullable DispatchHost dispatch;
+
+    /** Null until the topic is known to be scalable: only then has it a registration. */
+    private @Nullable Watch<?> registration;
+
+    /** Whether the cursor has its birth. It is written ahead of all else, and again after a write that has failed. */
+    private CompletableFuture<Boolean> born = CompletableFuture.completedFuture(false);
+
+    Activation(
+            Plugin plugin,
+            Admission admission,
+            SegmentSubscription subscription,
+            BucketDispatcher dispatcher,
+            CompletableFuture<Void> predecessorStopped) {
+        this.plugin = plugin;
+        this.admission = admission;
+        this.segment = subscription.segment();
+        this.subscription = subscription;
+        this.dispatcher = dispatcher;
+        loop = segment.newLoop(this);
+        store = new CursorStore(subscription);
+        coordinator = new CoordinatorHost(
+                plugin.settings(), plugin.topics(), segment.segmentId(), dispatcher.getName(), loop, store);
+        watch = new Watch<>(plugin.changes(), plugin.topics().layoutOf(segment.wholeTopic()), loop, this::topicChanged);
+        loop.execute(watch::start);
+        predecessorStopped.whenComplete((done, error) -> loop.open());
+    }
+
+    void reportArrived(MemberConsumer member) {
+        loop.execute(() -> {
+            ensureBirth();
+            Report report = member.takeReport();
+            if (report instanceof GroupReport group) {
+                coordinator.onReport(member, group);
+            } else if (report instanceof SegmentReport segment) {
+                startedDispatch().onReport(member, segment);
+            }
+        });
+    }
+
+    private void ensureBirth() {
+        if (!born.getNow(true) && store.birth().equals(Birth.NONE)) {
+            born = store.writeBirth(Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        }
+    }
+
+    CompletableFuture<Boolean> skip(int hash, Offset after) {
+        return ask(() -> {
+            startedDispatch().onSkip(hash, after);
+            return true;
+        });
+    }
+
+    CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {
+        return ask(() -> action.test(coordinator));
+    }
+
+    private CompletableFuture<Boolean> ask(BooleanSupplier task) {
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        Runnable refuse = () -> answer.completeExceptionally(
+                new Refused("The subscription has just been unloaded or moved: try again."));
+        loop.execute(
+                () -> {
+                    try {
+                        answer.complete(task.getAsBoolean());
+                    } finally {
+                        refuse.run();
+                    }
+                },
+                refuse);
+        return answer;
+    }
+
+    private DispatchHost startedDispatch() {
+        if (dispatch == null) {
+            dispatch =
+                    new DispatchHost(plugin.settings(), plugin.windowBudget(), subscription, dispatcher, loop, store);
+        }
+        return dispatch;
+    }
+
+    void closed(MemberConsumer member) {
+        loop.execute(() -> {
+            if (member.isControl()) {
+                coordinator.onClosed(member);
+            } else if (dispatch != null) {
+                dispatch.onClosed(member);
+            }
+        });
+    }
+
+    /** Has the dispatcher look at permits, the mark-delete position and the end of the log again. */
+    void wake() {
+        if (wakeQueued.compareAndSet(false, true)) {
+            loop.execute(() -> {
+                wakeQueued.set(false);
+                if (dispatch != null) {
+                    dispatch.onTick();
+                }
+            });
+        }
+    }
+
+    /** Only on the loop's thread. */
+    @Nullable
+    DispatchHost dispatch() {
+        return dispatch;
+    }
+
+    /** Only on the loop. */
+    void wakeIn(int millis) {
+        loop.wakeAt(EventLoop.nowMillis() + millis);
+    }
+
+    /** Stores the last state. The future never fails: a write that does only repeats messages. */
+    CompletableFuture<Void> stop() {
+        CompletableFuture<Void> stopped = new CompletableFuture<>();
+        loop.close(
+                () -> {
+                    try {
+                        watch.close();
+                        if (registration != null) {
+                            registration.close();
+                        }
+                        if (dispatch != null) {
+                            dispatch.close();
+                        }
+                    } finally {
+                        store.idle().thenRun(() -> stopped.complete(null));
+                    }
+                },
+                () -> stopped.complete(null));
+        return stopped;
+    }
+
+    /** Whether the last watermarks are stored. Only once it has stopped. */
+    boolean hasStored() {
+        return store.hasStoredWatermarks();
+    }
+
+    private void registrationChanged(boolean deleted) {
+        if (deleted) {
+            dispatcher.refuseAll(new Refusal(
+                    Refusal.Kind.DELETED,
+                    "subscription " + subscription.getName() + ", or its topic " + segment.wholeTopic()
+                            + ", has been deleted"));
+        }
+    }
+
+    private void topicChanged(Optional<TopicLayout> found) {
+        if (found.isEmpty()) {
+            // They reconnect, and learn from Pulsar that the topic is gone.
+            dispatcher.disconnectAllConsumers();
+        } else if (found.get().enabled()) {
+            followRegistration(found.get());
+            coordinator.onTopic(found.get());
+        } else {
+            dispatcher.refuseAll(Admission.notEnabled(found.get().name()));
+        }
+    }
+
+    private void followRegistration(TopicLayout layout) {
+        if (layout.isClassic() || registration != null) {
+            return;
+        }
+        String name = subscription.getName();
+        Watch.Source<Boolean> deletion =
+                plugin.topics().scalable().orElseThrow().deletionOf(layout.name(), name);
+        registration = new Watch<>(plugin.changes(), deletion, loop, this::registrationChanged);
+        registration.start();
+        if (Topics.isClassic(segment.wholeTopic())
+                && segment.segmentId() == layout.layout().anchor()) {
+            // The migration carries over only those that had stored something. If this fails, the members' return does
+            // it.
+            admission.registerOnce(name, false, layout).exceptionally(error -> {
+                loop.execute(dispatcher::disconnectAllConsumers);
+                return null;
+            });
+        }
+    }
+
+    @Override
+    public long nextDeadlineMillis() {
+        return Math.min(
+                coordinator.nextDeadlineMillis(), dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
+    }
+
+    @Override
+    public void onTick() {
+        coordinator.onTick();
+        if (dispatch != null) {
+            dispatch.onTick();
+        }
+    }
+
+    /** A bug of ours costs this subscription a reconnect. The state in memory is not trusted, so none is stored. */
+    @Override
+    public void onFault(Throwable fault) {
+        store.refuseWrites();
+        dispatcher.disconnectAllConsumers();
+        // Last, since logging may itself run out of memory.
+        LOG.error("[{}] entry-buckets has failed here, and starts again from the cursor", dispatcher.getName(), fault);
+    }
+}

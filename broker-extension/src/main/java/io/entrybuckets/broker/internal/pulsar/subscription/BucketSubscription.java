@@ -1,0 +1,53 @@
+package io.entrybuckets.broker.internal.pulsar.subscription;
+
+import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
+import io.entrybuckets.broker.internal.pulsar.log.LogReader;
+import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.Birth;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.apache.pulsar.broker.service.Subscription;
+import org.jspecify.annotations.Nullable;
+
+/** What other packages may ask of a subscription on a segment. For any thread: do not block on an answer. */
+public interface BucketSubscription extends Subscription {
+    /** Returns the {@link Birth} of a subscription, which may be missing, or one that cannot be ours. */
+    static String birthOf(@Nullable Subscription subscription) {
+        return subscription instanceof SegmentSubscription ours ? new CursorStore(ours).birth() : Birth.NONE;
+    }
+
+    Segment segment();
+
+    /** Whether members use it, or were the last to. */
+    boolean isOurs();
+
+    boolean hasStockConsumers();
+
+    /** Whether members have used it, or have been turned away because stock consumers had it. */
+    boolean isWantedByMembers();
+
+    boolean hasHadMembers();
+
+    /** Has the dispatcher look at the log again. */
+    void wake();
+
+    CompletableFuture<Snapshot> snapshot();
+
+    /** Only on the segment's thread. */
+    Observer observer();
+
+    Seeks seeks();
+
+    int leaseMillis();
+
+    LogReader newReader(ReadKind kind, EventLoop loop, LogReader.Listener listener);
+
+    /** Skips one message for an operator, whether or not members are attached. */
+    CompletableFuture<?> skip(int hash, Offset after);
+
+    /** Runs an action on the group's coordinator. Gives false if no member is attached. */
+    CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action);
+}

@@ -1,0 +1,219 @@
+package io.entrybuckets.broker.internal.pulsar.subscription;
+
+import io.entrybuckets.broker.internal.lanes.stored.Stored;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.broker.internal.pulsar.log.Offsets;
+import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.Birth;
+import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.apache.bookkeeper.mledger.ManagedCursor;
+import org.apache.bookkeeper.mledger.ManagedLedgerException;
+import org.apache.bookkeeper.mledger.Position;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps our state in the subscription's cursor. Writes to the metadata store go one at a time, since Pulsar fails those
+ * that overlap.
+ *
+ * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. StoredOwners and the coordinator's
+ * term are cursor properties, which outlive a seek. Writes are started on the event loop, and go on on Pulsar's
+ * threads. Any thread may ask what the cursor holds.
+ */
+final class CursorStore {
+    private static final Logger LOG = LoggerFactory.getLogger(CursorStore.class);
+
+    /** The value of such a property is a number, so the record follows this prefix in its key. */
+    private static final String WATERMARKS = "entry-buckets.watermarks:";
+
+    /** Pulsar keeps properties with this prefix when an operator replaces a subscription's own. */
+    private static final String INTERNAL = ManagedCursor.CURSOR_INTERNAL_PROPERTY_PREFIX + "entry-buckets.";
+
+    private static final String OWNERS = INTERNAL + "owners";
+    private static final String TERM = INTERNAL + "term.v1";
+    private static final String BIRTH = INTERNAL + "birth.v1";
+
+    /** One clash may be with a write of Pulsar's own, which a retry gets past. */
+    private static final int CLASHES_BEFORE_RELOAD = 3;
+
+    private final SegmentSubscription subscription;
+    private final ManagedCursor cursor;
+    private final OwnershipProof ownership;
+    private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
+    private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
+    private final AtomicInteger clashes = new AtomicInteger();
+    /** Whether a write of the watermarks has failed since this broker last proved that it owns the log. */
+    private volatile boolean inDoubt;
+
+    private boolean hasWrittenWatermarks;
+    private boolean refusing;
+
+    CursorStore(SegmentSubscription subscription) {
+        this.subscription = subscription;
+        this.cursor = subscription.getCursor();
+        ownership = subscription.newOwnershipProof();
+    }
+
+    static boolean isOurs(String cursorProperty) {
+        return cursorProperty.startsWith(INTERNAL);
+    }
+
+    /** Returns the record of watermarks, if there is one, among the properties of a mark-delete position. */
+    static Optional<String> watermarksKey(ManagedCursor cursor) {
+        return cursor.getProperties().keySet().stream()
+                .filter(key -> key.startsWith(WATERMARKS))
+                .findAny();
+    }
+
+    /** Returns the point after the mark-delete position, which Pulsar may put in an empty ledger beyond the log's end. */
+    Offset floor() {
+        return Offsets.after(cursor.getMarkDeletedPosition())
+                .min(Offsets.after(cursor.getManagedLedger().getLastConfirmedEntry()));
+    }
+
+    /** A record that cannot be read is left out. That may repeat messages, and loses none. */
+    Stored load() {
+        Watermarks watermarks = null;
+        StoredOwners owners = StoredOwners.NONE;
+        try {
+            String storedOwners = property(OWNERS);
+            owners = storedOwners == null ? owners : StoredOwners.decode(storedOwners);
+            String key = watermarksKey(cursor).orElse(null);
+            watermarks = key == null ? null : Watermarks.decode(key.substring(WATERMARKS.length()));
+        } catch (MalformedException e) {
+            LOG.warn("[{}] Starting from the mark-delete position: the cursor has a {}", subscription, e.getMessage());
+        }
+        return new Stored(floor(), watermarks, owners, System.currentTimeMillis());
+    }
+
+    CompletableFuture<Boolean> write(Watermarks watermarks) {
+        // The first also writes to the metadata store, since it creates the cursor's ledger.
+        lastWatermarkWrite = after(
+                hasWrittenWatermarks ? lastWatermarkWrite : lastPropertyWrite,
+                "watermarks",
+                () -> markDelete(watermarks)
+                        .thenCompose(written -> settleDoubt())
+                        .whenComplete((done, error) -> inDoubt = error != null));
+        if (!hasWrittenWatermarks) {
+            hasWrittenWatermarks = true;
+            lastPropertyWrite = lastWatermarkWrite;
+        }
+        return lastWatermarkWrite;
+    }
+
+    /**
+     * The failure may have been a successor's fence. Pulsar then gives the cursor a new ledger, so that later writes
+     * succeed and prove nothing. The log's list of ledgers still tells.
+     */
+    private CompletableFuture<Void> settleDoubt() {
+        return inDoubt && ownership.isProvable() ? ownership.prove() : CompletableFuture.completedFuture(null);
+    }
+
+    /** Whether the last write of the watermarks has ended, and well. */
+    boolean hasStoredWatermarks() {
+        return lastWatermarkWrite.getNow(false);
+    }
+
+    private CompletableFuture<Void> markDelete(Watermarks watermarks) {
+        Map<String, Long> properties = Map.of(WATERMARKS + watermarks.encode(), 0L);
+        Offset lowest = watermarks.floor().entryStart();
+        Position position = Offsets.lastBefore(lowest.max(Offsets.after(cursor.getMarkDeletedPosition())));
+        if (position.compareTo(cursor.getManagedLedger().getLastConfirmedEntry()) > 0) {
+            // Pulsar has moved the cursor past the last entry, to an empty ledger. It may refuse to store that
+            // position again, and no lane has anything to add to it.
+            return CompletableFuture.completedFuture(null);
+        }
+        return subscription.markDelete(position, properties);
+    }
+
+    CompletableFuture<Boolean> write(StoredOwners owners) {
+        return writeProperty("owners", OWNERS, owners.encode());
+    }
+
+    /** Whether members have ever been served from this cursor. */
+    boolean hasOwners() {
+        return property(OWNERS) != null;
+    }
+
+    /** Returns the last coordinator's term, or 0. */
+    long term() {
+        return Math.max(0, NumberUtils.toInt(property(TERM)));
+    }
+
+    CompletableFuture<Boolean> writeTerm(long term) {
+        return writeProperty("term", TERM, Long.toString(term));
+    }
+
+    String birth() {
+        return Objects.requireNonNullElse(property(BIRTH), Birth.NONE);
+    }
+
+    CompletableFuture<Boolean> writeBirth(String birth) {
+        return writeProperty("birth", BIRTH, birth);
+    }
+
+    void refuseWrites() {
+        refusing = true;
+    }
+
+    /** Completes when all writes so far have ended, well or not. */
+    CompletableFuture<?> idle() {
+        return CompletableFuture.allOf(lastPropertyWrite, lastWatermarkWrite);
+    }
+
+    private @Nullable String property(String key) {
+        Map<String, String> properties = cursor.getCursorProperties();
+        return properties == null ? null : properties.get(key);
+    }
+
+    private CompletableFuture<Boolean> writeProperty(String what, String key, String value) {
+        lastPropertyWrite = after(
+                lastPropertyWrite,
+                what,
+                () -> cursor.putCursorProperty(key, value).whenComplete((done, error) -> reloadIfStale(error)));
+        return lastPropertyWrite;
+    }
+
+    /** If the answer to a write is lost, Pulsar keeps the cursor's old version, and every later write fails on it. */
+    private void reloadIfStale(@Nullable Throwable error) {
+        if (error == null) {
+            clashes.set(0);
+        } else if (FutureUtil.unwrapCompletionException(error) instanceof ManagedLedgerException.BadVersionException
+                && clashes.incrementAndGet() == CLASHES_BEFORE_RELOAD) {
+            LOG.warn("[{}] The cursor has changed in the metadata store, so the segment is loaded again", subscription);
+            CompletableFuture.runAsync(
+                    () -> subscription.getTopic().close(true),
+                    subscription.getTopic().getBrokerService().executor());
+        }
+    }
+
+    private CompletableFuture<Boolean> after(
+            CompletableFuture<Boolean> previous, String what, Supplier<CompletableFuture<Void>> write) {
+        if (refusing) {
+            return previous.thenApply(ended -> false);
+        }
+        return previous.thenCompose(previousSucceeded -> CompletableFuture.completedFuture(write)
+                .thenCompose(Supplier::get)
+                .handle((done, error) -> {
+                    if (error != null && previousSucceeded) {
+                        LOG.warn(
+                                "[{}] Cannot store the {}, and will try again: {}",
+                                subscription,
+                                what,
+                                error.toString());
+                    }
+                    return error == null;
+                }));
+    }
+}

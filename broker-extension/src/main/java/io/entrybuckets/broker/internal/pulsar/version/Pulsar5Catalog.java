@@ -1,0 +1,202 @@
+package io.entrybuckets.broker.internal.pulsar.version;
+
+import io.entrybuckets.broker.internal.pulsar.catalog.ScalableCatalog;
+import io.entrybuckets.broker.internal.pulsar.catalog.SegmentId;
+import io.entrybuckets.broker.internal.pulsar.catalog.SubscriptionNodes;
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.catalog.Watch;
+import io.entrybuckets.proto.EntryBucketSplits;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.apache.pulsar.broker.PulsarService;
+import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
+import org.apache.pulsar.broker.resources.ScalableTopicResources;
+import org.apache.pulsar.common.naming.NamespaceName;
+import org.apache.pulsar.common.naming.TopicDomain;
+import org.apache.pulsar.common.naming.TopicName;
+import org.apache.pulsar.common.scalable.SegmentInfo;
+import org.apache.pulsar.common.scalable.SegmentTopicName;
+import org.apache.pulsar.common.util.Codec;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Pulsar 5's scalable topics. The flag is one of the topic's properties, so it outlives splits and restarts. */
+final class Pulsar5Catalog implements ScalableCatalog {
+    private static final String ROOT = "/topics/";
+    private static final String CARRIED_OVER_PROPERTY = Identity.PREFIX + "carried-over";
+
+    private final PulsarService pulsar;
+    private final ScalableTopicResources resources;
+    private final NamespaceSubscriptions inNamespaces;
+
+    Pulsar5Catalog(PulsarService pulsar) {
+        this.pulsar = pulsar;
+        resources = pulsar.getPulsarResources().getScalableTopicResources();
+        inNamespaces = new NamespaceSubscriptions(pulsar);
+    }
+
+    /** A classic name finds the scalable topic that it has been migrated to. */
+    @Override
+    public CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh) {
+        return resources
+                .getScalableTopicMetadataAsync(topic, fresh)
+                .thenApply(stored -> stored.filter(metadata -> !metadata.isDeleted())
+                        .map(metadata -> found(topic.toScalableTopic(), metadata)));
+    }
+
+    private static Found found(TopicName topic, ScalableTopicMetadata metadata) {
+        List<Layout.Segment> segments = new ArrayList<>();
+        Map<Long, String> logs = new TreeMap<>();
+        long partitions = 0;
+        for (SegmentInfo segment : metadata.getSegments().values()) {
+            segments.add(new Layout.Segment(
+                    segment.segmentId(),
+                    new HashRange(
+                            segment.hashRange().start(), segment.hashRange().end()),
+                    segment.isSealed(),
+                    segment.parentIds(),
+                    segment.isLegacy()
+                            ? Layout.CLASSIC_BUCKETS
+                            : EntryBucketSplits.ranges(segment.entryBucketSplits())));
+            logs.put(segment.segmentId(), SegmentTopicName.backingTopicName(topic, segment));
+            partitions = segment.isLegacy() ? Math.max(partitions, segment.segmentId() + 1) : partitions;
+        }
+        Layout layout = Layout.of(metadata.getEpoch(), segments, partitions);
+        return new Found(topic, layout, logs, metadata.getProperties());
+    }
+
+    @Override
+    public CompletableFuture<Void> setFlag(TopicName topic, String property, @Nullable Boolean flag) {
+        return changeFlag(topic, property, before -> flag == null ? null : flag.toString());
+    }
+
+    @Override
+    public CompletableFuture<Void> setFlagIfAbsent(TopicName topic, boolean flag) {
+        return changeFlag(
+                topic, Identity.ENABLED_PROPERTY, before -> Objects.requireNonNullElse(before, Boolean.toString(flag)));
+    }
+
+    private CompletableFuture<Void> changeFlag(
+            TopicName topic, String property, UnaryOperator<@Nullable String> change) {
+        return resources.updateScalableTopicAsync(topic, metadata -> {
+            Map<String, String> properties =
+                    new HashMap<>(Objects.requireNonNullElse(metadata.getProperties(), Map.of()));
+            properties.compute(property, (key, before) -> change.apply(before));
+            metadata.setProperties(properties);
+            return metadata;
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
+        return resources
+                .listScalableTopicsAsync(namespace)
+                .thenApply(names -> names.stream().map(TopicName::get).toList());
+    }
+
+    @Override
+    public List<String> pathsOf(TopicName topic) {
+        return List.of(resources.topicPath(topic));
+    }
+
+    @Override
+    public Optional<TopicName> topicAt(String path) {
+        String[] parts = path.startsWith(ROOT) ? path.substring(ROOT.length()).split("/", -1) : new String[0];
+        return parts.length == 3
+                ? Optional.of(TopicName.get(TopicDomain.topic.value(), parts[0], parts[1], Codec.decode(parts[2])))
+                : Optional.empty();
+    }
+
+    @Override
+    public CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest) {
+        return new Registration(pulsar, topic.name(), subscription).ensure(topic, startAtLatest);
+    }
+
+    @Override
+    public CompletableFuture<List<String>> registered(TopicName topic, Predicate<String> wanted) {
+        return resources.listSubscriptionsAsync(topic).thenCompose(nodes -> {
+            Map<String, CompletableFuture<Boolean>> exists = new HashMap<>();
+            nodes.stream()
+                    .map(SubscriptionNodes::subscriptionOf)
+                    .filter(wanted)
+                    .forEach(name -> exists.put(name, new Registration(pulsar, topic, name).exists()));
+            return FutureUtil.waitForAll(exists.values())
+                    .thenApply(known -> exists.entrySet().stream()
+                            .filter(each -> each.getValue().join())
+                            .map(Map.Entry::getKey)
+                            .toList());
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> storeInNamespace(
+            NamespaceName namespace, String subscription, Map<String, String> filters, String except) {
+        return inNamespaces.store(namespace, subscription, filters, except);
+    }
+
+    @Override
+    public CompletableFuture<Void> giveToNamespaceSubscriptions(TopicLayout topic) {
+        return inNamespaces.giveToAll(topic);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isOwed(TopicName topic, String subscription) {
+        return inNamespaces.isOwed(topic, subscription);
+    }
+
+    @Override
+    public CompletableFuture<Void> setGiven(TopicName topic, String subscription) {
+        return inNamespaces.mark(topic, subscription);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> isCarriedOver(TopicName topic) {
+        return resources
+                .getScalableTopicMetadataAsync(topic)
+                .thenApply(stored -> stored.map(ScalableTopicMetadata::getProperties)
+                        .filter(properties -> properties.containsKey(CARRIED_OVER_PROPERTY))
+                        .isPresent());
+    }
+
+    @Override
+    public CompletableFuture<Void> setCarriedOver(TopicName topic) {
+        return setFlag(topic, CARRIED_OVER_PROPERTY, true);
+    }
+
+    @Override
+    public Watch.Source<Boolean> deletionOf(TopicName topic, String subscription) {
+        return new Registration(pulsar, topic, subscription).deletion();
+    }
+
+    @Override
+    public SegmentId identify(TopicName log) {
+        return new SegmentId(SegmentTopicName.getParentTopicName(log), SegmentTopicName.getSegmentId(log));
+    }
+
+    @Override
+    public void rebucket(TopicName topic, long segmentId, int buckets) {
+        RebucketRequests.request(pulsar, topic, segmentId, buckets);
+    }
+
+    @Override
+    public long rebucketCooldownMillis() {
+        return TimeUnit.SECONDS.toMillis(pulsar.getConfig().getScalableTopicRebucketCooldownSeconds());
+    }
+
+    @Override
+    public int maxBucketsPerSegment() {
+        return pulsar.getConfig().getScalableTopicEntryBucketMaxPerSegment();
+    }
+}

@@ -1,0 +1,107 @@
+package io.entrybuckets.broker.internal.rest;
+
+import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
+import io.entrybuckets.broker.internal.pulsar.ops.MixedBatches;
+import io.entrybuckets.broker.internal.pulsar.ops.Snapshots;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Limits;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Quota;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
+import io.entrybuckets.broker.internal.rest.http.Reply;
+import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.proto.internal.Futures;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import org.apache.pulsar.broker.service.GetStatsOptions;
+import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.common.policies.data.BacklogQuota;
+import org.apache.pulsar.common.policies.data.BacklogQuota.BacklogQuotaType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Describes a topic, on any broker, by asking the owner of each segment.
+ *
+ * <p>Pulsar's own route for a segment's stats drops each consumer's properties and hash ranges, and its route for a
+ * classic topic's stats cannot name a segment. So this one reads the same stats before they are cut down.
+ */
+record StatusHandler(OwnerCalls owners) {
+    /** The flag with which the doctor asks. */
+    static final String SAMPLE_BATCHES = "sampleBatches";
+
+    private static final GetStatsOptions STATS = GetStatsOptions.builder()
+            .getPreciseBacklog(true)
+            .subscriptionBacklogSize(true)
+            .excludePublishers(true)
+            .build();
+
+    CompletableFuture<TopicStatus> ofTopic(TopicLayout topic, Request request) {
+        return Futures.all(topic.layout().segments().values().stream()
+                        .map(segment -> askOwner(new SegmentLog(topic, segment), request))
+                        .toList())
+                .thenApply(segments ->
+                        new TopicStatus(topic.name().toString(), topic.enabled(), topic.keyIndex(), segments));
+    }
+
+    /** Status is wanted most when something is down, so one silent owner does not hide the other segments. */
+    CompletableFuture<Segment> askOwner(SegmentLog log, Request request) {
+        return owners.ask(log, request, "", Segment.class, () -> describe(log, request))
+                .exceptionally(failure -> Segment.of(
+                        log.segment(),
+                        null,
+                        String.valueOf(Futures.cause(failure).getMessage())));
+    }
+
+    CompletableFuture<Reply> ofSegment(SegmentLog log, Request request) {
+        return owners.answerOrRedirect(
+                log, request, () -> describe(log, request).thenApply(Reply::json));
+    }
+
+    private CompletableFuture<Segment> describe(SegmentLog log, Request request) {
+        boolean withHandovers = request.flag("handovers");
+        Segment bare = Segment.of(log.segment(), owners.pulsar().getBrokerId(), null);
+        return owners.here(log, bare, loaded -> {
+            Predicate<String> wanted = name -> Snapshots.isWantedByMembers(loaded, name);
+            return loaded.asyncGetStats(STATS)
+                    .thenApply(stats -> {
+                        // The rows of aliases are only for Pulsar's pruning.
+                        stats.subscriptions
+                                .keySet()
+                                .retainAll(loaded.getSubscriptions().keySet());
+                        return stats;
+                    })
+                    .thenCombine(
+                            Snapshots.of(loaded),
+                            (stats, ours) -> new Subscriptions(ours, wanted, withHandovers).in(stats))
+                    .thenApply(subscriptions -> bare.with(subscriptions, limitsOf(loaded), null))
+                    .thenCompose(
+                            seen -> request.flag(SAMPLE_BATCHES) && log.topic().isClassic()
+                                    ? withMixedBatches(seen, loaded)
+                                    : CompletableFuture.completedFuture(seen));
+        });
+    }
+
+    /** On a scalable topic, Key_Shared is the stream consumer's, and Pulsar routes its batches by their stamps. */
+    private static CompletableFuture<Segment> withMixedBatches(Segment seen, Topic log) {
+        return seen.subscriptions().stream().anyMatch(TopicStatus.Subscription::isStockKeyShared)
+                ? MixedBatches.producerIn(log)
+                        .thenApply(producer -> seen.with(seen.subscriptions(), seen.limits(), producer.orElse(null)))
+                : CompletableFuture.completedFuture(seen);
+    }
+
+    private static Limits limitsOf(Topic log) {
+        Integer ttlSeconds =
+                log.getHierarchyTopicPolicies().getMessageTTLInSeconds().get();
+        return new Limits(
+                ttlSeconds == null || ttlSeconds <= 0 ? null : ttlSeconds,
+                quota(log.getBacklogQuota(BacklogQuotaType.destination_storage), BacklogQuota::getLimitSize),
+                quota(log.getBacklogQuota(BacklogQuotaType.message_age), BacklogQuota::getLimitTime));
+    }
+
+    private static @Nullable Quota quota(@Nullable BacklogQuota quota, ToLongFunction<BacklogQuota> limit) {
+        return quota == null || limit.applyAsLong(quota) <= 0
+                ? null
+                : new Quota(
+                        limit.applyAsLong(quota),
+                        quota.getPolicy() == BacklogQuota.RetentionPolicy.consumer_backlog_eviction);
+    }
+}

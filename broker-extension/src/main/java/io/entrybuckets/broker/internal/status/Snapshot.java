@@ -1,0 +1,149 @@
+package io.entrybuckets.broker.internal.status;
+
+import io.entrybuckets.broker.internal.lanes.Cause;
+import io.entrybuckets.broker.internal.lanes.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.LaneState;
+import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an operator sees of one subscription on one segment, at one moment. Member ids are as logs show them.
+ *
+ * @param members those that are connected to this segment's dispatcher
+ * @param group every member of the subscription; empty except on the anchor
+ * @param lanes the whole ring, in order
+ * @param handovers the last few, newest first
+ */
+public record Snapshot(
+        String subscription,
+        List<Member> members,
+        List<GroupMember> group,
+        List<Lane> lanes,
+        List<Handover> handovers,
+        SlowPath slowPath,
+        Counters counters,
+        long windowBytes) {
+
+    /**
+     * One member's consumer on this segment.
+     *
+     * @param type the subscription type that it asked for: Exclusive or Key_Shared
+     * @param messagesPerSecond what it was sent in the last seconds, counting the whole of an entry that it shares
+     */
+    public record Member(String id, String consumerName, String type, double messagesPerSecond) {}
+
+    /**
+     * One member as the coordinator knows it.
+     *
+     * @param stuckMillis for how long its application has left messages waiting; 0 for less than a lease
+     */
+    public record GroupMember(String id, String consumerName, long stuckMillis) {}
+
+    /**
+     * A range of the ring with one owner, watermark and reason.
+     *
+     * @param nextOwner the member that waits for it: in a handover, or at the gate
+     * @param watermark its first unacknowledged message is the first of its range at or after this point
+     * @param lagMessages an estimate of its own unacknowledged messages
+     * @param lagMillis an estimate of the age of the oldest, by its publish time; null if storage did not answer
+     * @param backlogEntries exactly how many entries follow its watermark, whichever lane they are for
+     */
+    public record Lane(
+            HashRange range,
+            @Nullable String owner,
+            @Nullable String nextOwner,
+            Offset watermark,
+            long lagMessages,
+            @Nullable Long lagMillis,
+            long backlogEntries,
+            Reason reason,
+            LaneState.@Nullable Retry retry) {
+        /** A lane that has nothing to deliver is not waiting for its owner, however full or silent that is. */
+        public static Lane of(HashRange range, LaneState state, LagIndex.Lag lag, int leaseMillis) {
+            boolean fresh = lag.millis() != null && lag.millis() < leaseMillis;
+            Reason reason = state.reason();
+            boolean flowing =
+                    (reason == Reason.NO_PERMITS && lag.messages() == 0) || (reason == Reason.NO_ACK && fresh);
+            return new Lane(
+                    range,
+                    label(state.owner()),
+                    label(state.nextOwner()),
+                    state.watermark(),
+                    lag.messages(),
+                    lag.millis(),
+                    lag.backlogEntries(),
+                    flowing ? Reason.FLOWING : reason,
+                    state.retry());
+        }
+    }
+
+    /**
+     * Ranges that have gone to a member.
+     *
+     * @param atMillis when, in milliseconds since 1970
+     * @param from null if nobody has owned them since the segment was loaded
+     * @param fromName null also if that member is no longer known, as is {@code toName}
+     * @param millis from when the dispatcher stopped them until it granted them
+     */
+    public record Handover(
+            long atMillis,
+            List<HashRange> ranges,
+            @Nullable String from,
+            @Nullable String fromName,
+            String to,
+            @Nullable String toName,
+            Cause cause,
+            long millis) {
+        /** The wall clock is so far ahead of the dispatcher's. */
+        public static Handover of(
+                HandoverLog.Move move, LongFunction<@Nullable String> names, long wallClockAheadMillis) {
+            return new Handover(
+                    move.atMillis() + wallClockAheadMillis,
+                    move.ranges().list(),
+                    label(move.from()),
+                    names.apply(move.from()),
+                    Identity.label(move.to()),
+                    names.apply(move.to()),
+                    move.cause(),
+                    move.millis());
+        }
+    }
+
+    /**
+     * The entries that were read in the last one to two minutes, and those of them that went to several owners.
+     *
+     * @param producers the few that wrote most of the latter, worst first
+     */
+    public record SlowPath(long entries, long slowEntries, List<Producer> producers) {}
+
+    public record Producer(String name, long slowEntries) {}
+
+    /**
+     * Totals since this broker loaded the segment.
+     *
+     * @param handovers by every cause but {@link Cause#FIRST_OWNER}
+     * @param leaseLosses how often a member lost its lanes by falling silent
+     * @param entries those read from the log, each once
+     * @param delayedMessages those that asked for a later delivery, which an ordered stream does not honour
+     */
+    public record Counters(
+            Map<Cause, Long> handovers,
+            long handoverMillis,
+            long leaseLosses,
+            long catchUpReads,
+            long catchUpEntries,
+            long entries,
+            long slowEntries,
+            long delayedMessages) {}
+
+    private static @Nullable String label(long memberId) {
+        return memberId == StoredOwners.NOBODY ? null : Identity.label(memberId);
+    }
+}

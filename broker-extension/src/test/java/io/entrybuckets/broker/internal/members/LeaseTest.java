@@ -1,0 +1,68 @@
+package io.entrybuckets.broker.internal.members;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.wire.Requests;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LeaseTest extends DispatcherRig {
+    private static final Requests PROOF =
+            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), true);
+
+    @Test
+    void replacedBrokerDoesNotSayAgainThatASegmentIsFinished() {
+        finishTheSealedSegment();
+        fenced = true;
+
+        now += 1_000;
+        report(2, Ranges.NONE, null, PROOF);
+
+        assertThat(notices.get(2L).leaseUntilMillis()).isLessThan(now);
+    }
+
+    @Test
+    void ownerSaysSoAfterOneWrite() {
+        finishTheSealedSegment();
+
+        now += 1_000;
+        report(2, Ranges.NONE, null, PROOF);
+
+        assertThat(notices.get(2L).leaseUntilMillis()).isEqualTo(now + LEASE_MILLIS);
+        assertThat(notices.get(2L).finished()).isEqualTo(Ranges.ALL);
+    }
+
+    @Test
+    void memberThatOnlyWatchesAFinishedSegmentCostsNoWrite() {
+        finishTheSealedSegment();
+        fenced = true;
+
+        now += 1_000;
+        report(1, Ranges.ALL, END, Requests.NONE);
+
+        assertThat(notices.get(1L).leaseUntilMillis()).isEqualTo(now + LEASE_MILLIS);
+    }
+
+    @Test
+    void newProcessUnderAStableIdIsNotToldTheLeaseOfTheLast() {
+        holdTheEntry(1);
+        fenced = true;
+        now += LEASE_MILLIS - 1;
+        report(1, Ranges.ALL, null, Requests.NONE);
+        now += 2;
+
+        restarts++;
+        session++;
+        report(1, Ranges.ALL, null, Requests.NONE);
+
+        assertThat(notices.get(1L).session()).isEqualTo(session);
+        assertThat(notices.get(1L).leaseUntilMillis()).isNegative();
+    }
+
+    private void finishTheSealedSegment() {
+        holdTheEntry(1);
+        dispatcher.onSealed(now);
+        report(1, Ranges.ALL, END, Requests.NONE);
+    }
+}

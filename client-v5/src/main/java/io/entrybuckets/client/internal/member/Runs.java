@@ -1,0 +1,158 @@
+package io.entrybuckets.client.internal.member;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A member's runs in one segment, through which entries go into the inbox. Chunks go no further than here: the inbox
+ * gets whole messages, and for each entry the point that {@link Chunks} lets it take its run to.
+ */
+final class Runs<M> {
+    private final SegmentSession<M> session;
+    private final Inbox<M> inbox;
+    private final Transport transport;
+
+    /** The oldest first. */
+    private final SortedMap<Long, RunProgress> byId = new TreeMap<>();
+
+    private final Chunks<M> chunks = new Chunks<>();
+    private boolean hasSeenChunks;
+
+    Runs(SegmentSession<M> session, Inbox<M> inbox, Transport transport) {
+        this.session = session;
+        this.inbox = inbox;
+        this.transport = transport;
+    }
+
+    @Nullable
+    RunProgress find(long id) {
+        return byId.get(id);
+    }
+
+    boolean isEmpty() {
+        return byId.isEmpty();
+    }
+
+    void add(RunProgress run, Batch<M> batch, long nowMillis) {
+        inbox.add(session, run, batch, chunks.cap(run.flowing, batch.start()), nowMillis);
+    }
+
+    void addChunk(RunProgress run, Chunk<M> chunk, long nowMillis) {
+        hasSeenChunks = true;
+        add(run, chunks.add(chunk, nowMillis), nowMillis);
+        if (chunks.isOverfull()) {
+            transport.fail(
+                    session.segmentId,
+                    "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
+                            + " MB of them, are unfinished at once. Use fewer producers of them");
+        }
+    }
+
+    /**
+     * Starts and stops runs as a notice says.
+     *
+     * @param flowing the ranges of all its runs
+     * @param excluded what a new run must not flow in
+     */
+    void follow(SegmentNotice notice, Ranges flowing, Ranges excluded, long nowMillis) {
+        inbox.recordProgress();
+        Map<Long, RunState> live = new HashMap<>();
+        for (RunState run : notice.runs()) {
+            live.put(run.id(), run);
+            byId.computeIfAbsent(run.id(), id -> new RunProgress(run, excluded));
+        }
+        for (RunProgress run : byId.values()) {
+            RunState told = live.get(run.id);
+            // A run that was merged into a later one still hands over what it had prefetched.
+            run.restrictTo(told != null || run.prefetched > 0 ? flowing : Ranges.NONE);
+            if (told != null) {
+                run.confirm(told.watermark());
+            }
+            run.forgetSettled(notice);
+        }
+        byId.values().removeIf(run -> run.isOver() && !live.containsKey(run.id));
+        chunks.restrictTo(flowing);
+        inbox.skipSpent(nowMillis);
+        for (Chunks.Freed freed : chunks.abandon(notice, nowMillis)) {
+            transport.warn(session.segmentId, "a producer has left a chunked message unfinished, and it is skipped");
+            add(requireNonNull(byId.get(freed.run())), new Empty<>(freed.entry(), HashRange.ALL, 0, 0), nowMillis);
+        }
+    }
+
+    /** Stops some ranges, and takes back what they were handed from a point on. */
+    void rewind(Ranges ranges, Offset to, long nowMillis) {
+        inbox.recordProgress();
+        byId.values().forEach(run -> run.rewind(ranges, to));
+        chunks.restrictTo(Ranges.ALL.minus(ranges));
+        inbox.skipSpent(nowMillis);
+    }
+
+    /** Stops every run, and drops what is prefetched. */
+    void stop(long nowMillis) {
+        inbox.recordProgress();
+        byId.values().forEach(run -> run.restrictTo(Ranges.NONE));
+        chunks.restrictTo(Ranges.NONE);
+        inbox.drop(session, nowMillis);
+    }
+
+    void giveBack() {
+        byId.values().forEach(RunProgress::giveBack);
+    }
+
+    /** Forgets ranges that are no longer the member's, and warns if the application was still at work on them. */
+    void lose(Ranges gone) {
+        Ranges evicted = progress().stream()
+                .filter(part -> part.acked().isBefore(part.handed()))
+                .map(part -> part.ranges().intersect(gone))
+                .reduce(Ranges.NONE, Ranges::union);
+        if (!evicted.isEmpty()) {
+            inbox.evictions++;
+            transport.warn(
+                    session.segmentId,
+                    "ranges " + evicted + " were taken away with messages unacknowledged, which will repeat."
+                            + " The revoke deadline passed, or the lease or the connection was lost");
+        }
+        forget(gone, evicted);
+    }
+
+    /** Forgets every run, after a seek or at the end. */
+    void loseAll() {
+        forget(Ranges.ALL, Ranges.ALL);
+        byId.clear();
+    }
+
+    private void forget(Ranges gone, Ranges unacknowledged) {
+        byId.values().forEach(run -> run.forget(gone));
+        inbox.heldIn(session)
+                .forEach(delivery ->
+                        delivery.lost |= unacknowledged.overlaps(delivery.stamp.start(), delivery.stamp.end()));
+    }
+
+    List<Progress> progress() {
+        inbox.recordProgress();
+        List<Progress> progress = new ArrayList<>();
+        Predicate<HashRange> unacknowledged = range -> inbox.heldIn(session)
+                .anyMatch(delivery -> delivery.stamp.start() <= range.end() && range.start() <= delivery.stamp.end());
+        byId.values().forEach(run -> run.report(progress, unacknowledged));
+        return progress;
+    }
+
+    /** Whether the application holds a message that came between the chunks of another, which progress does not show. */
+    boolean holdsUnreported() {
+        return hasSeenChunks && inbox.heldIn(session).anyMatch(delivery -> delivery.cap != null);
+    }
+}

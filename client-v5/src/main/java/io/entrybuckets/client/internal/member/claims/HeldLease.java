@@ -1,0 +1,71 @@
+package io.entrybuckets.client.internal.member.claims;
+
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import org.jspecify.annotations.Nullable;
+
+/** How long a member may hand over one segment's messages, and when it asks for longer. All on the member's clock. */
+public final class HeldLease {
+    private static final int RENEWALS_PER_LEASE = 5;
+    /** Until a notice says how long a lease is: short enough for the shortest. */
+    private static final int FIRST_RENEWAL_MILLIS = 200;
+
+    private long untilMillis = Time.LONG_AGO;
+
+    /** The end of the last lease of any session. The dispatcher keeps the member's lanes at least until then. */
+    private long heldUntilMillis = Time.NEVER;
+
+    private long renewAtMillis = Time.NEVER;
+
+    /** Returns a time after which a notice was written: when its lease was asked for. */
+    public static long askedAtMillis(SegmentNotice notice) {
+        return notice.leaseUntilMillis() - notice.leaseMillis();
+    }
+
+    public boolean isValid(long nowMillis) {
+        return nowMillis < untilMillis;
+    }
+
+    public boolean wasGranted() {
+        return untilMillis != Time.LONG_AGO;
+    }
+
+    /** Whether the member's lanes may have gone to another member without its having heard. */
+    boolean hasLapsed(long nowMillis) {
+        return heldUntilMillis <= nowMillis;
+    }
+
+    /** Returns whether the notice has prolonged a lease that was still running. */
+    public boolean onNotice(SegmentNotice notice, long nowMillis) {
+        if (nowMillis >= notice.leaseUntilMillis()) {
+            return false;
+        }
+        boolean prolonged = isValid(nowMillis) && untilMillis < notice.leaseUntilMillis();
+        untilMillis = notice.leaseUntilMillis();
+        heldUntilMillis = untilMillis;
+        return prolonged;
+    }
+
+    public void end() {
+        untilMillis = Time.LONG_AGO;
+    }
+
+    public long renewAtMillis() {
+        return renewAtMillis;
+    }
+
+    public void renewAt(long millis) {
+        renewAtMillis = millis;
+    }
+
+    /** Returns whether a report that goes out now asks for a lease, and sets the time of the next. */
+    public boolean onReport(@Nullable SegmentNotice last, boolean wantsProof, long nowMillis) {
+        int renewalMillis = last == null ? FIRST_RENEWAL_MILLIS : last.leaseMillis() / RENEWALS_PER_LEASE;
+        // It keeps asking until it is answered, because the broker reads only the newest of several reports.
+        boolean asks = last == null || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis || wantsProof;
+        if (asks || renewAtMillis <= nowMillis) {
+            renewAtMillis = nowMillis + renewalMillis;
+        }
+        return asks;
+    }
+}

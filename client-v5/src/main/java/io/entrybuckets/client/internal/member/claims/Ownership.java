@@ -1,0 +1,204 @@
+package io.entrybuckets.client.internal.member.claims;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.proto.internal.KeySpace;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which of a topic's keys the application has been told are its own, and what it must be told next.
+ *
+ * <p>It goes by keys, not by lanes, so a key that follows its member into a child segment is no news. To be sure of that
+ * the member owns its part of a child, paused, before the gate opens. Whatever it must give up, it retains at the
+ * dispatcher until the application has been told.
+ */
+public final class Ownership {
+    /** What has happened to some keys. */
+    public enum Kind {
+        ASSIGNED,
+        REVOKED,
+        LOST
+    }
+
+    /**
+     * One call to the application.
+     *
+     * @param partition of a classic topic, or {@link #NO_PARTITION}
+     */
+    public record Change(Kind kind, long partition, KeySpace keys) {}
+
+    /** Stands for all the segments of a scalable topic. It comes after the partitions that they were migrated from. */
+    static final long NO_PARTITION = Long.MAX_VALUE;
+
+    /** How long the keys of a segment that has ended wait for the assignment of its children. */
+    static final int CHILDREN_WAIT_MILLIS = 500;
+
+    private final long partition;
+    private KeySpace announced = KeySpace.NONE;
+    private KeySpace lost = KeySpace.NONE;
+
+    /** The keys that the member has a lane for, which is not being taken from it. */
+    private KeySpace secure = KeySpace.NONE;
+
+    /** Keys that are past the end of their segment, and may yet turn out to stay. */
+    private KeySpace undecided = KeySpace.NONE;
+
+    private KeySpace flowing = KeySpace.NONE;
+
+    /** The keys that each segment is asked to keep from others, which it does only while the member has a lease. */
+    private final Map<Claims, KeySpace> guarded = new HashMap<>();
+
+    private @Nullable Change next;
+
+    Ownership(long partition) {
+        this.partition = partition;
+    }
+
+    /**
+     * Returns what the application must be told before its next message, or null. Keys without a lease wait: the next
+     * notice will say whether they are revoked or lost.
+     */
+    @Nullable
+    Change next(long nowMillis) {
+        if (next == null || next.kind() != Kind.REVOKED) {
+            return next;
+        }
+        KeySpace revoked = next.keys().minus(unguarded(nowMillis));
+        return revoked.isEmpty() ? assignment() : new Change(Kind.REVOKED, partition, revoked);
+    }
+
+    boolean hasNews() {
+        return next != null;
+    }
+
+    private KeySpace unguarded(long nowMillis) {
+        return guarded.entrySet().stream()
+                .filter(keys -> keys.getKey().lease.hasLapsed(nowMillis))
+                .map(Map.Entry::getValue)
+                .reduce(KeySpace.NONE, KeySpace::union);
+    }
+
+    void onTold(Change change) {
+        announced = change.kind() == Kind.ASSIGNED ? announced.union(change.keys()) : announced.minus(change.keys());
+        if (change.kind() != Kind.ASSIGNED) {
+            lost = lost.minus(change.keys());
+        }
+        decide();
+    }
+
+    /** The member is about to leave, or has been stopped by an error. */
+    @Nullable
+    Change last(boolean graceful, long nowMillis) {
+        KeySpace gone = graceful ? lost.union(unguarded(nowMillis)).intersect(announced) : announced;
+        if (!gone.isEmpty()) {
+            return new Change(Kind.LOST, partition, gone);
+        }
+        return announced.isEmpty() ? null : new Change(Kind.REVOKED, partition, announced);
+    }
+
+    /** Looks at every segment again, and tells each what to retain. Returns when to look next, whatever happens. */
+    long update(Layout layout, Assignment assignment, Gate gate, Map<Long, Claims> segments, long nowMillis) {
+        secure = KeySpace.NONE;
+        undecided = KeySpace.NONE;
+        flowing = KeySpace.NONE;
+        guarded.clear();
+        KeySpace taken = KeySpace.NONE;
+        long deadlineMillis = Time.NEVER;
+        boolean holdsClaims = segments.values().stream().allMatch(Claims::areHeld);
+        for (Claims claims : segments.values()) {
+            Layout.Segment segment = segment(layout, claims.segmentId);
+            Holdings holdings = claims.holdings();
+            // What flows has been reached, even if an ancestor's new broker has yet to say so again.
+            KeySpace reached = KeySpace.of(segment, Ranges.ALL)
+                    .minus(inAncestors(layout, segment, gate, segments))
+                    .union(KeySpace.of(segment, claims.flowing));
+            // A dispatcher's first notice may not know yet that a segment, long finished, has ended.
+            Ranges past = holdings.ended().union(gate.finished(segment.id()).minus(claims.flowing));
+            KeySpace live = reached.minus(KeySpace.of(segment, past));
+            secure = secure.union(
+                    live.intersect(KeySpace.of(segment, holdings.held().minus(holdings.revoking()))));
+            flowing = flowing.union(live.intersect(KeySpace.of(segment, claims.flowing)));
+            guarded.put(claims, reached.intersect(KeySpace.of(segment, claims.retained())));
+            KeySpace gone = reached.intersect(KeySpace.of(segment, claims.takeLost()));
+            if (!gone.isEmpty()) {
+                KeySpace movedOn = heldInDescendants(layout, segment, segments).minus(live);
+                taken = taken.union(gone.minus(movedOn).minus(retainedInAncestors(layout, segment, gate, segments)));
+            }
+            long waitEndMillis = claims.endedAtMillis + CHILDREN_WAIT_MILLIS;
+            if (nowMillis < waitEndMillis && !(holdsClaims && namesChildOf(segment, layout, assignment))) {
+                undecided = undecided.union(KeySpace.of(segment, holdings.held().intersect(holdings.ended())));
+                deadlineMillis = Math.min(deadlineMillis, waitEndMillis);
+            }
+        }
+        lost = lost.union(taken.intersect(announced));
+        decide();
+        KeySpace leaving = announced.minus(secure);
+        for (Claims claims : segments.values()) {
+            claims.retain(leaving.within(segment(layout, claims.segmentId)), nowMillis);
+        }
+        return deadlineMillis;
+    }
+
+    private void decide() {
+        KeySpace revoked = announced.minus(secure).minus(undecided);
+        if (!lost.isEmpty()) {
+            next = new Change(Kind.LOST, partition, lost);
+        } else if (!revoked.isEmpty()) {
+            next = new Change(Kind.REVOKED, partition, revoked);
+        } else {
+            next = assignment();
+        }
+    }
+
+    private @Nullable Change assignment() {
+        KeySpace assigned = flowing.intersect(secure).minus(announced);
+        return assigned.isEmpty() ? null : new Change(Kind.ASSIGNED, partition, assigned);
+    }
+
+    /** Returns the keys that have yet to come through some ancestor, unless that is only waiting for this member. */
+    private static KeySpace inAncestors(Layout layout, Layout.Segment segment, Gate gate, Map<Long, Claims> segments) {
+        KeySpace behind = KeySpace.NONE;
+        for (long id : layout.ancestors(segment.id())) {
+            Claims claims = segments.get(id);
+            Ranges done = gate.finished(id)
+                    .union(claims == null ? Ranges.NONE : claims.holdings().ended());
+            behind = behind.union(KeySpace.of(segment(layout, id), Ranges.ALL.minus(done)));
+        }
+        return behind;
+    }
+
+    private static KeySpace heldInDescendants(Layout layout, Layout.Segment segment, Map<Long, Claims> segments) {
+        return segments.values().stream()
+                .filter(claims -> layout.ancestors(claims.segmentId).contains(segment.id()))
+                .map(claims -> KeySpace.of(
+                        segment(layout, claims.segmentId), claims.holdings().held()))
+                .reduce(KeySpace.NONE, KeySpace::union);
+    }
+
+    /** Nobody else can have had these keys, since their gate stays shut. */
+    private static KeySpace retainedInAncestors(
+            Layout layout, Layout.Segment segment, Gate gate, Map<Long, Claims> segments) {
+        return layout.ancestors(segment.id()).stream()
+                .filter(segments::containsKey)
+                .map(id -> KeySpace.of(
+                        segment(layout, id),
+                        requireNonNull(segments.get(id)).retained().minus(gate.finished(id))))
+                .reduce(KeySpace.NONE, KeySpace::union);
+    }
+
+    private static Layout.Segment segment(Layout layout, long id) {
+        return requireNonNull(layout.segments().get(id));
+    }
+
+    private static boolean namesChildOf(Layout.Segment segment, Layout layout, Assignment assignment) {
+        return assignment.segments().keySet().stream()
+                .anyMatch(id -> layout.ancestors(id).contains(segment.id()));
+    }
+}

@@ -1,0 +1,25 @@
+package io.entrybuckets.client.internal.pulsar.consumer;
+
+import io.entrybuckets.proto.internal.entry.Birth;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Birth} of a member's cursor in each segment, as the member first heard it. Its monitor guards it. */
+final class Births {
+    private final Map<Long, String> known = new HashMap<>();
+
+    /** Returns whether a broker speaks of another cursor than before, so that the earlier one has been deleted. */
+    synchronized boolean differs(long segmentId, @Nullable String birth) {
+        if (birth == null) {
+            return false;
+        }
+        String earlier = birth.equals(Birth.NONE) ? known.get(segmentId) : known.putIfAbsent(segmentId, birth);
+        return earlier != null && !earlier.equals(birth);
+    }
+
+    synchronized void keepOnly(Set<Long> segmentIds) {
+        known.keySet().retainAll(segmentIds);
+    }
+}

@@ -1,0 +1,281 @@
+package io.entrybuckets.client.internal.pulsar.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.Processor;
+import io.entrybuckets.client.internal.processor.ProcessorFeed;
+import io.entrybuckets.client.internal.processor.WorkQueue;
+import io.entrybuckets.client.internal.pulsar.letters.DeadLetters;
+import io.entrybuckets.client.internal.pulsar.link.Errors;
+import io.entrybuckets.client.internal.pulsar.link.StockClient;
+import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
+import io.entrybuckets.client.internal.pulsar.message.Receipt;
+import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
+import io.entrybuckets.proto.internal.progress.Attempt;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.client.api.v5.Message;
+import org.apache.pulsar.client.api.v5.MessageId;
+import org.apache.pulsar.client.api.v5.Messages;
+import org.apache.pulsar.client.api.v5.PulsarClientException;
+import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.apache.pulsar.client.api.v5.Transaction;
+import org.apache.pulsar.client.api.v5.async.AsyncStreamConsumer;
+import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
+import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
+
+/** A consumer as the application sees it: Pulsar's {@link StreamConsumer} with our additions, and its other forms. */
+public final class BucketConsumer<T> implements KeyedConsumer<T> {
+    private final ConsumerOptions<T> options;
+    private final Subscriber<T> subscriber;
+    private final @Nullable DeadLetters deadLetters;
+    private final Receiver<T> receiver;
+    private final Async async = new Async();
+
+    public BucketConsumer(StockClient client, Subscriber<T> subscriber) {
+        this.subscriber = subscriber;
+        options = subscriber.options;
+        receiver = subscriber.receiver;
+        ConsumerOptions.DeadLetter policy = options.keyed().deadLetter();
+        deadLetters = policy == null ? null : new DeadLetters(client, policy, options);
+        if (deadLetters != null) {
+            subscriber.closed().thenRun(deadLetters::close);
+        }
+    }
+
+    @Override
+    public String topic() {
+        return options.label();
+    }
+
+    @Override
+    public String subscription() {
+        return options.subscription();
+    }
+
+    @Override
+    public String consumerName() {
+        return options.consumerName();
+    }
+
+    @Override
+    public Message<T> receive() throws PulsarClientException {
+        return requireNonNull(receiver.receive(Receiver.FOREVER));
+    }
+
+    @Override
+    public @Nullable Message<T> receive(Duration timeout) throws PulsarClientException {
+        return receiver.receive(nanos(timeout));
+    }
+
+    @Override
+    public Messages<T> receiveMulti(int maxNumMessages, Duration timeout) throws PulsarClientException {
+        return new MessageList<>(
+                receiver.receiveMany(count(maxNumMessages), maxNumMessages, Long.MAX_VALUE, nanos(timeout)));
+    }
+
+    @Override
+    public void acknowledgeCumulative(MessageId id) {
+        acknowledgeCumulative(id, null);
+    }
+
+    @Override
+    public void acknowledgeCumulative(MessageId id, @Nullable Transaction transaction) {
+        Receipt receipt = Receipt.in(requireNonNull(id, "messageId"), subscriber.instance);
+        if (receipt == null) {
+            throw notOurs(id);
+        }
+        receiver.acknowledge(
+                receipt.ticket(), receipt.index(), transaction == null ? null : new PulsarTransaction(transaction));
+    }
+
+    @Override
+    public void retryLater(Message<T> message, Duration delay, @Nullable Throwable cause) throws PulsarClientException {
+        if (!retry(ours(message), message.redeliveryCount() + 1, delay, cause)) {
+            throw new PulsarClientException(
+                    Attempt.MAX_PER_SEGMENT
+                            + " keys of this segment wait for a retry already. Try this message again in place, or close the consumer");
+        }
+    }
+
+    private boolean retry(EntryMessage<T> message, int failures, Duration delay, @Nullable Throwable cause)
+            throws PulsarClientException {
+        if (deadLetters == null || !deadLetters.isDue(failures)) {
+            return receiver.retry(message, failures, TimeUnit.MILLISECONDS.convert(delay));
+        }
+        if (receiver.isStillOurs(message, message.hash())) {
+            deadLetters.publish(message, failures, cause);
+        }
+        return true;
+    }
+
+    @Override
+    public void seek(Instant publishTime) throws PulsarClientException {
+        seek(Seek.to(requireNonNull(publishTime, "publishTime")));
+    }
+
+    @Override
+    public void seek(SubscriptionInitialPosition end) throws PulsarClientException {
+        seek(requireNonNull(end, "end") == SubscriptionInitialPosition.EARLIEST ? Seek.EARLIEST : Seek.LATEST);
+    }
+
+    private void seek(Seek target) throws PulsarClientException {
+        if (subscriber.closed().isDone()) {
+            throw Errors.closed();
+        }
+        Errors.await(subscriber
+                .members()
+                .thenCompose(members -> FutureUtil.waitForAll(
+                        members.stream().map(member -> member.seek(target)).toList())));
+    }
+
+    @Override
+    public List<RangeStatus> status() {
+        return receiver.status();
+    }
+
+    public ProcessorFeed<T> feed(Processor processor) {
+        subscriber.runBy(processor);
+        return new ForProcessor();
+    }
+
+    private EntryMessage<T> ours(Message<T> message) {
+        if (message instanceof EntryMessage<T> entry
+                && entry.source().instance().equals(subscriber.instance)) {
+            return entry;
+        }
+        throw notOurs(message.id());
+    }
+
+    private static IllegalArgumentException notOurs(MessageId id) {
+        return new IllegalArgumentException("Message id " + id + " was not received by this consumer. Pass what"
+                + " Message.id() returned, to the consumer that handed the message over");
+    }
+
+    @Override
+    public AsyncStreamConsumer<T> async() {
+        return async;
+    }
+
+    @Override
+    public void close() throws PulsarClientException {
+        Errors.await(subscriber.close());
+    }
+
+    /** Saturates, so a huge timeout means for ever. */
+    private static long nanos(Duration timeout) {
+        return TimeUnit.NANOSECONDS.convert(timeout);
+    }
+
+    private static int count(int maxNumMessages) {
+        if (maxNumMessages <= 0) {
+            throw new IllegalArgumentException("maxNumMessages must be at least 1, but is " + maxNumMessages);
+        }
+        return maxNumMessages;
+    }
+
+    private final class Async implements AsyncStreamConsumer<T> {
+        @Override
+        public CompletableFuture<Message<T>> receive() {
+            return receiver.receiveLater(1, Receiver.FOREVER, messages -> messages.get(0));
+        }
+
+        @Override
+        public CompletableFuture<@Nullable Message<T>> receive(Duration timeout) {
+            return receiver.receiveLater(1, nanos(timeout), messages -> messages.isEmpty() ? null : messages.get(0));
+        }
+
+        @Override
+        public CompletableFuture<List<Message<T>>> receiveMulti(int maxNumMessages, Duration timeout) {
+            return receiver.receiveLater(count(maxNumMessages), nanos(timeout), messages -> messages);
+        }
+
+        @Override
+        public void acknowledgeCumulative(MessageId id) {
+            BucketConsumer.this.acknowledgeCumulative(id);
+        }
+
+        @Override
+        public void acknowledgeCumulative(MessageId id, @Nullable Transaction transaction) {
+            BucketConsumer.this.acknowledgeCumulative(id, transaction);
+        }
+
+        @Override
+        public CompletableFuture<Void> close() {
+            return subscriber.close();
+        }
+    }
+
+    private final class ForProcessor implements ProcessorFeed<T> {
+        @Override
+        public List<WorkQueue.Task<Message<T>>> receiveUpTo(int max, long maxBytes) throws PulsarClientException {
+            List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
+            for (Message<T> message : receiver.receiveMany(1, max, maxBytes, Receiver.FOREVER)) {
+                EntryMessage<T> entry = (EntryMessage<T>) message;
+                // A retry takes back all messages of a hash, so those must keep their order.
+                tasks.add(new WorkQueue.Task<>(
+                        message, entry.hash(), entry.batch, entry.batch.heldBytes, message.redeliveryCount()));
+            }
+            return tasks;
+        }
+
+        @Override
+        public boolean isStillOurs(Message<T> message, int order) throws PulsarClientException {
+            return receiver.isStillOurs((EntryMessage<T>) message, order);
+        }
+
+        @Override
+        public void acknowledge(Message<T> message) {
+            EntryMessage<T> entry = (EntryMessage<T>) message;
+            receiver.acknowledge(entry.delivery.ticket(), entry.index, null);
+        }
+
+        @Override
+        public boolean retry(Message<T> message, int failures, Duration delay, @Nullable Throwable cause)
+                throws PulsarClientException {
+            return BucketConsumer.this.retry((EntryMessage<T>) message, failures, delay, cause);
+        }
+
+        @Override
+        public List<RangeStatus> status() {
+            return receiver.status();
+        }
+
+        @Override
+        public void stopReceiving() {
+            receiver.stopReceiving();
+        }
+
+        @Override
+        public void close() throws PulsarClientException {
+            BucketConsumer.this.close();
+        }
+    }
+
+    private record MessageList<T>(List<Message<T>> messages) implements Messages<T> {
+        @Override
+        public int count() {
+            return messages.size();
+        }
+
+        @Override
+        public MessageId lastId() {
+            if (messages.isEmpty()) {
+                throw new IllegalStateException("There are no messages, so there is no last id");
+            }
+            return messages.get(messages.size() - 1).id();
+        }
+
+        @Override
+        public Iterator<Message<T>> iterator() {
+            return messages.iterator();
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package io.entrybuckets.client.internal.member;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.wire.Assignment;
+import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.BeforeEach;
+
+/** A real membership, before a scripted dispatcher that gives it the whole of one segment. */
+abstract class MemberRig implements Transport {
+    static final int LEASE_MILLIS = 5_000;
+    private static final long RUN = 7;
+    static final int KEY = 100;
+    static final int OTHER_KEY = 200;
+
+    record Handed(Delivery<Handed> delivery, int index, int hash, long entry) {}
+
+    final Inbox<Handed> inbox = new Inbox<>();
+    private final Link control = new FakeLink();
+    private final Link data = new FakeLink();
+    Membership<Handed> membership;
+    SegmentReport reported;
+    private int entries;
+    private long notices;
+    long now;
+    boolean outOfMemory;
+
+    @BeforeEach
+    void join() {
+        membership =
+                new Membership<>(new MemberSettings(0, 1 << 20, false, true, 0, 0), Layout.classic(1), inbox, this);
+        membership.onAttached(0, control, now);
+        var all = new Assignment(new Epoch(0, 1, 1), new TreeMap<>(Map.of(0L, Ranges.ALL)), 1, LEASE_MILLIS);
+        membership.onNotice(0, control, all, now);
+        membership.onAttached(0, data, now);
+        tell(Ranges.ALL, Ranges.NONE);
+        membership.onTold(membership.nextChange(), now);
+    }
+
+    /** Sends a notice with a fresh lease. */
+    void tell(Ranges held, Ranges revoking) {
+        Offset start = Offset.before(1, 0);
+        Offset end = Offset.before(1, entries);
+        var holdings = new Holdings(
+                List.of(new Holdings.Tenure(held, RUN)), RUN + 1, revoking, Ranges.NONE, List.of(), 0, List.of(), 0);
+        Ranges flowing = held.minus(revoking);
+        List<RunState> runs = flowing.isEmpty() ? List.of() : List.of(new RunState(RUN, flowing, start, start, end));
+        var notice = new SegmentNotice(
+                1, ++notices, entries, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, end);
+        membership.onNotice(0, data, notice, now);
+    }
+
+    void send(int hash, int messages) {
+        membership.onEntry(
+                0, data, RUN, entries, new FakeBatch(Offset.before(1, entries++), null, hash, messages), now);
+    }
+
+    /** Sends one of the two chunks of a message. */
+    void sendChunk(int hash, int index) {
+        Offset start = Offset.before(1, entries);
+        Chunk<Handed> chunk = new Chunk<>(
+                new Empty<>(start, new HashRange(hash, hash), 1, 1),
+                "large",
+                index,
+                2,
+                ByteBuffer.allocate(1),
+                (first, pieces) -> new FakeBatch(start, first, hash, 1));
+        membership.onChunk(0, data, RUN, entries++, chunk, now);
+    }
+
+    void retry(Handed message) {
+        assertThat(inbox.retry(message.delivery, message.index, message.hash, 1, 1_000, now))
+                .isTrue();
+    }
+
+    Standing standingOf(Handed message) {
+        return inbox.standingOf(message.delivery, message.index, message.hash, now);
+    }
+
+    private final class FakeBatch implements Batch<Handed> {
+        private final Offset start;
+        private final Offset firstChunk;
+        private final int hash;
+        private final int size;
+
+        FakeBatch(Offset start, Offset firstChunk, int hash, int size) {
+            this.start = start;
+            this.firstChunk = firstChunk;
+            this.hash = hash;
+            this.size = size;
+        }
+
+        @Override
+        public Offset start() {
+            return start;
+        }
+
+        @Override
+        public Offset firstChunk() {
+            return firstChunk;
+        }
+
+        @Override
+        public HashRange stamp() {
+            return new HashRange(hash, hash);
+        }
+
+        @Override
+        public int size() {
+            return size;
+        }
+
+        @Override
+        public long cost() {
+            return size;
+        }
+
+        @Override
+        public int hash(int index) {
+            return hash;
+        }
+
+        @Override
+        public Handed message(int index, Delivery<Handed> delivery, int failures) {
+            if (outOfMemory) {
+                throw new OutOfMemoryError("as the test has it");
+            }
+            return new Handed(delivery, index, hash, start.entry());
+        }
+    }
+
+    private final class FakeLink implements Link {
+        @Override
+        public void send(Report report) {
+            if (report instanceof SegmentReport segment) {
+                reported = segment;
+            }
+        }
+
+        @Override
+        public void permit(int messages) {}
+
+        @Override
+        public void close() {}
+    }
+
+    @Override
+    public Link open(long segmentId, Identity.Role role, Ranges ranges) {
+        return role == Identity.Role.CONTROL ? control : data;
+    }
+
+    @Override
+    public long nowMillis() {
+        return now;
+    }
+
+    @Override
+    public void wakeAt(long millis) {}
+
+    @Override
+    public void refreshLayout() {}
+
+    @Override
+    public void joined() {}
+
+    @Override
+    public void unanswered(long segmentId, Identity.Role role) {}
+
+    @Override
+    public void warn(long segmentId, String what) {}
+
+    @Override
+    public void fail(long segmentId, String why) {
+        throw new AssertionError(why);
+    }
+}

@@ -1,0 +1,19 @@
+package io.entrybuckets.proto.internal.entry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
+
+/** All 32 bits of the hash that Pulsar routes keys by. Pulsar 4 has no call for them. */
+public final class RawHash {
+    private RawHash() {}
+
+    public static int of(String key) {
+        return Hashing.murmur3_32_fixed().hashString(key, UTF_8).asInt();
+    }
+
+    /** Returns a key's place on the ring that a scalable topic's segments divide. */
+    public static int amongSegments(String key) {
+        return of(key) >>> Short.SIZE;
+    }
+}

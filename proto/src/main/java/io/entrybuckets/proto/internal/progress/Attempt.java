@@ -1,0 +1,26 @@
+package io.entrybuckets.proto.internal.progress;
+
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+
+/** A message that the application has failed on {@code count} times, and the hash that waits behind it. */
+public record Attempt(int hash, Offset message, int count) {
+    /** How many hashes may wait at once in one segment. Each is a lane, and all must fit the stored watermarks. */
+    public static final int MAX_PER_SEGMENT = 64;
+
+    public Attempt {
+        if (hash < 0 || hash > HashRange.MAX_HASH || count < 1) {
+            throw new IllegalArgumentException("Not an attempt: hash " + hash + ", count " + count);
+        }
+    }
+
+    public Ranges ranges() {
+        return Ranges.of(hash, hash);
+    }
+
+    /** Whether this is about a later message of the hash than another, or a later failure on the same one. */
+    public boolean isAfter(Attempt other) {
+        return message.equals(other.message) ? count > other.count : other.message.isBefore(message);
+    }
+}

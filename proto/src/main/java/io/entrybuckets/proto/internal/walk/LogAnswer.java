@@ -1,0 +1,29 @@
+package io.entrybuckets.proto.internal.walk;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.StoredMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one log has found.
+ *
+ * @param origin the name that tokens carry: the topic's own, or for a mirror that of its source
+ * @param end how far the copy reached
+ * @param layoutEpoch of the layout that the log's broker knows
+ * @param message may be a tombstone
+ * @param droppedBefore a log that has no message of a key may have had one before this ledger, and dropped it. 0 if it
+ *     has dropped nothing
+ */
+public record LogAnswer(
+        String origin,
+        Offset end,
+        long layoutEpoch,
+        @Nullable StoredMessage message,
+        long droppedBefore) {
+    private static final long OVERHEAD_BYTES = 1024;
+
+    /** About what it takes on the heap, or encoded. */
+    public long sizeBytes() {
+        return OVERHEAD_BYTES + (message == null ? 0 : message.sizeBytes());
+    }
+}
