@@ -37,17 +37,17 @@ public final class Assignor {
             return Target.EMPTY;
         }
         Target before = previous.forMembers(memberIds);
-        SortedMap<Long, Owners> next = new TreeMap<>();
+        SortedMap<Long, RingOwners> next = new TreeMap<>();
         for (Segment segment : layout.segments().values()) {
             if (finished.contains(segment.id())) {
                 next.put(segment.id(), keeper(segment, before));
             }
         }
         for (List<Segment> generation : generations(layout, finished)) {
-            List<Owners> starts = generation.stream()
+            List<RingOwners> starts = generation.stream()
                     .map(segment -> startingPoint(segment, before, next))
                     .toList();
-            List<Owners> balanced = balance(generation, starts, before.memberCount());
+            List<RingOwners> balanced = balance(generation, starts, before.memberCount());
             for (int i = 0; i < generation.size(); i++) {
                 next.put(generation.get(i).id(), balanced.get(i));
             }
@@ -55,7 +55,7 @@ public final class Assignor {
         return before.withSegments(next);
     }
 
-    private List<Owners> balance(List<Segment> segments, List<Owners> before, int members) {
+    private List<RingOwners> balance(List<Segment> segments, List<RingOwners> before, int members) {
         if (members <= segments.size()) {
             return WholeSegments.balance(segments, before, members);
         }
@@ -66,25 +66,25 @@ public final class Assignor {
     }
 
     /** A finished segment weighs nothing, but somebody must watch it, or a seek back into it would go unnoticed. */
-    private static Owners keeper(Segment segment, Target before) {
-        return Owners.whole(WholeSegments.holdings(0, segment, before.ownersOf(segment.id())).stream()
+    private static RingOwners keeper(Segment segment, Target before) {
+        return RingOwners.whole(WholeSegments.holdings(0, segment, before.ownersOf(segment.id())).stream()
                 .min(WholeSegments.LARGEST_FIRST)
                 .map(WholeSegments.Holding::member)
                 .orElse(Math.floorMod(segment.id(), before.memberCount())));
     }
 
     /** A new child starts as its parent is owned, so that keys stay put. After a merge, the first parent decides. */
-    private static Owners startingPoint(Segment segment, Target before, Map<Long, Owners> next) {
+    private static RingOwners startingPoint(Segment segment, Target before, Map<Long, RingOwners> next) {
         if (before.has(segment.id())) {
             return before.ownersOf(segment.id());
         }
         for (long parent : segment.parents()) {
-            Owners owners = before.has(parent) ? before.ownersOf(parent) : next.get(parent);
+            RingOwners owners = before.has(parent) ? before.ownersOf(parent) : next.get(parent);
             if (owners != null) {
                 return owners;
             }
         }
-        return Owners.NONE;
+        return RingOwners.NONE;
     }
 
     /** Groups the unfinished segments by the longest chain of unfinished ancestors that each waits for. */

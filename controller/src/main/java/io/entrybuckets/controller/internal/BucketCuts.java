@@ -1,6 +1,8 @@
 package io.entrybuckets.controller.internal;
 
-import static io.entrybuckets.controller.internal.Owners.NOBODY;
+import io.entrybuckets.proto.internal.RingMap.Piece;
+
+import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout.Segment;
@@ -29,36 +31,29 @@ final class BucketCuts {
 
     private BucketCuts() {}
 
-    static List<Owners> balance(List<Segment> segments, List<Owners> before, int members, int maxOwnersPerBucket) {
+    static List<RingOwners> balance(List<Segment> segments, List<RingOwners> before, int members, int maxOwnersPerBucket) {
         List<Bucket> buckets = new ArrayList<>();
         List<Holding> holdings = new ArrayList<>();
         for (int i = 0; i < segments.size(); i++) {
             for (HashRange range : segments.get(i).buckets()) {
-                addHoldings(buckets.size(), range, before.get(i), holdings);
+                for (Piece<Integer> piece : before.get(i).ownedIn(range)) {
+                    holdings.add(new Holding(buckets.size(), piece.value(), piece.range()));
+                }
                 buckets.add(new Bucket(range, new ArrayList<>(), new ArrayList<>()));
             }
         }
         seat(buckets, holdings, members, seats(buckets, members, maxOwnersPerBucket));
 
-        List<Owners> result = new ArrayList<>();
+        List<RingOwners> result = new ArrayList<>();
         int next = 0;
         for (Segment segment : segments) {
-            Owners.Builder owners = new Owners.Builder(segment.buckets().size());
+            List<Piece<Integer>> ring = new ArrayList<>();
             for (int i = 0; i < segment.buckets().size(); i++) {
-                slice(buckets.get(next++), owners);
+                slice(buckets.get(next++), ring);
             }
-            result.add(owners.build());
+            result.add(new RingOwners(ring));
         }
         return result;
-    }
-
-    private static void addHoldings(int bucket, HashRange range, Owners before, List<Holding> holdings) {
-        int last = before.pieceAt(range.end());
-        for (int piece = before.pieceAt(range.start()); piece <= last; piece++) {
-            if (before.owner(piece) != NOBODY) {
-                holdings.add(new Holding(bucket, before.owner(piece), before.overlap(piece, range)));
-            }
-        }
     }
 
     /** A slice is at least two hashes wide, because 0 routes as 1 and no cut may fall between them. */
@@ -91,13 +86,16 @@ final class BucketCuts {
         }
     }
 
-    private static void slice(Bucket bucket, Owners.Builder result) {
+    private static void slice(Bucket bucket, List<Piece<Integer>> ring) {
         int[] owners = placeStayers(bucket);
         HashRange range = bucket.range();
         int newcomer = 0;
+        int start = range.start();
         for (int slice = 0; slice < owners.length; slice++) {
             int owner = owners[slice] == NOBODY ? bucket.newcomers().get(newcomer++) : owners[slice];
-            result.from(range.start() + (int) ((long) slice * range.width() / owners.length), owner);
+            int next = range.start() + (int) ((slice + 1L) * range.width() / owners.length);
+            ring.add(new Piece<>(new HashRange(start, next - 1), owner));
+            start = next;
         }
     }
 

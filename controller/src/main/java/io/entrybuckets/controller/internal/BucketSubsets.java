@@ -1,6 +1,8 @@
 package io.entrybuckets.controller.internal;
 
-import static io.entrybuckets.controller.internal.Owners.NOBODY;
+import io.entrybuckets.proto.internal.RingMap.Piece;
+
+import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout.Segment;
@@ -38,7 +40,7 @@ final class BucketSubsets {
         this.members = members;
     }
 
-    static List<Owners> balance(List<Segment> segments, List<Owners> before, int members) {
+    static List<RingOwners> balance(List<Segment> segments, List<RingOwners> before, int members) {
         int buckets = segments.stream().mapToInt(s -> s.buckets().size()).sum();
         BucketSubsets subsets = new BucketSubsets(buckets, members);
         for (int i = 0; i < segments.size(); i++) {
@@ -51,15 +53,10 @@ final class BucketSubsets {
                 .toList();
     }
 
-    private void load(List<HashRange> buckets, Owners before) {
+    private void load(List<HashRange> buckets, RingOwners before) {
         int[] owners = new int[buckets.size()];
-        int piece = 0;
         for (int i = 0; i < owners.length; i++) {
-            HashRange bucket = buckets.get(i);
-            while (before.end(piece) < bucket.start()) {
-                piece++;
-            }
-            owners[i] = before.end(piece) >= bucket.end() ? before.owner(piece) : heal(bucket, before, piece);
+            owners[i] = heal(before.ownedIn(buckets.get(i)));
             if (owners[i] != NOBODY) {
                 quota.add(owners[i], 1);
             }
@@ -68,14 +65,13 @@ final class BucketSubsets {
     }
 
     /** A bucket that was cut goes to whoever had its widest piece, and among equals to the one with least so far. */
-    private int heal(HashRange bucket, Owners before, int firstPiece) {
+    private int heal(List<Piece<Integer>> bucket) {
         int best = NOBODY;
         int bestWidth = 0;
-        for (int piece = firstPiece; piece < before.pieces() && before.start(piece) <= bucket.end(); piece++) {
-            int owner = before.owner(piece);
-            int width = before.overlap(piece, bucket).width();
-            if (owner != NOBODY
-                    && (width > bestWidth || (width == bestWidth && quota.count(owner) < quota.count(best)))) {
+        for (Piece<Integer> piece : bucket) {
+            int owner = piece.value();
+            int width = piece.range().width();
+            if (width > bestWidth || (width == bestWidth && quota.count(owner) < quota.count(best))) {
                 best = owner;
                 bestWidth = width;
             }
@@ -191,11 +187,9 @@ final class BucketSubsets {
         return to;
     }
 
-    private static Owners toOwners(List<HashRange> buckets, int[] owners) {
-        Owners.Builder result = new Owners.Builder(owners.length);
-        for (int bucket = 0; bucket < owners.length; bucket++) {
-            result.from(buckets.get(bucket).start(), owners[bucket]);
-        }
-        return result.build();
+    private static RingOwners toOwners(List<HashRange> buckets, int[] owners) {
+        return new RingOwners(IntStream.range(0, owners.length)
+                .mapToObj(bucket -> new Piece<>(buckets.get(bucket), owners[bucket]))
+                .toList());
     }
 }

@@ -119,33 +119,28 @@ final class LoadBalancer {
         SortedMap<Long, Ranges> owned =
                 requireNonNull(target.rangesOf(List.of(from)).get(from));
         for (List<Load.Slice> choice : SliceChoice.ranked(layout, slices, spare)) {
-            Map<Long, List<RingMap.Piece<Long>>> moves = new TreeMap<>();
+            List<Target.Grant> moves = new ArrayList<>();
             for (Load.Slice slice : choice) {
-                for (HashRange range : owned.getOrDefault(slice.segmentId(), Ranges.NONE)
-                        .intersect(Ranges.of(slice.range()))
-                        .list()) {
-                    moves.computeIfAbsent(slice.segmentId(), id -> new ArrayList<>())
-                            .add(new RingMap.Piece<>(range, to));
-                }
+                ownedPart(slice, owned).list().forEach(range -> moves.add(new Target.Grant(slice.segmentId(), range, to)));
             }
-            Target moved = target.withHoldings(moves);
-            if (!moves.isEmpty() && isWithinLimits(layout, moved, moves)) {
+            Target moved = target.with(moves);
+            if (!moves.isEmpty() && moves.stream().allMatch(move -> isWithinLimits(layout, moved, move))) {
                 return Optional.of(moved);
             }
         }
         return Optional.empty();
     }
 
-    private boolean isWithinLimits(Layout layout, Target moved, Map<Long, List<RingMap.Piece<Long>>> moves) {
-        return moves.entrySet().stream().allMatch(move -> {
-            Layout.Segment segment = requireNonNull(layout.segments().get(move.getKey()));
-            Owners owners = moved.ownersOf(segment.id());
-            return owners.pieces() <= MAX_PIECES_PER_SEGMENT
-                    && move.getValue().stream()
-                            .flatMap(piece -> Stream.of(
-                                    piece.range().start(), piece.range().end()))
-                            .allMatch(hash -> owners.countIn(segment.bucketAt(hash)) <= maxOwnersPerBucket);
-        });
+    private static Ranges ownedPart(Load.Slice slice, SortedMap<Long, Ranges> owned) {
+        return owned.getOrDefault(slice.segmentId(), Ranges.NONE).intersect(Ranges.of(slice.range()));
+    }
+
+    private boolean isWithinLimits(Layout layout, Target moved, Target.Grant move) {
+        Layout.Segment segment = requireNonNull(layout.segments().get(move.segmentId()));
+        RingOwners owners = moved.ownersOf(segment.id());
+        return owners.size() <= MAX_PIECES_PER_SEGMENT
+                && owners.countIn(segment.bucketAt(move.range().start())) <= maxOwnersPerBucket
+                && owners.countIn(segment.bucketAt(move.range().end())) <= maxOwnersPerBucket;
     }
 
     /** Goes back to the even target if every member could carry its part of today's traffic in it. */
@@ -158,9 +153,7 @@ final class LoadBalancer {
         Map<Long, Double> rates = new HashMap<>();
         loads.forEach((memberId, load) -> {
             for (Load.Slice slice : load.slices()) {
-                Ranges ranges = requireNonNull(owned.get(memberId))
-                        .getOrDefault(slice.segmentId(), Ranges.NONE)
-                        .intersect(Ranges.of(slice.range()));
+                Ranges ranges = ownedPart(slice, requireNonNull(owned.get(memberId)));
                 even.widthsIn(slice.segmentId(), ranges)
                         .forEach((heir, width) -> rates.merge(
                                 heir, (double) slice.messagesPerSecond() * width / ranges.width(), Double::sum));

@@ -1,5 +1,7 @@
 package io.entrybuckets.controller.internal;
 
+import java.util.ArrayList;
+
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
@@ -91,20 +93,13 @@ final class Recovery {
      */
     Target end(Target target, Set<Long> memberIds) {
         waiting.retainAll(memberIds);
-        Map<Long, List<RingMap.Piece<Long>>> holdings = new TreeMap<>();
-        holders.forEach((segmentId, ring) -> {
-            List<RingMap.Piece<Long>> pieces = ring.pieces().stream()
-                    .filter(piece -> waiting.contains(piece.value().memberId()))
-                    .map(piece ->
-                            new RingMap.Piece<>(piece.range(), piece.value().memberId()))
-                    .toList();
-            if (!pieces.isEmpty()) {
-                holdings.put(segmentId, pieces);
-            }
-        });
+        List<Target.Grant> holdings = new ArrayList<>();
+        holders.forEach((segmentId, ring) -> ring.pieces().stream()
+                .filter(piece -> waiting.contains(piece.value().memberId()))
+                .forEach(piece -> holdings.add(new Target.Grant(segmentId, piece.range(), piece.value().memberId()))));
         waiting.clear();
         deadlineMillis = Time.NEVER;
-        return target.forMembers(memberIds).withHoldings(holdings);
+        return target.forMembers(memberIds).with(holdings);
     }
 
     /** Frees what was learned, once no member can return any more. */

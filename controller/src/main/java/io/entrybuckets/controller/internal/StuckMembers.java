@@ -44,16 +44,14 @@ final class StuckMembers {
             return assign.apply(memberIds);
         }
         Target shared = assign.apply(working).forMembers(memberIds);
-        Map<Long, List<RingMap.Piece<Long>>> kept = new TreeMap<>();
+        List<Target.Grant> kept = new ArrayList<>();
         before.rangesOf(holding.keySet())
                 .forEach((memberId, segments) -> segments.forEach((segmentId, ranges) -> {
                     Ranges held = requireNonNull(holding.get(memberId)).getOrDefault(segmentId, Ranges.NONE);
-                    for (HashRange range :
-                            shared.has(segmentId) ? ranges.intersect(held).list() : List.<HashRange>of()) {
-                        kept.computeIfAbsent(segmentId, id -> new ArrayList<>())
-                                .add(new RingMap.Piece<>(range, memberId));
+                    if (shared.has(segmentId)) {
+                        ranges.intersect(held).list().forEach(range -> kept.add(new Target.Grant(segmentId, range, memberId)));
                     }
                 }));
-        return shared.withHoldings(kept);
+        return shared.with(kept);
     }
 }

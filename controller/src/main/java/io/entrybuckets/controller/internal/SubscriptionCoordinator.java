@@ -38,7 +38,7 @@ public final class SubscriptionCoordinator {
     private final Effects effects;
     private final Assignor assignor;
     private final Recovery recovery;
-    private final Rebucketing rebucketing;
+    private final RebucketPolicy rebucketPolicy;
     private final LoadBalancer loadBalancer;
     private final StuckMembers stuck;
     private final FinishedSegments finished = new FinishedSegments();
@@ -56,7 +56,7 @@ public final class SubscriptionCoordinator {
         this.effects = effects;
         this.assignor = new Assignor(settings.maxOwnersPerBucket());
         this.recovery = new Recovery(settings, nowMillis);
-        this.rebucketing = new Rebucketing(settings);
+        this.rebucketPolicy = new RebucketPolicy(settings);
         this.loadBalancer = new LoadBalancer(settings.maxOwnersPerBucket());
         this.stuck = new StuckMembers(settings.stuckMemberMillis());
         this.layout = layout;
@@ -143,7 +143,7 @@ public final class SubscriptionCoordinator {
         long firstLeaseEnd =
                 sessions.values().stream().mapToLong(this::leaseEndMillis).min().orElse(Time.NEVER);
         return Math.min(
-                firstLeaseEnd, recovery.isUnderWay() ? recovery.deadlineMillis() : rebucketing.deadlineMillis());
+                firstLeaseEnd, recovery.isUnderWay() ? recovery.deadlineMillis() : rebucketPolicy.deadlineMillis());
     }
 
     /** Answers a member that cannot be in this group, and returns whether it is one. */
@@ -198,7 +198,7 @@ public final class SubscriptionCoordinator {
 
     private void onGroupOrLayoutChange(long nowMillis) {
         targetIsStale = true;
-        rebucketing.onChange(layout, sessions.size(), nowMillis);
+        rebucketPolicy.onChange(layout, sessions.size(), nowMillis);
     }
 
     /** Acts on whatever has changed, unless members may still be on their way back from a failover. */
@@ -217,7 +217,7 @@ public final class SubscriptionCoordinator {
             }
         }
         recovery.forgetIfOver(nowMillis);
-        rebucketing.takeDue(nowMillis).forEach(request -> effects.rebucket(request.segmentId(), request.buckets()));
+        rebucketPolicy.takeDue(nowMillis).forEach(request -> effects.rebucket(request.segmentId(), request.buckets()));
     }
 
     private void rebalance(Target from) {

@@ -1,5 +1,11 @@
 package io.entrybuckets.controller.internal;
 
+import io.entrybuckets.proto.internal.RingMap.Piece;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -17,15 +23,18 @@ import java.util.TreeSet;
 
 /** Who should own each hash of each segment: the assignments of a whole group. Immutable. */
 public final class Target {
+    /** A range of one segment, for one member. */
+    record Grant(long segmentId, HashRange range, long memberId) {}
+
     /** No members, and nothing assigned. */
     public static final Target EMPTY = new Target(new long[0], Collections.emptySortedMap());
 
-    /** Member ids in rising order. {@link Owners} name a member by its index here. */
+    /** Member ids in rising order. {@link RingOwners} name a member by its index here. */
     private final long[] members;
 
-    private final SortedMap<Long, Owners> segments;
+    private final SortedMap<Long, RingOwners> segments;
 
-    private Target(long[] members, SortedMap<Long, Owners> segments) {
+    private Target(long[] members, SortedMap<Long, RingOwners> segments) {
         this.members = members;
         this.segments = segments;
     }
@@ -33,30 +42,13 @@ public final class Target {
     /** Returns the ranges, by segment id, of each of these members. A segment in which it has none is left out. */
     public SortedMap<Long, SortedMap<Long, Ranges>> rangesOf(Collection<Long> memberIds) {
         SortedMap<Long, SortedMap<Long, Ranges>> result = new TreeMap<>();
-        BitSet wanted = new BitSet();
-        for (long memberId : memberIds) {
-            result.put(memberId, new TreeMap<>());
-            int index = indexOf(memberId, members);
-            if (index != Owners.NOBODY) {
-                wanted.set(index);
-            }
-        }
-        segments.forEach((segmentId, owners) -> piecesOf(wanted, owners)
-                .forEach((memberId, pieces) ->
-                        result.computeIfAbsent(memberId, id -> new TreeMap<>()).put(segmentId, Ranges.of(pieces))));
+        memberIds.forEach(memberId -> result.put(memberId, new TreeMap<>()));
+        segments.forEach((segmentId, owners) -> owners.ownedIn(HashRange.ALL).stream()
+                .filter(piece -> result.containsKey(members[piece.value()]))
+                .collect(groupingBy(piece -> members[piece.value()], mapping(Piece::range, toList())))
+                .forEach((memberId, ranges) -> requireNonNull(result.get(memberId)).put(segmentId, Ranges.of(ranges))));
         result.replaceAll((memberId, ranges) -> Collections.unmodifiableSortedMap(ranges));
         return result;
-    }
-
-    private Map<Long, List<HashRange>> piecesOf(BitSet wanted, Owners owners) {
-        Map<Long, List<HashRange>> pieces = new TreeMap<>();
-        for (int piece = 0; piece < owners.pieces(); piece++) {
-            int owner = owners.owner(piece);
-            if (owner != Owners.NOBODY && wanted.get(owner)) {
-                pieces.computeIfAbsent(members[owner], id -> new ArrayList<>()).add(owners.range(piece));
-            }
-        }
-        return pieces;
     }
 
     /** Returns the members of this target that have gained or lost a hash since an earlier one. */
@@ -65,7 +57,10 @@ public final class Target {
         SortedSet<Long> segmentIds = new TreeSet<>(segments.keySet());
         segmentIds.addAll(before.segments.keySet());
         BitSet changed = new BitSet();
-        segmentIds.forEach(id -> ownersOf(id).markDifferences(before.ownersOf(id), changed));
+        for (long id : segmentIds) {
+            ownersOf(id).markGainers(before.ownersOf(id), changed);
+            before.ownersOf(id).markGainers(ownersOf(id), changed);
+        }
         SortedSet<Long> memberIds = new TreeSet<>();
         changed.stream().forEach(index -> memberIds.add(members[index]));
         return memberIds;
@@ -73,18 +68,8 @@ public final class Target {
 
     /** Returns how many hashes of some ranges each member owns. */
     Map<Long, Integer> widthsIn(long segmentId, Ranges ranges) {
-        Owners owners = ownersOf(segmentId);
         Map<Long, Integer> widths = new TreeMap<>();
-        for (HashRange range : ranges.list()) {
-            for (int piece = owners.pieceAt(range.start()); piece <= owners.pieceAt(range.end()); piece++) {
-                if (owners.owner(piece) != Owners.NOBODY) {
-                    widths.merge(
-                            members[owners.owner(piece)],
-                            owners.overlap(piece, range).width(),
-                            Integer::sum);
-                }
-            }
-        }
+        ownersOf(segmentId).widthsIn(ranges.list()).forEach((owner, width) -> widths.put(members[owner], width));
         return widths;
     }
 
@@ -96,24 +81,22 @@ public final class Target {
         return segments.containsKey(segmentId);
     }
 
-    Owners ownersOf(long segmentId) {
-        return segments.getOrDefault(segmentId, Owners.NONE);
+    RingOwners ownersOf(long segmentId) {
+        return segments.getOrDefault(segmentId, RingOwners.NONE);
     }
 
     /** Returns a target for the same members that holds just these segments. */
-    Target withSegments(SortedMap<Long, Owners> replacement) {
+    Target withSegments(SortedMap<Long, RingOwners> replacement) {
         return new Target(members, replacement);
     }
 
-    /** Returns this target with some ranges, listed by segment id, given to the members that they name. */
-    Target withHoldings(Map<Long, List<RingMap.Piece<Long>>> holdings) {
-        SortedMap<Long, Owners> result = new TreeMap<>(segments);
-        holdings.forEach((segmentId, pieces) -> {
-            List<RingMap.Piece<Integer>> changes = pieces.stream()
-                    .map(piece -> new RingMap.Piece<>(piece.range(), indexOf(piece.value(), members)))
-                    .toList();
-            result.put(segmentId, ownersOf(segmentId).with(changes));
-        });
+    /** Returns this target with some ranges given to other members. */
+    Target with(List<Grant> grants) {
+        Map<Long, List<Piece<Integer>>> changes = new TreeMap<>();
+        grants.forEach(grant -> changes.computeIfAbsent(grant.segmentId(), id -> new ArrayList<>())
+                .add(new Piece<>(grant.range(), indexOf(grant.memberId(), members))));
+        SortedMap<Long, RingOwners> result = new TreeMap<>(segments);
+        changes.forEach((segmentId, pieces) -> result.put(segmentId, ownersOf(segmentId).with(pieces)));
         return withSegments(result);
     }
 
@@ -128,13 +111,13 @@ public final class Target {
         }
         int[] newIndex =
                 Arrays.stream(members).mapToInt(id -> indexOf(id, group)).toArray();
-        SortedMap<Long, Owners> renumbered = new TreeMap<>(segments);
+        SortedMap<Long, RingOwners> renumbered = new TreeMap<>(segments);
         renumbered.replaceAll((id, owners) -> owners.renumbered(newIndex));
         return new Target(group, renumbered);
     }
 
     private static int indexOf(long memberId, long[] group) {
         int found = Arrays.binarySearch(group, memberId);
-        return found >= 0 ? found : Owners.NOBODY;
+        return found >= 0 ? found : RingOwners.NOBODY;
     }
 }

@@ -1,6 +1,8 @@
 package io.entrybuckets.controller.internal;
 
-import static io.entrybuckets.controller.internal.Owners.NOBODY;
+import io.entrybuckets.proto.HashRange;
+
+import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
 import io.entrybuckets.proto.internal.Layout.Segment;
 import java.util.ArrayList;
@@ -22,7 +24,7 @@ final class WholeSegments {
 
     private WholeSegments() {}
 
-    static List<Owners> balance(List<Segment> segments, List<Owners> before, int members) {
+    static List<RingOwners> balance(List<Segment> segments, List<RingOwners> before, int members) {
         List<Holding> holdings = new ArrayList<>();
         for (int i = 0; i < segments.size(); i++) {
             holdings.addAll(holdings(i, segments.get(i), before.get(i)));
@@ -38,23 +40,18 @@ final class WholeSegments {
                 quota.add(holding.member(), 1);
             }
         }
-        List<Owners> result = new ArrayList<>();
+        List<RingOwners> result = new ArrayList<>();
         for (int owner : owners) {
-            result.add(Owners.whole(owner == NOBODY ? quota.addToEmptiest() : owner));
+            result.add(RingOwners.whole(owner == NOBODY ? quota.addToEmptiest() : owner));
         }
         return result;
     }
 
-    static List<Holding> holdings(int index, Segment segment, Owners owners) {
-        Map<Integer, Long> widths = new TreeMap<>();
-        for (int piece = 0; piece < owners.pieces(); piece++) {
-            if (owners.owner(piece) != NOBODY) {
-                widths.merge(owners.owner(piece), (long) owners.range(piece).width(), Long::sum);
-            }
-        }
+    static List<Holding> holdings(int index, Segment segment, RingOwners owners) {
         List<Holding> holdings = new ArrayList<>();
-        widths.forEach((member, width) ->
-                holdings.add(new Holding(index, member, width * segment.keys().width())));
+        long keys = segment.keys().width();
+        owners.widthsIn(List.of(HashRange.ALL))
+                .forEach((member, width) -> holdings.add(new Holding(index, member, width * keys)));
         return holdings;
     }
 }

@@ -31,7 +31,7 @@ final class Harness implements SubscriptionCoordinator.Effects {
 
     final Map<Long, Refusal> refused = new TreeMap<>();
     final List<Long> dropped = new ArrayList<>();
-    final List<Rebucketing.Request> rebuckets = new ArrayList<>();
+    final List<RebucketPolicy.Request> rebuckets = new ArrayList<>();
 
     /** Negative, as a monotonic clock may be. */
     long now = -1_000_000;
@@ -141,6 +141,6 @@ final class Harness implements SubscriptionCoordinator.Effects {
 
     @Override
     public void rebucket(long segmentId, int buckets) {
-        rebuckets.add(new Rebucketing.Request(segmentId, buckets));
+        rebuckets.add(new RebucketPolicy.Request(segmentId, buckets));
     }
 }

@@ -6,7 +6,7 @@ import io.entrybuckets.proto.internal.Time;
 import java.util.List;
 
 /** Decides when to ask for more buckets. A rebucket seals a segment, so a passing crowd makes do with cuts. */
-final class Rebucketing {
+final class RebucketPolicy {
     record Request(long segmentId, int buckets) {}
 
     private final CoordinatorSettings settings;
@@ -14,7 +14,7 @@ final class Rebucketing {
     private long outnumberedSinceMillis = Time.NEVER;
     private long cooldownEndMillis = Long.MIN_VALUE;
 
-    Rebucketing(CoordinatorSettings settings) {
+    RebucketPolicy(CoordinatorSettings settings) {
         this.settings = settings;
     }
 

@@ -5,11 +5,11 @@ import static io.entrybuckets.controller.internal.Harness.LEASE;
 import static io.entrybuckets.controller.internal.Harness.REBUCKET_AFTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.entrybuckets.controller.internal.Rebucketing.Request;
+import io.entrybuckets.controller.internal.RebucketPolicy.Request;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-class RebucketingTest {
+class RebucketPolicyTest {
     @Test
     void aLastingCrowdGetsMoreBucketsAndIsNotAskedForAgainDuringTheCooldown() {
         Harness h = new Harness(Layouts.flat(1, 4));
