@@ -1,5 +1,10 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.WriteOrder;
+import io.entrybuckets.controller.internal.Election;
+import java.util.concurrent.CompletableFuture;
+
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Report;
@@ -17,7 +22,8 @@ final class Activation {
     private final World world;
     private final Pipe loop;
     private final Alarm alarm;
-    private final CoordinatorHost coordinator;
+    private final Election<Connection> election;
+    private final WriteOrder writes;
     private final List<Runnable> afterStop = new ArrayList<>();
 
     /** Tasks wait here until the activation before this one has stored its last state. */
@@ -33,7 +39,11 @@ final class Activation {
         era = world.era;
         loop = new Pipe(loaded.broker, () -> world.dice.oneOf(0, 0, 0, 2));
         alarm = new Alarm(loaded.broker, () -> run(this::onTick));
-        coordinator = new CoordinatorHost(world, this);
+        election = new CoordinatorHost(world, this).election;
+        writes = new WriteOrder(
+                () -> !loaded.sealed && world.sabotage != Sabotage.NO_OWNERSHIP_PROOF,
+                loaded.cursor::proveOwnership,
+                (what, error) -> world.trace(() -> loaded + " cannot store the " + what));
         watchLayout();
         if (previous == null) {
             open();
@@ -58,8 +68,21 @@ final class Activation {
         loaded.broker.after(delayMillis, () -> execute(task));
     }
 
-    void write(UnaryOperator<Cursor> change, Consumer<Boolean> answer) {
-        loaded.store.write(era, change, success -> execute(() -> answer.accept(success)));
+    void writeWatermarks(Watermarks watermarks, Consumer<Boolean> answer) {
+        whenDone(
+                writes.writeWatermarks(() -> loaded.cursor.markDelete(era, watermarks)),
+                success -> execute(() -> answer.accept(success)));
+    }
+
+    void writeProperty(UnaryOperator<Cursor> change, Consumer<Boolean> answer) {
+        whenDone(
+                writes.writeProperty("property", () -> loaded.cursor.putProperty(era, change)),
+                success -> execute(() -> answer.accept(success)));
+    }
+
+    /** Goes on in a step of its own, since a future would swallow a violation. */
+    private <T> void whenDone(CompletableFuture<T> future, Consumer<T> action) {
+        future.thenAccept(result -> loaded.broker.after(0, () -> action.accept(result)));
     }
 
     void onReportArrived(Connection from) {
@@ -67,7 +90,7 @@ final class Activation {
             Report report = from.takeReport();
             world.trace(() -> loaded + " <- " + from + " " + report);
             if (report instanceof GroupReport group) {
-                coordinator.onReport(from, group);
+                election.onReport(from, from.memberId(), group, nowMillis());
             } else if (report instanceof SegmentReport segment) {
                 if (dispatch == null) {
                     dispatch = new DispatchHost(world, this);
@@ -81,7 +104,7 @@ final class Activation {
         execute(() -> {
             world.trace(() -> loaded + " sees " + connection + " close");
             if (connection.isControl()) {
-                coordinator.onClosed(connection);
+                election.onClosed(connection, connection.memberId(), nowMillis());
             } else if (dispatch != null) {
                 dispatch.onClosed(connection);
             }
@@ -97,11 +120,11 @@ final class Activation {
     }
 
     void rebalance() {
-        execute(() -> coordinator.withCoordinator(running -> running.onRebalance(nowMillis())));
+        execute(() -> election.coordinator().ifPresent(running -> running.onRebalance(nowMillis())));
     }
 
     void evict(long memberId) {
-        execute(() -> coordinator.withCoordinator(running -> running.onEvict(memberId, nowMillis())));
+        execute(() -> election.coordinator().ifPresent(running -> running.onEvict(memberId, nowMillis())));
     }
 
     /** A connection has more room. */
@@ -122,7 +145,7 @@ final class Activation {
     }
 
     void watchLayout() {
-        executeAfter(world.storageMillis(), () -> coordinator.onLayout(world.topic.layout()));
+        executeAfter(world.storageMillis(), () -> election.onLayout(world.topic.layout(), nowMillis()));
     }
 
     void stop() {
@@ -132,7 +155,7 @@ final class Activation {
             if (dispatch != null) {
                 dispatch.close();
             }
-            loaded.store.whenIdle(() -> {
+            whenDone(writes.idle(), idle -> {
                 stopped = true;
                 afterStop.forEach(Runnable::run);
             });
@@ -154,7 +177,7 @@ final class Activation {
     }
 
     private void onTick() {
-        coordinator.onTick();
+        election.onTick(nowMillis());
         if (dispatch != null) {
             dispatch.onTick();
         }
@@ -163,7 +186,7 @@ final class Activation {
     private void run(Runnable task) {
         if (!shut) {
             task.run();
-            alarm.wakeAt(coordinator.nextDeadlineMillis());
+            alarm.wakeAt(election.nextDeadlineMillis());
             alarm.wakeAt(dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
         }
     }

@@ -75,7 +75,7 @@ final class Changes {
     }
 
     private void leave() {
-        withRunningMember(member -> member.leave(true));
+        withRunningMember(Member::leaveWhenDone);
     }
 
     private void leaveInAHurry() {

@@ -91,7 +91,7 @@ final class Connection {
     }
 
     void send(long run, int count, SentEntry entry) {
-        permits -= entry.size();
+        permits -= entry.entry().permits();
         entriesUnderWay++;
         if (openAtBroker) {
             toMember(() -> {

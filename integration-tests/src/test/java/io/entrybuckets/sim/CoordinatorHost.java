@@ -1,5 +1,7 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.controller.internal.Election;
+
 import io.entrybuckets.controller.internal.SubscriptionCoordinator;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
@@ -11,106 +13,43 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Runs the real coordinator while its segment is the anchor, once its term is stored. */
-final class CoordinatorHost implements SubscriptionCoordinator.Effects {
-    private static final int RETRY_MILLIS = 100;
+/** Carries out what the real election and its coordinator decide. */
+final class CoordinatorHost implements Election.Host<Connection>, SubscriptionCoordinator.Effects {
+    final Election<Connection> election;
 
     private final World world;
     private final Activation activation;
-    private final long segmentId;
-    private final Map<Long, Connection> connections = new HashMap<>();
-    private final Map<Long, GroupReport> waiting = new LinkedHashMap<>();
-    private Layout layout;
-    private SubscriptionCoordinator coordinator;
-    private boolean starting;
 
     CoordinatorHost(World world, Activation activation) {
         this.world = world;
         this.activation = activation;
-        segmentId = activation.loaded.segment.id;
+        election = new Election<>(activation.loaded.segment.id, this);
     }
 
-    void onReport(Connection from, GroupReport report) {
-        boolean first = !from.equals(connections.put(from.memberId(), from));
-        if (coordinator == null) {
-            waiting.put(from.memberId(), report);
-            startIfAnchor();
-        } else {
-            coordinator.onReport(from.memberId(), report, first, activation.nowMillis());
-        }
+    @Override
+    public void greet(Connection connection, Assignment hello) {
+        connection.tell(hello);
     }
 
-    void onClosed(Connection connection) {
-        if (connections.remove(connection.memberId(), connection)) {
-            waiting.remove(connection.memberId());
-            if (coordinator != null) {
-                coordinator.onLeft(connection.memberId(), activation.nowMillis());
-            }
-        }
+    @Override
+    public long storedTerm() {
+        return activation.loaded.cursor.read().term();
     }
 
-    void onLayout(Layout next) {
-        layout = next;
-        if (!isAnchor()) {
-            coordinator = null;
-        } else if (coordinator != null) {
-            coordinator.onLayout(layout, activation.nowMillis());
-        } else {
-            startIfAnchor();
-        }
+    @Override
+    public void storeTerm(long term) {
+        activation.writeProperty(
+                cursor -> cursor.withTerm(term), stored -> election.onTermStored(term, stored, activation.nowMillis()));
     }
 
-    void withCoordinator(Consumer<SubscriptionCoordinator> action) {
-        if (coordinator != null) {
-            action.accept(coordinator);
-        }
-    }
-
-    void onTick() {
-        if (coordinator != null) {
-            coordinator.onTick(activation.nowMillis());
-        }
-    }
-
-    long nextDeadlineMillis() {
-        return coordinator == null ? Time.NEVER : coordinator.nextDeadlineMillis();
-    }
-
-    private boolean isAnchor() {
-        return layout != null && layout.anchor() == segmentId;
-    }
-
-    private void startIfAnchor() {
-        if (starting || waiting.isEmpty() || !isAnchor()) {
-            return;
-        }
-        starting = true;
-        long term = activation.loaded.store.read().term() + 1;
-        activation.write(
-                cursor -> cursor.withTerm(term),
-                stored -> activation.executeAfter(stored ? 0 : RETRY_MILLIS, () -> {
-                    starting = false;
-                    if (stored && isAnchor()) {
-                        start(term);
-                    } else {
-                        startIfAnchor();
-                    }
-                }));
-    }
-
-    private void start(long term) {
-        long now = activation.nowMillis();
-        coordinator = new SubscriptionCoordinator(world.scenario.coordinator(), segmentId, term, layout, this, now);
-        waiting.forEach((memberId, report) -> coordinator.onReport(memberId, report, true, now));
-        waiting.clear();
+    @Override
+    public SubscriptionCoordinator elect(long term, Layout layout, long nowMillis) {
+        return new SubscriptionCoordinator(world.scenario.coordinator(), layout.anchor(), term, layout, this, nowMillis);
     }
 
     @Override
     public void assign(long memberId, Assignment assignment) {
-        Connection connection = connections.get(memberId);
-        if (connection != null) {
-            connection.tell(assignment);
-        }
+        election.connectionOf(memberId).ifPresent(connection -> connection.tell(assignment));
     }
 
     @Override

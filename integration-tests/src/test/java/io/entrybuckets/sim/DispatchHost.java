@@ -41,7 +41,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
         loaded = activation.loaded;
         reader = new LogReader(world, activation, this);
         transactions = new TxnHost(world, activation, this::lanes);
-        Cursor cursor = loaded.store.read();
+        Cursor cursor = loaded.cursor.read();
         world.trace(() -> loaded + " dispatches from " + cursor);
         knownFloor = cursor.floor();
         // Brokers' wall clocks disagree by as much as their monotonic ones.
@@ -119,7 +119,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
     }
 
     private void lookAtLog() {
-        Offset floor = loaded.store.read().floor();
+        Offset floor = loaded.cursor.read().floor();
         if (knownFloor.isBefore(floor)) {
             knownFloor = floor;
             lanes.onFloorMoved(floor, now());
@@ -217,13 +217,13 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
             // Pulsar's check for segments to prune may fall just after one has drained.
             world.scheduler.after(world.storageMillis() + 1, world.topic::prune);
         }
-        activation.write(cursor -> cursor.with(watermarks), success -> lanes.onWatermarksStored(success, now()));
+        activation.writeWatermarks(watermarks, success -> lanes.onWatermarksStored(success, now()));
     }
 
     @Override
     public void store(StoredOwners owners) {
         world.trace(() -> loaded + " stores " + owners);
-        activation.write(cursor -> cursor.with(owners), success -> lanes.onOwnersStored(success, now()));
+        activation.writeProperty(cursor -> cursor.with(owners), success -> lanes.onOwnersStored(success, now()));
     }
 
     @Override
@@ -236,7 +236,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
             if (member.id == memberId && !world.scenario.graceful()) {
                 member.application.excuse(lost);
                 if (!loaded.isFenced()) {
-                    member.application.forbidPrefetched(lost);
+                    member.application.forbidPrefetched(lost, why);
                 }
             }
         }

@@ -49,7 +49,7 @@ final class Key {
         if (last != null && leavesGapBefore(message)) {
             throw broken(Violation.Promise.ORDER, hold, "the key had only come to " + last.message);
         }
-        if (last != null && message.number <= last.message.number && !mayRepeat) {
+        if (last != null && message.number <= last.message.number && !mayRepeat && !message.amidChunks) {
             throw broken(Violation.Promise.NO_REPEATS, hold, "the key had come to " + last.message);
         }
         holds.add(hold);

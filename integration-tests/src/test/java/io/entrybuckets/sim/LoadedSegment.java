@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 final class LoadedSegment {
     final Segment segment;
     final Node broker;
-    final CursorStore store;
+    final LoadedCursor cursor;
     final Occupancy occupancy;
 
     /** The log as far as this broker knows it. */
@@ -28,7 +28,7 @@ final class LoadedSegment {
         this.world = world;
         this.segment = segment;
         this.broker = broker;
-        store = new CursorStore(world, this);
+        cursor = new LoadedCursor(world, this);
         occupancy = new Occupancy(world.scenario.leases(), broker.nowMillis());
         end = segment.end();
         sealed = segment.sealed;
@@ -94,7 +94,7 @@ final class LoadedSegment {
     /** Pulsar waits for the last writes and then resets the cursor. Here they are void, which comes to the same. */
     void seek(Offset point) {
         disconnectAll();
-        store.seek(point);
+        cursor.seek(point);
     }
 
     /** Stops first, so that members keep their lanes. */

@@ -96,6 +96,6 @@ final class LogReader {
     private LogEntry<Loan> lend(Entry entry) {
         loans++;
         return new LogEntry<>(
-                entry.start(), entry.stamp(), entry.messages().size(), entry.cost(), ENTRY_BYTES, new Loan(entry));
+                entry.start(), entry.stamp(), entry.permits(), entry.cost(), ENTRY_BYTES, new Loan(entry));
     }
 }

@@ -38,7 +38,9 @@ final class Member implements Transport {
                 world.dice.oneOf(0, 10, 100), world.dice.oneOf(1, 4 << 20), true, world.scenario.listens(), 0, 0);
         Inbox<SentEntry.Received> inbox = new Inbox<>();
         membership = new Membership<>(settings, world.sabotage.rewrite(world.topic.layout()), inbox, this);
-        application = new Application(world, this, inbox, membership);
+        application = world.dice.percent(world.scenario.processorPercent())
+                ? new ProcessingApplication(world, this, inbox, membership)
+                : new ReceivingApplication(world, this, inbox, membership);
         alarm = new Alarm(node, () -> {
             membership.onTick(node.nowMillis());
             application.wakeForNews();
@@ -62,6 +64,16 @@ final class Member implements Transport {
         return world.scenario.socketPerLink()
                 ? Socket.between(world, node, broker)
                 : sockets.computeIfAbsent(broker, unused -> Socket.between(world, node, broker));
+    }
+
+    /** Leaves once its application has finished what it has taken. */
+    void leaveWhenDone() {
+        application.finishThen(() -> {
+            leave(true);
+            if (!world.stormy && world.members.isEmpty()) {
+                world.startMember();
+            }
+        });
     }
 
     void leave(boolean acknowledgeFirst) {
@@ -104,7 +116,11 @@ final class Member implements Transport {
 
     void onEntry(MemberLink link, long run, int count, SentEntry entry) {
         world.trace(() -> link + " <- entry " + entry.start() + " of run " + run);
-        membership.onEntry(link.segment.id, link, run, count, entry, node.nowMillis());
+        if (entry.entry().chunk() == null) {
+            membership.onEntry(link.segment.id, link, run, count, entry, node.nowMillis());
+        } else {
+            membership.onChunk(link.segment.id, link, run, count, entry.asChunk(), node.nowMillis());
+        }
         application.wake();
     }
 

@@ -6,11 +6,16 @@ import io.entrybuckets.proto.internal.Offset;
 final class Message {
     final Key key;
 
-    /** Its place among its key's messages, over all segments. */
-    final int number;
-
     final Segment segment;
+
+    /** Where it begins: for a chunked one, that is its first chunk. */
     final Offset offset;
+
+    /** Whether it began between the chunks of another. Its lane may then go back past it, though it is acknowledged. */
+    final boolean amidChunks;
+
+    /** Its place among its key's messages, over all segments. A chunked one has none until its last chunk. */
+    int number = -1;
 
     /** Whether some application has acknowledged it, or a seek has passed over it. */
     boolean acknowledged;
@@ -21,11 +26,22 @@ final class Message {
     /** Whether a transaction has committed its acknowledgement since the last seek. */
     boolean committed;
 
-    Message(Key key, int number, Segment segment, Offset offset) {
+    Message(Key key, Segment segment, Offset offset, boolean amidChunks) {
         this.key = key;
-        this.number = number;
         this.segment = segment;
         this.offset = offset;
+        this.amidChunks = amidChunks;
+    }
+
+    /** All of it is in the log now. */
+    void complete() {
+        number = key.messages.size();
+        key.messages.add(this);
+    }
+
+    /** Whether its segment was sealed before its last chunk. */
+    boolean isAbandoned() {
+        return number < 0 && segment.sealed;
     }
 
     void skip() {

@@ -6,17 +6,20 @@ import io.entrybuckets.proto.internal.Layout;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Publishes batches: most within one bucket, some across buckets, some without a stamp. */
+/** Publishes batches: most within one bucket, some across buckets, some without a stamp. And chunked messages. */
 final class Producer {
     private static final HashRange NO_STAMP = new HashRange(KeyHash.routed(0), HashRange.MAX_HASH);
 
     /** The largest cost is near a member's smallest prefetch, so that credit runs out. */
     private static final int[] COSTS = {200, 200, 40_000, 200_000};
 
+    private static final int RETRY_MILLIS = 100;
+
     final List<Key> keys = new ArrayList<>();
     private final World world;
     private final Dice dice;
     private int published;
+    private int unfinishedMessages;
 
     Producer(World world) {
         this.world = world;
@@ -30,12 +33,21 @@ final class Producer {
         return published;
     }
 
-    /** Publishes a batch that starts with this key, and returns false if its segment has no broker to take it. */
+    boolean isAmidChunks() {
+        return unfinishedMessages > 0;
+    }
+
+    /** Publishes what starts with this key, and returns false if its segment has no broker to take it. */
     boolean publish(Key first) {
         Layout.Segment target = world.topic.targetOf(first);
         Segment segment = world.topic.segment(target.id());
         if (!segment.owner.isAvailable()) {
             return false;
+        }
+        if (dice.percent(world.scenario.chunkPercent())) {
+            unfinishedMessages++;
+            publish(new Entry.Part(segment.begin(first, 0), 0, dice.between(2, 3)));
+            return true;
         }
         boolean straddles = dice.percent(world.scenario.straddlePercent());
         List<Key> batch = batch(first, target, straddles);
@@ -44,6 +56,26 @@ final class Producer {
         }
         segment.append(published++, straddles && dice.percent(50) ? NO_STAMP : stamp(batch), dice.oneOf(COSTS), batch);
         return true;
+    }
+
+    /** Other entries, of any key, may come before the next chunk. A seal leaves the message unfinished for ever. */
+    private void publish(Entry.Part chunk) {
+        Segment segment = chunk.whole().segment;
+        if (segment.sealed) {
+            unfinishedMessages--;
+        } else if (!segment.owner.isAvailable()) {
+            world.scheduler.after(RETRY_MILLIS, () -> publish(chunk));
+        } else {
+            segment.append(published++, dice.oneOf(COSTS), chunk);
+            Entry.Part next = new Entry.Part(chunk.whole(), chunk.index() + 1, chunk.count());
+            if (next.index() == next.count()) {
+                unfinishedMessages--;
+            } else if (dice.percent(40)) {
+                publish(next);
+            } else {
+                world.scheduler.after(dice.between(0, dice.oneOf(20, world.scenario.leaseMillis())), () -> publish(next));
+            }
+        }
     }
 
     private List<Key> batch(Key first, Layout.Segment target, boolean straddles) {

@@ -16,6 +16,8 @@ enum Sabotage {
     NO_GATE,
     /** A dispatcher loads no owners. */
     NO_STORED_OWNERS,
+    /** After a failed write, a broker trusts the next one that succeeds. */
+    NO_OWNERSHIP_PROOF,
     /** Pulsar prunes a segment whose keys are still retained. */
     NO_RETENTION;
 

@@ -14,7 +14,9 @@ import io.entrybuckets.controller.internal.CoordinatorSettings;
  * @param socketPerLink whether a member's links to one broker can overtake each other
  * @param socketEntries how many entries a connection holds before it stops being writable
  * @param straddlePercent how many entries ignore the buckets
- * @param transactional whether applications acknowledge in transactions
+ * @param chunkPercent how many messages are cut into chunks
+ * @param processorPercent how many applications run handlers through the processor's queue
+ * @param transactional whether the other applications acknowledge in transactions
  * @param retryPercent how often an application fails on a message, and has its key wait
  * @param listens whether applications are told which keys they own
  */
@@ -39,6 +41,8 @@ record Scenario(
         int windowBytes,
         int entriesPerRead,
         int straddlePercent,
+        int chunkPercent,
+        int processorPercent,
         boolean transactional,
         int retryPercent,
         boolean listens) {
@@ -77,6 +81,8 @@ record Scenario(
                 dice.oneOf(1, 2_000, 1_000_000),
                 dice.oneOf(1, 3, 100),
                 dice.oneOf(0, 20, 80),
+                dice.oneOf(0, 0, 10, 40),
+                dice.oneOf(0, 0, 50, 100),
                 !graceful && dice.percent(25),
                 dice.oneOf(0, 0, 0, 15),
                 dice.percent(30));

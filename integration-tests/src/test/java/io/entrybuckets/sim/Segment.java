@@ -22,6 +22,7 @@ final class Segment {
     private final World world;
     private Offset end;
     private Offset next;
+    private int unfinishedMessages;
 
     Segment(World world, long id) {
         this.world = world;
@@ -40,13 +41,32 @@ final class Segment {
     void append(int number, HashRange stamp, long cost, List<Key> keys) {
         List<Message> messages = new ArrayList<>();
         for (Key key : keys) {
-            Offset offset = new Offset(next.ledger(), next.entry(), messages.size());
-            Message message = new Message(key, key.messages.size(), this, offset);
-            key.messages.add(message);
-            messages.add(message);
+            messages.add(begin(key, messages.size()));
         }
-        Entry entry = new Entry(number, next, stamp, cost, messages);
+        messages.forEach(Message::complete);
         world.trace(() -> "published " + messages + " stamped " + stamp);
+        add(new Entry(number, next, stamp, cost, messages, null));
+    }
+
+    /** Makes a message that begins in the next entry. */
+    Message begin(Key key, int index) {
+        return new Message(key, this, new Offset(next.ledger(), next.entry(), index), unfinishedMessages > 0);
+    }
+
+    void append(int number, long cost, Entry.Part chunk) {
+        Message whole = chunk.whole();
+        if (chunk.index() == 0) {
+            unfinishedMessages++;
+        } else if (chunk.index() == chunk.count() - 1) {
+            unfinishedMessages--;
+            whole.complete();
+        }
+        world.trace(() -> "published " + chunk + " at " + next);
+        HashRange stamp = new HashRange(whole.key.routedHash(), whole.key.routedHash());
+        add(new Entry(number, next, stamp, cost, chunk.index() == 0 ? List.of(whole) : List.of(), chunk));
+    }
+
+    private void add(Entry entry) {
         entries.add(entry);
         end = entry.end();
         next = end;
@@ -92,7 +112,7 @@ final class Segment {
         for (Entry entry : entries.subList(0, entries.indexOf(last) + 1)) {
             entry.messages().forEach(Message::skip);
         }
-        owner.store.moveFloor(last.end());
+        owner.cursor.moveFloor(last.end());
         owner.onLogChanged();
     }
 
@@ -104,7 +124,7 @@ final class Segment {
     void checkAcknowledged(Watermarks watermarks) {
         for (Entry entry : entries) {
             for (Message message : entry.messages()) {
-                if (!message.acknowledged && isMarkedDone(message, watermarks)) {
+                if (!message.acknowledged && !message.isAbandoned() && isMarkedDone(message, watermarks)) {
                     throw new Violation(Violation.Promise.NO_LOSS, watermarks + " pass the unacknowledged " + message);
                 }
             }

@@ -1,5 +1,11 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.client.internal.member.Chunk;
+import io.entrybuckets.client.internal.member.Empty;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+
 import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.proto.HashRange;
@@ -14,9 +20,41 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
     /** A message as the application gets it. */
     record Received(Message message, Delivery<Received> delivery, int failures, int era, int sentAs) {}
 
+    /** Returns the entry as a chunk. Its bytes are its index, so that joining shows whether all came, in order. */
+    Chunk<Received> asChunk() {
+        Entry.Part part = entry.chunk();
+        return new Chunk<>(
+                new Empty<>(start(), stamp(), 1, cost()),
+                part.whole().offset.toString(),
+                part.index(),
+                part.count(),
+                ByteBuffer.wrap(new byte[] {(byte) part.index()}),
+                this::join);
+    }
+
+    private SentEntry join(Offset first, List<ByteBuffer> pieces) {
+        List<Integer> indexes = pieces.stream().map(piece -> (int) piece.get(0)).toList();
+        if (!first.equals(firstChunk())
+                || !indexes.equals(IntStream.range(0, entry.chunk().count()).boxed().toList())) {
+            throw new Violation(
+                    Violation.Promise.NO_LOSS, entry.chunk().whole() + " is joined from " + indexes + " at " + first);
+        }
+        return this;
+    }
+
+    /** A chunked message is handed over in the place of its last chunk. */
+    private List<Message> messages() {
+        return entry.chunk() == null ? entry.messages() : List.of(entry.chunk().whole());
+    }
+
     @Override
     public Offset start() {
         return entry.start();
+    }
+
+    @Override
+    public Offset firstChunk() {
+        return entry.chunk() == null ? null : entry.chunk().whole().offset;
     }
 
     @Override
@@ -26,7 +64,7 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
 
     @Override
     public int size() {
-        return entry.messages().size();
+        return messages().size();
     }
 
     @Override
@@ -36,11 +74,11 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
 
     @Override
     public int hash(int index) {
-        return entry.messages().get(index).key.hash;
+        return messages().get(index).key.hash;
     }
 
     @Override
     public Received message(int index, Delivery<Received> delivery, int failures) {
-        return new Received(entry.messages().get(index), delivery, failures, era, sentAs);
+        return new Received(messages().get(index), delivery, failures, era, sentAs);
     }
 }

@@ -39,6 +39,11 @@ class SimulationTest {
     }
 
     @Test
+    void withoutTheProofOfOwnershipADeposedBrokersMembersOverlap() {
+        assertBreaks(Sabotage.NO_OWNERSHIP_PROOF, Violation.Promise.ONE_MEMBER_AT_A_TIME);
+    }
+
+    @Test
     void withoutRetentionPruningOvertakesAListener() {
         assertBreaks(Sabotage.NO_RETENTION, Violation.Promise.OWNERSHIP);
     }

@@ -13,6 +13,7 @@ final class Violation extends AssertionError {
         OWNERSHIP,
         ISOLATION,
         FAIL_CLOSED,
+        WRITE_ORDER,
         NO_LEAK,
         NO_BUSY_LOOP,
         LIVENESS,

@@ -1,6 +1,6 @@
 /**
- * Decides who should own what. {@link io.entrybuckets.controller.internal.SubscriptionCoordinator} keeps the members,
- * and {@link io.entrybuckets.controller.internal.Assignor} is the policy. No Pulsar, thread or clock. Not API.
+ * Decides who should own what. {@code Election} starts a {@code SubscriptionCoordinator}, which keeps the members, and
+ * {@code Assignor} is the policy. No Pulsar, thread or clock. Not API.
  */
 @NullMarked
 package io.entrybuckets.controller.internal;

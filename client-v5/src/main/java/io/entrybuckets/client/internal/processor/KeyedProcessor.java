@@ -49,7 +49,7 @@ public final class KeyedProcessor<T> implements Processor {
         }
         this.step = step;
         this.backoff = backoff;
-        queue = new WorkQueue<>(concurrency, message -> feed.join().acknowledge(message));
+        queue = new WorkQueue<>(concurrency, message -> feed.join().acknowledge(message), System::nanoTime);
     }
 
     public void start(ProcessorFeed<T> consumer) {

@@ -10,6 +10,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class WorkQueue<M> {
     /** One message. */
     public static final class Task<M> {
-        final M message;
+        public final M message;
         final int order;
         private final Object entry;
         private long bytes;
@@ -49,6 +50,7 @@ public final class WorkQueue<M> {
     private final int concurrency;
     private final int maxTasks;
     private final Consumer<M> acknowledge;
+    private final LongSupplier nanoClock;
 
     private final ArrayDeque<Task<M>> inOrder = new ArrayDeque<>();
 
@@ -61,13 +63,15 @@ public final class WorkQueue<M> {
     private long bytes;
     private int workers;
     private @Nullable M unacknowledged;
-    private long acknowledgedAtNanos = System.nanoTime();
+    private long acknowledgedAtNanos;
     private boolean stopped;
 
-    WorkQueue(int concurrency, Consumer<M> acknowledge) {
+    public WorkQueue(int concurrency, Consumer<M> acknowledge, LongSupplier nanoClock) {
         this.concurrency = concurrency;
         this.maxTasks = Math.max(256, 16 * concurrency);
         this.acknowledge = acknowledge;
+        this.nanoClock = nanoClock;
+        acknowledgedAtNanos = nanoClock.getAsLong();
     }
 
     /** Waits until a good part of the queue is free, and returns how many more messages fit: 0 once it is stopped. */
@@ -142,7 +146,7 @@ public final class WorkQueue<M> {
     }
 
     /** Returns the tasks that each need a new worker. */
-    List<Task<M>> add(List<Task<M>> tasks) {
+    public List<Task<M>> add(List<Task<M>> tasks) {
         lock.lock();
         try {
             for (Task<M> task : tasks) {
@@ -173,8 +177,7 @@ public final class WorkQueue<M> {
     }
 
     /** Finishes a worker's task, and returns its next one, or null if the worker must end. */
-    @Nullable
-    Task<M> finish(Task<M> task) {
+    public @Nullable Task<M> finish(Task<M> task) {
         lock.lock();
         try {
             task.done = true;
@@ -212,7 +215,7 @@ public final class WorkQueue<M> {
         if (unacknowledged == null) {
             return;
         }
-        long nowNanos = System.nanoTime();
+        long nowNanos = nanoClock.getAsLong();
         if (ready.isEmpty() || nowNanos - acknowledgedAtNanos >= ACK_INTERVAL_NANOS) {
             acknowledge.accept(unacknowledged);
             unacknowledged = null;

@@ -18,7 +18,7 @@ class WorkQueueTest {
     @Test
     @Timeout(value = 10, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void messagesOfOneEntryCountItOnce() {
-        WorkQueue<Integer> queue = new WorkQueue<>(1, message -> {});
+        WorkQueue<Integer> queue = new WorkQueue<>(1, message -> {}, System::nanoTime);
         for (int message = 0; message < 100; message++) {
             queue.add(List.of(new WorkQueue.Task<>(message, message, "entry", 40 << 20, 0)));
         }
@@ -34,7 +34,7 @@ class WorkQueueTest {
             int[] keys = random.ints(MESSAGES, 0, 1 + random.nextInt(12)).toArray();
             BitSet finished = new BitSet();
             AtomicInteger acknowledged = new AtomicInteger(-1);
-            WorkQueue<Integer> queue = new WorkQueue<>(concurrency, acknowledged::set);
+            WorkQueue<Integer> queue = new WorkQueue<>(concurrency, acknowledged::set, System::nanoTime);
             List<WorkQueue.Task<Integer>> running = new ArrayList<>();
 
             for (int added = 0; added < MESSAGES || !running.isEmpty(); ) {
