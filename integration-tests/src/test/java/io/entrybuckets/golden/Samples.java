@@ -4,6 +4,7 @@ import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -56,13 +57,14 @@ final class Samples {
             33,
             EPOCH,
             BOTH,
-            List.of(new Progress(80, LOW, ACKED, HANDED)),
+            List.of(new Progress(80, LOW, new Mark(ACKED, HANDED), Mark.at(HANDED))),
             new Requests(
                     LOW,
                     HIGH,
                     ONE,
                     List.of(new Retry(81, ATTEMPT, 500)),
-                    List.of(new PendingAck(TRANSACTION, 3, List.of(new Progress(82, HIGH, HANDED, END)))),
+                    List.of(new PendingAck(
+                            TRANSACTION, 3, List.of(new Progress(82, HIGH, Mark.at(HANDED), Mark.at(END))))),
                     true),
             1 << 22,
             false,
@@ -94,7 +96,7 @@ final class Samples {
                             new Holdings.Verdict(TRANSACTION, 4, Holdings.State.COMMITTED),
                             new Holdings.Verdict(TRANSACTION, 5, Holdings.State.VOID)),
                     655),
-            List.of(new RunState(82, LOW, new Offset(11, 1, 0), ACKED, HANDED)),
+            List.of(new RunState(82, LOW, Mark.at(new Offset(11, 1, 0)), Mark.at(ACKED), HANDED)),
             Ranges.of(1, 2),
             true,
             77,
@@ -103,10 +105,10 @@ final class Samples {
     static final Watermarks WATERMARKS = new Watermarks(
             77,
             List.of(
-                    new RingMap.Piece<>(new HashRange(0, 0x7fff), ACKED),
-                    new RingMap.Piece<>(new HashRange(0x8000, 0xffff), HANDED)),
+                    new RingMap.Piece<>(new HashRange(0, 0x7fff), Mark.at(ACKED)),
+                    new RingMap.Piece<>(new HashRange(0x8000, 0xffff), Mark.at(HANDED))),
             List.of(new Watermarks.Wait(ATTEMPT, 1_800_000_000_000L, 500)),
-            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, END)))));
+            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, Mark.at(END))))));
 
     static final StoredOwners OWNERS =
             new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.client.EntryBuckets;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -89,7 +90,8 @@ class BadInputIT {
             group.publisher().publish(1_000);
             Offset future = Offset.before(Long.MAX_VALUE, 0);
             try (RawMember raw = new RawMember(group)) {
-                raw.send(RawMember.claimingAll(List.of(new Progress(Long.MAX_VALUE, Ranges.ALL, future, future))));
+                raw.send(RawMember.claimingAll(
+                        List.of(new Progress(Long.MAX_VALUE, Ranges.ALL, Mark.at(future), Mark.at(future)))));
                 assertThat(raw.nextNotice())
                         .isInstanceOfSatisfying(
                                 Refusal.class,

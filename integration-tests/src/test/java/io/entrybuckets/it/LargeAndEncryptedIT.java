@@ -25,6 +25,7 @@ import org.apache.pulsar.client.api.v5.config.CompressionPolicy;
 import org.apache.pulsar.client.api.v5.config.CompressionType;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
 import org.apache.pulsar.client.api.v5.config.ProducerEncryptionPolicy;
+import org.apache.pulsar.client.impl.TypedMessageBuilderImpl;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -96,8 +97,38 @@ class LargeAndEncryptedIT {
             for (Publisher publisher : publishers) {
                 publisher.stop();
             }
-            group.finish().assertCompleteAndOrdered();
+            group.finish().assertExactlyOnce();
         }
+    }
+
+    @Test
+    void messageBetweenAnothersChunksIsNotRepeatedByTheNextOwner(Standalone pulsar) throws Exception {
+        String topic = pulsar.createClassicTopic(0);
+        pulsar.enable(topic);
+        try (Group group = new Group(pulsar, topic)) {
+            var producer =
+                    group.own(group.classicProducer().enableBatching(false).create());
+            StreamConsumer<byte[]> first = group.subscribe("first");
+            sendChunk(producer, 0, "head and ");
+            producer.newMessage().key("small").value("between".getBytes(UTF_8)).send();
+            first.acknowledgeCumulative(first.receive(Group.PATIENCE).id());
+            first.close();
+
+            sendChunk(producer, 1, "tail");
+
+            assertThat(group.subscribe("next").receive(Group.PATIENCE).data())
+                    .asString(UTF_8)
+                    .isEqualTo("head and tail");
+        }
+    }
+
+    /** Sends one of two chunks. Pulsar's producer would send them in a row. */
+    private static void sendChunk(org.apache.pulsar.client.api.Producer<byte[]> producer, int index, String text)
+            throws Exception {
+        var chunk = (TypedMessageBuilderImpl<byte[]>)
+                producer.newMessage().key("large").value(text.getBytes(UTF_8));
+        chunk.getMetadataBuilder().setUuid("one").setChunkId(index).setNumChunksFromMsg(2);
+        chunk.send();
     }
 
     @Test

@@ -3,14 +3,13 @@ package io.entrybuckets.sim;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.lanes.stored.WriteOrder;
 import io.entrybuckets.controller.internal.Election;
-import java.util.concurrent.CompletableFuture;
-
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 

@@ -1,14 +1,12 @@
 package io.entrybuckets.sim;
 
-import java.util.Optional;
-
 import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Transaction;
 import io.entrybuckets.client.internal.member.claims.Ownership;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Takes messages at a pace of its own, and tells each key what it was handed. */
@@ -141,5 +139,4 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
                 world.dice.oneOf(0, 20, world.scenario.leaseMillis()),
                 member.node.nowMillis());
     }
-
 }

@@ -1,17 +1,10 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.controller.internal.Election;
-
 import io.entrybuckets.controller.internal.SubscriptionCoordinator;
 import io.entrybuckets.proto.internal.Layout;
-import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
-import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.function.Consumer;
 
 /** Carries out what the real election and its coordinator decide. */
 final class CoordinatorHost implements Election.Host<Connection>, SubscriptionCoordinator.Effects {
@@ -44,7 +37,8 @@ final class CoordinatorHost implements Election.Host<Connection>, SubscriptionCo
 
     @Override
     public SubscriptionCoordinator elect(long term, Layout layout, long nowMillis) {
-        return new SubscriptionCoordinator(world.scenario.coordinator(), layout.anchor(), term, layout, this, nowMillis);
+        return new SubscriptionCoordinator(
+                world.scenario.coordinator(), layout.anchor(), term, layout, this, nowMillis);
     }
 
     @Override

@@ -77,15 +77,17 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
                 .value()
                 .watermark();
         for (Entry entry : loaded.segment.entries) {
-            for (Message message : entry.messages()) {
-                if (message.key.routedHash() == hash && !message.offset.isBefore(watermark)) {
+            List<Message> messages = entry.chunk() == null
+                    ? entry.messages()
+                    : List.of(entry.chunk().whole());
+            for (int i = 0; i < messages.size(); i++) {
+                Message message = messages.get(i);
+                Offset position =
+                        new Offset(entry.start().ledger(), entry.start().entry(), i);
+                if (message.key.routedHash() == hash && !position.isBefore(watermark)) {
                     world.trace(() -> "SKIP of " + message);
                     message.skip();
-                    int next = message.offset.index() + 1;
-                    lanes.onSkip(
-                            hash,
-                            next < entry.messages().size() ? entry.messages().get(next).offset : entry.end(),
-                            now());
+                    lanes.onSkip(hash, i + 1 < messages.size() ? messages.get(i + 1).offset : entry.end(), now());
                     return;
                 }
             }

@@ -49,7 +49,7 @@ final class Key {
         if (last != null && leavesGapBefore(message)) {
             throw broken(Violation.Promise.ORDER, hold, "the key had only come to " + last.message);
         }
-        if (last != null && message.number <= last.message.number && !mayRepeat && !message.amidChunks) {
+        if (last != null && message.number <= last.message.number && !mayRepeat) {
             throw broken(Violation.Promise.NO_REPEATS, hold, "the key had come to " + last.message);
         }
         holds.add(hold);
@@ -75,7 +75,8 @@ final class Key {
         return last != null
                 && last.member.equals(hold.member)
                 && last.message.segment.equals(hold.message.segment)
-                && last.message.number + 1 == hold.message.number;
+                && last.message.number < hold.message.number
+                && !leavesGapBefore(hold.message);
     }
 
     /** After a rewind, the key goes through everything again: it would be left in an old state otherwise. */

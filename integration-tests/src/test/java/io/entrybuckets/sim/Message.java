@@ -11,8 +11,8 @@ final class Message {
     /** Where it begins: for a chunked one, that is its first chunk. */
     final Offset offset;
 
-    /** Whether it began between the chunks of another. Its lane may then go back past it, though it is acknowledged. */
-    final boolean amidChunks;
+    /** Where it stands: for a chunked one, that is its last chunk, and null until that is written. */
+    Offset place;
 
     /** Its place among its key's messages, over all segments. A chunked one has none until its last chunk. */
     int number = -1;
@@ -26,15 +26,15 @@ final class Message {
     /** Whether a transaction has committed its acknowledgement since the last seek. */
     boolean committed;
 
-    Message(Key key, Segment segment, Offset offset, boolean amidChunks) {
+    Message(Key key, Segment segment, Offset offset) {
         this.key = key;
         this.segment = segment;
         this.offset = offset;
-        this.amidChunks = amidChunks;
     }
 
     /** All of it is in the log now. */
-    void complete() {
+    void complete(Offset last) {
+        place = last;
         number = key.messages.size();
         key.messages.add(this);
     }

@@ -1,17 +1,16 @@
 package io.entrybuckets.sim;
 
-import java.util.Optional;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.entrybuckets.broker.internal.lanes.Cause;
-import io.entrybuckets.client.internal.member.Standing;
-import io.entrybuckets.client.internal.processor.WorkQueue;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Ownership;
-import io.entrybuckets.client.internal.member.Transaction;
+import io.entrybuckets.client.internal.member.Standing;
+import io.entrybuckets.client.internal.member.claims.Ownership;
+import io.entrybuckets.client.internal.processor.WorkQueue;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /**

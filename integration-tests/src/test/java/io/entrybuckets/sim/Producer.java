@@ -73,7 +73,8 @@ final class Producer {
             } else if (dice.percent(40)) {
                 publish(next);
             } else {
-                world.scheduler.after(dice.between(0, dice.oneOf(20, world.scenario.leaseMillis())), () -> publish(next));
+                world.scheduler.after(
+                        dice.between(0, dice.oneOf(20, world.scenario.leaseMillis())), () -> publish(next));
             }
         }
     }

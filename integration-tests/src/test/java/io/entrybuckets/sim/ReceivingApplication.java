@@ -2,8 +2,8 @@ package io.entrybuckets.sim;
 
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Ownership;
 import io.entrybuckets.client.internal.member.Transaction;
+import io.entrybuckets.client.internal.member.claims.Ownership;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;

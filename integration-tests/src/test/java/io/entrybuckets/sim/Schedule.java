@@ -79,7 +79,9 @@ final class Schedule {
             unsent.removeIf(producer::publish);
             return unsent.stream().findFirst().map(key -> "no broker takes " + key);
         });
-        await(Violation.Promise.LIVENESS, () -> Optional.of("no broker takes a chunk").filter(unused -> producer.isAmidChunks()));
+        await(
+                Violation.Promise.LIVENESS,
+                () -> Optional.of("no broker takes a chunk").filter(unused -> producer.isAmidChunks()));
         await(
                 Violation.Promise.LIVENESS,
                 () -> world.members.stream()

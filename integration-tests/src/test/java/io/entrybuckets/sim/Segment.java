@@ -3,6 +3,7 @@ package io.entrybuckets.sim;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
 import java.util.ArrayList;
@@ -22,7 +23,6 @@ final class Segment {
     private final World world;
     private Offset end;
     private Offset next;
-    private int unfinishedMessages;
 
     Segment(World world, long id) {
         this.world = world;
@@ -43,23 +43,20 @@ final class Segment {
         for (Key key : keys) {
             messages.add(begin(key, messages.size()));
         }
-        messages.forEach(Message::complete);
+        messages.forEach(message -> message.complete(message.offset));
         world.trace(() -> "published " + messages + " stamped " + stamp);
         add(new Entry(number, next, stamp, cost, messages, null));
     }
 
     /** Makes a message that begins in the next entry. */
     Message begin(Key key, int index) {
-        return new Message(key, this, new Offset(next.ledger(), next.entry(), index), unfinishedMessages > 0);
+        return new Message(key, this, new Offset(next.ledger(), next.entry(), index));
     }
 
     void append(int number, long cost, Entry.Part chunk) {
         Message whole = chunk.whole();
-        if (chunk.index() == 0) {
-            unfinishedMessages++;
-        } else if (chunk.index() == chunk.count() - 1) {
-            unfinishedMessages--;
-            whole.complete();
+        if (chunk.index() == chunk.count() - 1) {
+            whole.complete(next);
         }
         world.trace(() -> "published " + chunk + " at " + next);
         HashRange stamp = new HashRange(whole.key.routedHash(), whole.key.routedHash());
@@ -98,8 +95,14 @@ final class Segment {
         for (Entry entry : entries) {
             for (Message message : entry.messages()) {
                 message.acknowledged = entry.number() < number;
-                message.skipped = false;
+                message.skipped = message.acknowledged && message.place == null;
                 message.committed = false;
+            }
+            if (entry.chunk() != null
+                    && entry.number() >= number
+                    && entry.chunk().whole().acknowledged) {
+                // The seek has passed its first chunk, so it cannot come between the messages that follow.
+                entry.chunk().whole().skipped = true;
             }
             point = entry.number() < number ? point : point.min(entry.start());
         }
@@ -132,9 +135,11 @@ final class Segment {
     }
 
     private static boolean isMarkedDone(Message message, Watermarks watermarks) {
-        for (RingMap.Piece<Offset> lane : watermarks.lanes()) {
+        for (RingMap.Piece<Mark> lane : watermarks.lanes()) {
             if (lane.range().contains(message.key.routedHash())) {
-                return message.offset.isBefore(lane.value());
+                return message.offset.isBefore(lane.value().resume())
+                        || (message.place != null
+                                && message.place.isBefore(lane.value().passed()));
             }
         }
         throw new Violation(Violation.Promise.NO_LOSS, watermarks + " leave out " + message.key);

@@ -1,15 +1,14 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Chunk;
+import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.client.internal.member.Empty;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
-
-import io.entrybuckets.client.internal.member.Batch;
-import io.entrybuckets.client.internal.member.Delivery;
-import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Offset;
 
 /**
  * An entry on its way to a member, from a dispatcher of some era.
@@ -35,7 +34,8 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
     private SentEntry join(Offset first, List<ByteBuffer> pieces) {
         List<Integer> indexes = pieces.stream().map(piece -> (int) piece.get(0)).toList();
         if (!first.equals(firstChunk())
-                || !indexes.equals(IntStream.range(0, entry.chunk().count()).boxed().toList())) {
+                || !indexes.equals(
+                        IntStream.range(0, entry.chunk().count()).boxed().toList())) {
             throw new Violation(
                     Violation.Promise.NO_LOSS, entry.chunk().whole() + " is joined from " + indexes + " at " + first);
         }

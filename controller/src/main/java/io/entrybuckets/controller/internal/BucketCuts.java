@@ -1,11 +1,10 @@
 package io.entrybuckets.controller.internal;
 
-import io.entrybuckets.proto.internal.RingMap.Piece;
-
 import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout.Segment;
+import io.entrybuckets.proto.internal.RingMap.Piece;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -31,7 +30,8 @@ final class BucketCuts {
 
     private BucketCuts() {}
 
-    static List<RingOwners> balance(List<Segment> segments, List<RingOwners> before, int members, int maxOwnersPerBucket) {
+    static List<RingOwners> balance(
+            List<Segment> segments, List<RingOwners> before, int members, int maxOwnersPerBucket) {
         List<Bucket> buckets = new ArrayList<>();
         List<Holding> holdings = new ArrayList<>();
         for (int i = 0; i < segments.size(); i++) {

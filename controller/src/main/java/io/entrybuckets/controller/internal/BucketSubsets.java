@@ -1,11 +1,10 @@
 package io.entrybuckets.controller.internal;
 
-import io.entrybuckets.proto.internal.RingMap.Piece;
-
 import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout.Segment;
+import io.entrybuckets.proto.internal.RingMap.Piece;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

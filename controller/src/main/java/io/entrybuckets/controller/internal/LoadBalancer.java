@@ -2,10 +2,8 @@ package io.entrybuckets.controller.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Load;
 import java.util.ArrayList;
@@ -19,7 +17,6 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,7 +118,9 @@ final class LoadBalancer {
         for (List<Load.Slice> choice : SliceChoice.ranked(layout, slices, spare)) {
             List<Target.Grant> moves = new ArrayList<>();
             for (Load.Slice slice : choice) {
-                ownedPart(slice, owned).list().forEach(range -> moves.add(new Target.Grant(slice.segmentId(), range, to)));
+                ownedPart(slice, owned)
+                        .list()
+                        .forEach(range -> moves.add(new Target.Grant(slice.segmentId(), range, to)));
             }
             Target moved = target.with(moves);
             if (!moves.isEmpty() && moves.stream().allMatch(move -> isWithinLimits(layout, moved, move))) {

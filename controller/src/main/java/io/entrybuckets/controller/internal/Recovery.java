@@ -1,13 +1,12 @@
 package io.entrybuckets.controller.internal;
 
-import java.util.ArrayList;
-
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -96,7 +95,8 @@ final class Recovery {
         List<Target.Grant> holdings = new ArrayList<>();
         holders.forEach((segmentId, ring) -> ring.pieces().stream()
                 .filter(piece -> waiting.contains(piece.value().memberId()))
-                .forEach(piece -> holdings.add(new Target.Grant(segmentId, piece.range(), piece.value().memberId()))));
+                .forEach(piece -> holdings.add(
+                        new Target.Grant(segmentId, piece.range(), piece.value().memberId()))));
         waiting.clear();
         deadlineMillis = Time.NEVER;
         return target.forMembers(memberIds).with(holdings);

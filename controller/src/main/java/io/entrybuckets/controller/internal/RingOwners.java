@@ -68,7 +68,8 @@ final class RingOwners {
     Map<Integer, Integer> widthsIn(List<HashRange> ranges) {
         Map<Integer, Integer> widths = new TreeMap<>();
         for (HashRange range : ranges) {
-            ownedIn(range).forEach(piece -> widths.merge(piece.value(), piece.range().width(), Integer::sum));
+            ownedIn(range)
+                    .forEach(piece -> widths.merge(piece.value(), piece.range().width(), Integer::sum));
         }
         return widths;
     }

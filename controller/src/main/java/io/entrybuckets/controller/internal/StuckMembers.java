@@ -2,13 +2,10 @@ package io.entrybuckets.controller.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -49,7 +46,9 @@ final class StuckMembers {
                 .forEach((memberId, segments) -> segments.forEach((segmentId, ranges) -> {
                     Ranges held = requireNonNull(holding.get(memberId)).getOrDefault(segmentId, Ranges.NONE);
                     if (shared.has(segmentId)) {
-                        ranges.intersect(held).list().forEach(range -> kept.add(new Target.Grant(segmentId, range, memberId)));
+                        ranges.intersect(held)
+                                .list()
+                                .forEach(range -> kept.add(new Target.Grant(segmentId, range, memberId)));
                     }
                 }));
         return shared.with(kept);

@@ -1,6 +1,5 @@
 package io.entrybuckets.controller.internal;
 
-import io.entrybuckets.proto.internal.RingMap.Piece;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
@@ -8,7 +7,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.RingMap.Piece;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -46,7 +45,8 @@ public final class Target {
         segments.forEach((segmentId, owners) -> owners.ownedIn(HashRange.ALL).stream()
                 .filter(piece -> result.containsKey(members[piece.value()]))
                 .collect(groupingBy(piece -> members[piece.value()], mapping(Piece::range, toList())))
-                .forEach((memberId, ranges) -> requireNonNull(result.get(memberId)).put(segmentId, Ranges.of(ranges))));
+                .forEach((memberId, ranges) ->
+                        requireNonNull(result.get(memberId)).put(segmentId, Ranges.of(ranges))));
         result.replaceAll((memberId, ranges) -> Collections.unmodifiableSortedMap(ranges));
         return result;
     }
@@ -96,7 +96,8 @@ public final class Target {
         grants.forEach(grant -> changes.computeIfAbsent(grant.segmentId(), id -> new ArrayList<>())
                 .add(new Piece<>(grant.range(), indexOf(grant.memberId(), members))));
         SortedMap<Long, RingOwners> result = new TreeMap<>(segments);
-        changes.forEach((segmentId, pieces) -> result.put(segmentId, ownersOf(segmentId).with(pieces)));
+        changes.forEach(
+                (segmentId, pieces) -> result.put(segmentId, ownersOf(segmentId).with(pieces)));
         return withSegments(result);
     }
 

@@ -1,16 +1,13 @@
 package io.entrybuckets.controller.internal;
 
-import io.entrybuckets.proto.HashRange;
-
 import static io.entrybuckets.controller.internal.RingOwners.NOBODY;
 
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout.Segment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /** Balances a generation that has a segment for every member: one owner each, and members within one segment. */
 final class WholeSegments {

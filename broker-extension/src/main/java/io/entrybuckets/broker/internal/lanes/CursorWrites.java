@@ -52,7 +52,7 @@ final class CursorWrites implements Proof {
         this.settings = settings;
         this.table = table;
         this.host = host;
-        this.floor = table.lowestWatermark(Ranges.ALL);
+        this.floor = table.lowestWatermark(Ranges.ALL).resume();
     }
 
     /** Notes that the watermarks may have moved. */

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import java.util.Objects;
@@ -44,6 +45,8 @@ final class Ending {
         Ranges endedBefore = ended;
         Ranges finishedBefore = finished;
         ended = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
+        // No message is still to come there, whatever chunks a producer has left unfinished.
+        table.acknowledge(ended, Mark.at(last));
         if (!ended.equals(endedBefore)) {
             writes.writeSoon();
         }

@@ -7,6 +7,7 @@ import static io.entrybuckets.broker.internal.lanes.Lane.Phase.WAITING;
 
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -16,10 +17,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Supplier;
 
 /**
@@ -103,7 +103,7 @@ final class Handovers {
     /** WAITING to FLOWING, each from where the application stopped. */
     private void start(Holder<?> holder, Ranges ranges) {
         Ranges ready = table.heldBy(holder.id, lane -> lane.is(WAITING)).intersect(ranges);
-        SortedMap<Offset, List<HashRange>> byStart = new TreeMap<>();
+        Map<Mark, List<HashRange>> byStart = new LinkedHashMap<>();
         for (RingMap.Piece<Lane> lane : table.in(ready)) {
             byStart.computeIfAbsent(lane.value().due(), unused -> new ArrayList<>())
                     .add(lane.range());
@@ -187,18 +187,18 @@ final class Handovers {
     void mergeRuns(Holder<?> holder) {
         Map<Offset, Run> byPosition = new HashMap<>();
         for (Run run : List.copyOf(holder.runs)) {
-            Run other = byPosition.put(run.next, run);
+            Run other = run.next.isBefore(run.start.passed()) ? null : byPosition.put(run.next, run);
             if (other != null) {
                 for (Run ended : List.of(run, other)) {
                     holder.runs.remove(ended);
-                    table.update(ended.ranges, lane -> lane.dueAt(lane.due().max(ended.sent)));
+                    table.update(ended.ranges, lane -> lane.dueAt(lane.due().passing(ended.sent)));
                 }
-                byPosition.put(run.next, startRun(holder, run.ranges.union(other.ranges), run.next));
+                byPosition.put(run.next, startRun(holder, run.ranges.union(other.ranges), Mark.at(run.next)));
             }
         }
     }
 
-    private Run startRun(Holder<?> holder, Ranges ranges, Offset start) {
+    private Run startRun(Holder<?> holder, Ranges ranges, Mark start) {
         Run run = new Run(table.takeRun(), ranges, start);
         holder.runs.add(run);
         holder.onChanged();

@@ -1,7 +1,7 @@
 package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
-import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Time;
 
 /**
@@ -13,7 +13,7 @@ import io.entrybuckets.proto.internal.Time;
  * @param due the application may hold messages up to here, not counting what the lane's present run has sent
  * @param revokeAtMillis when the owner loses the lane even if it has not acknowledged
  */
-record Lane(Phase phase, long owner, long firstRun, Offset watermark, Offset due, long revokeAtMillis) {
+record Lane(Phase phase, long owner, long firstRun, Mark watermark, Mark due, long revokeAtMillis) {
     enum Phase {
         /** Nobody owns it. */
         FREE,
@@ -41,7 +41,7 @@ record Lane(Phase phase, long owner, long firstRun, Offset watermark, Offset due
         }
     }
 
-    static Lane free(Offset watermark) {
+    static Lane free(Mark watermark) {
         return new Lane(Phase.FREE, StoredOwners.NOBODY, 0, watermark, watermark, Time.NEVER);
     }
 
@@ -74,11 +74,11 @@ record Lane(Phase phase, long owner, long firstRun, Offset watermark, Offset due
         return new Lane(next, owner, firstRun, watermark, due, deadlineMillis);
     }
 
-    Lane acknowledgedTo(Offset point) {
+    Lane acknowledgedTo(Mark point) {
         return new Lane(phase, owner, firstRun, watermark.max(point), due.max(point), revokeAtMillis);
     }
 
-    Lane dueAt(Offset point) {
+    Lane dueAt(Mark point) {
         return new Lane(phase, owner, firstRun, watermark, watermark.max(point), revokeAtMillis);
     }
 

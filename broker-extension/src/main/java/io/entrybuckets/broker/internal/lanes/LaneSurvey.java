@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -22,12 +23,12 @@ final class LaneSurvey {
         this.table = table;
         this.holders = holders;
         this.end = end;
-        states = new RingMap<>(unserved(Lane.free(Offset.START)));
+        states = new RingMap<>(unserved(Lane.free(Mark.START)));
         table.in(Ranges.ALL).forEach(lane -> states.put(lane.range(), unserved(lane.value())));
     }
 
     private static LaneState unserved(Lane lane) {
-        return new LaneState(lane.owner(), StoredOwners.NOBODY, lane.watermark(), Reason.NO_OWNER, null);
+        return new LaneState(lane.owner(), StoredOwners.NOBODY, lane.watermark().passed(), Reason.NO_OWNER, null);
     }
 
     /** Marks what connected consumers hold. One that has acknowledged nothing since the given time counts as silent. */
@@ -46,7 +47,7 @@ final class LaneSurvey {
             Lane lane = piece.value();
             boolean caughtUp = lane.hasAcknowledged(run);
             Reason withRoom = silent && !caughtUp ? Reason.NO_ACK : Reason.FLOWING;
-            Offset watermark = caughtUp ? lane.watermark().max(run.next) : lane.watermark();
+            Offset watermark = lane.watermark().passed().max(caughtUp ? run.next : Offset.START);
             Reason reason = holder.hasRoom ? withRoom : Reason.NO_PERMITS;
             states.put(piece.range(), new LaneState(holder.id, StoredOwners.NOBODY, watermark, reason, null));
         }

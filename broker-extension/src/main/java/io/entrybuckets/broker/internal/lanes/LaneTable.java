@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -33,7 +34,7 @@ final class LaneTable {
     private long nextRun;
 
     LaneTable(Stored stored, Offset logEnd) {
-        lanes = new RingMap<>(Lane.free(stored.floor()));
+        lanes = new RingMap<>(Lane.free(Mark.at(stored.floor())));
         nextRun = Math.max(stored.owners().runCeiling(), stored.wallClockMillis() << RUN_CLOCK_SHIFT);
         Watermarks watermarks = stored.watermarksWithin(logEnd);
         if (watermarks != null) {
@@ -138,25 +139,29 @@ final class LaneTable {
     // ---- Watermarks
 
     /** Returns whether that was news. */
-    boolean acknowledge(Ranges ranges, Offset point) {
+    boolean acknowledge(Ranges ranges, Mark point) {
         return update(ranges, lane -> lane.acknowledgedTo(point));
     }
 
     /** Moves the lanes that have acknowledged all they were sent past the entries that were not for them. */
     void skipForeignEntries(Run run) {
-        update(run.ranges, lane -> lane.hasAcknowledged(run) ? lane.acknowledgedTo(run.next) : lane);
+        update(
+                run.ranges,
+                lane -> lane.hasAcknowledged(run)
+                        ? lane.acknowledgedTo(lane.watermark().passing(run.next))
+                        : lane);
     }
 
-    Offset lowestWatermark(Ranges ranges) {
+    Mark lowestWatermark(Ranges ranges) {
         return in(ranges).stream()
                 .map(lane -> lane.value().watermark())
-                .reduce(Offset::min)
+                .reduce(Mark::min)
                 .orElseThrow();
     }
 
     Watermarks watermarks() {
-        RingMap<Offset> watermarks = new RingMap<>(Offset.START);
+        RingMap<Mark> watermarks = new RingMap<>(Mark.START);
         lanes.pieces().forEach(lane -> watermarks.put(lane.range(), lane.value().watermark()));
-        return new Watermarks(incarnation, watermarks.pieces()).fitted();
+        return new Watermarks(incarnation, watermarks.pieces());
     }
 }

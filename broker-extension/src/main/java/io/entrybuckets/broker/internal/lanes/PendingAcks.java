@@ -92,7 +92,7 @@ final class PendingAcks {
                     && ack.progress().stream()
                             .allMatch(part -> table.heldSince(holder.id, part.ranges(), part.run())
                                             .equals(part.ranges())
-                                    && !logEnd.isBefore(part.acked()))) {
+                                    && !logEnd.isBefore(part.acked().passed()))) {
                 List<Watermarks.Part> parts = ack.progress().stream()
                         .map(part -> new Watermarks.Part(part.ranges(), part.acked()))
                         .toList();

@@ -67,7 +67,7 @@ final class Retries {
         waits.values()
                 .removeIf(wait -> wait.attempt()
                         .message()
-                        .isBefore(table.lowestWatermark(wait.attempt().ranges())));
+                        .isBefore(table.lowestWatermark(wait.attempt().ranges()).passed()));
         return List.copyOf(waits.values());
     }
 

@@ -1,12 +1,13 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 
 /** Deliveries to one consumer, for one set of ranges, in rising position. */
 final class Run {
     final long id;
-    final Offset start;
+    final Mark start;
     Ranges ranges;
 
     /** The read position: every entry before it has been sent, or is not for these ranges. */
@@ -18,10 +19,10 @@ final class Run {
     /** When the catch-up reader last served this run, counted in reads. */
     long servedAt;
 
-    Run(long id, Ranges ranges, Offset start) {
+    Run(long id, Ranges ranges, Mark start) {
         this.id = id;
         this.ranges = ranges;
         this.start = start;
-        this.next = start;
+        this.next = start.resume();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -187,7 +188,9 @@ public final class SegmentDispatcher<E> {
                         .toList(),
                 open.size(),
                 pendingAcks.verdictsFor(id, writes.stored()),
-                held.isEmpty() ? 0 : host.entriesFrom(table.lowestWatermark(held)));
+                held.isEmpty()
+                        ? 0
+                        : host.entriesFrom(table.lowestWatermark(held).passed()));
     }
 
     public List<RunState> runsOf(long id) {
@@ -297,7 +300,7 @@ public final class SegmentDispatcher<E> {
                     holder,
                     table.where(inUseBy(holder.id), lane -> lane.watermark().isBefore(floor)));
         }
-        table.acknowledge(Ranges.ALL, floor);
+        table.acknowledge(Ranges.ALL, Mark.at(floor));
         holders.values().forEach(holder -> holder.runs.forEach(run -> run.next = run.next.max(floor)));
         writes.writeSoon();
         reconsider(nowMillis);
@@ -305,7 +308,9 @@ public final class SegmentDispatcher<E> {
 
     /** An operator skips a hash's first unacknowledged message. Its owner drops what it has prefetched of that hash. */
     public void onSkip(int hash, Offset after, long nowMillis) {
-        table.acknowledge(Ranges.of(hash, hash), after);
+        table.update(
+                Ranges.of(hash, hash),
+                lane -> lane.acknowledgedTo(lane.watermark().passing(after)));
         holders.values().forEach(holder -> handovers.stopIfFlowing(holder, Ranges.of(hash, hash)));
         writes.writeSoon();
         reconsider(nowMillis);

@@ -49,12 +49,13 @@ public final class Holdups {
         }
         Map<Offset, Long> since = new HashMap<>();
         if (last != null) {
-            last.held.forEach(held -> since.put(held.progress.acked(), held.sinceMillis));
+            last.held.forEach(held -> since.put(held.progress.acked().passed(), held.sinceMillis));
         }
         List<Held> held = reported.stream()
                 .filter(progress -> progress.acked().isBefore(progress.handed()))
                 .filter(progress -> oldestRun.isEmpty() || oldestRun.getAsLong() == progress.run())
-                .map(progress -> new Held(progress, since.getOrDefault(progress.acked(), nowMillis)))
+                .map(progress ->
+                        new Held(progress, since.getOrDefault(progress.acked().passed(), nowMillis)))
                 .toList();
         long sessionAtMillis = last != null && last.session == session ? last.sessionAtMillis : nowMillis;
         members.put(memberId, new Seen(session, sessionAtMillis, nowMillis, held, oldestRun.isPresent()));
@@ -73,7 +74,7 @@ public final class Holdups {
         // Only up to its last report: a member that is frozen or cut off may have acknowledged since.
         boolean heldLong = seen.held.stream()
                 .anyMatch(held -> held.progress.ranges().contains(hash)
-                        && message.isBefore(held.progress.handed())
+                        && message.isBefore(held.progress.handed().passed())
                         && seen.reportAtMillis - held.sinceMillis >= leaseMillis);
         if (heldLong) {
             return seen.namesOldest ? Stuck.YES : Stuck.UNSURE;

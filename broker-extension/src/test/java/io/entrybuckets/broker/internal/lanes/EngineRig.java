@@ -8,6 +8,7 @@ import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -68,13 +69,14 @@ abstract class EngineRig implements Host<String> {
 
         /** Acknowledges the entries before that one. */
         void acknowledge(Ranges ranges, int entry) {
-            dispatcher.acknowledge(id, List.of(new Progress(lastRun, ranges, at(entry), at(entry))), now);
+            dispatcher.acknowledge(
+                    id, List.of(new Progress(lastRun, ranges, Mark.at(at(entry)), Mark.at(at(entry)))), now);
             dispatcher.advance(now);
         }
 
         /** Says that its application was handed the entries before that one. */
         void settle(int entry) {
-            dispatcher.settle(id, List.of(new Progress(lastRun, Ranges.ALL, at(0), at(entry))));
+            dispatcher.settle(id, List.of(new Progress(lastRun, Ranges.ALL, Mark.at(at(0)), Mark.at(at(entry)))));
             dispatcher.advance(now);
         }
 

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -107,6 +108,6 @@ class HandoversTest extends EngineRig {
     @Test
     void noLaneIsFlowingAndRevokedAtOnce() {
         assertThatIllegalStateException()
-                .isThrownBy(() -> Lane.free(at(0)).grantedTo(1, 1).in(Lane.Phase.FLOWING, 5));
+                .isThrownBy(() -> Lane.free(Mark.START).grantedTo(1, 1).in(Lane.Phase.FLOWING, 5));
     }
 }

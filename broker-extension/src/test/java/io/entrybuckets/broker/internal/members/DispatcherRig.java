@@ -20,6 +20,7 @@ import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -98,7 +99,7 @@ abstract class DispatcherRig {
         SegmentNotice last = notices.get(member);
         List<Progress> progress = acked == null
                 ? List.of()
-                : List.of(new Progress(last.runs().get(0).id(), Ranges.ALL, acked, END));
+                : List.of(new Progress(last.runs().get(0).id(), Ranges.ALL, Mark.at(acked), Mark.at(END)));
         Epoch epoch = new Epoch(0, 1, ++revision);
         long seen = last == null ? 0 : last.number();
         members.onReport(

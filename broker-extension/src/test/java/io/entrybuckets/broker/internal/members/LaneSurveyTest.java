@@ -17,7 +17,7 @@ import io.entrybuckets.broker.internal.status.LagIndex;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.broker.internal.status.Snapshot.Handover;
 import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.progress.Attempt;
@@ -114,8 +114,8 @@ class LaneSurveyTest extends DispatcherRig {
 
     @Test
     void withoutADispatcherTheStoredWatermarksSayWhatIsLeft() {
-        RingMap<Offset> stored = new RingMap<>(FIRST);
-        stored.update(LOW, behind -> END);
+        RingMap<Mark> stored = new RingMap<>(Mark.at(FIRST));
+        stored.update(LOW, behind -> Mark.at(END));
 
         assertThat(LaneState.of(new Stored(FIRST, new Watermarks(1, stored.pieces()), StoredOwners.NONE, 0), END, true))
                 .extracting(

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.members;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -16,7 +17,7 @@ class PendingAcksTest extends DispatcherRig {
     void memberThatHasForgottenWhatItHandedOverIsNotSentWhatItIsAboutToCommit() {
         holdTheEntry(1);
         TransactionId id = new TransactionId(0, 1);
-        var progress = new Progress(notices.get(1L).runs().get(0).id(), Ranges.ALL, END, END);
+        var progress = new Progress(notices.get(1L).runs().get(0).id(), Ranges.ALL, Mark.at(END), Mark.at(END));
         var acks = List.of(new PendingAck(id, 1, List.of(progress)));
 
         session++;
@@ -24,6 +25,6 @@ class PendingAcksTest extends DispatcherRig {
         assertThat(notices.get(1L).runs()).isEmpty();
 
         dispatcher.onTransactionEnded(id, true, now);
-        assertThat(notices.get(1L).runs()).extracting(RunState::start).containsExactly(END);
+        assertThat(notices.get(1L).runs()).extracting(RunState::start).containsExactly(Mark.at(END));
     }
 }

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.members;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.wire.Requests;
@@ -33,7 +34,7 @@ class StrandedTest extends DispatcherRig {
     void theOtherLanesMoveAtOnce() {
         holdTheEntry(1);
         long run = notices.get(1L).runs().get(0).id();
-        var done = List.of(new Progress(run, HIGH, END, END));
+        var done = List.of(new Progress(run, HIGH, Mark.at(END), Mark.at(END)));
         members.onReport(
                 1L,
                 1,

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.broker.internal.status.Holdups.Stuck;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -86,7 +87,11 @@ class HoldupsTest {
 
     private void report(long session, int acked, int handed, OptionalLong oldestRun, int nowMillis) {
         holdups.onReport(
-                MEMBER, session, List.of(new Progress(RUN, Ranges.ALL, at(acked), at(handed))), oldestRun, nowMillis);
+                MEMBER,
+                session,
+                List.of(new Progress(RUN, Ranges.ALL, Mark.at(at(acked)), Mark.at(at(handed)))),
+                oldestRun,
+                nowMillis);
     }
 
     private static Offset at(int entry) {

@@ -2,7 +2,6 @@ package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Puts chunked messages together, for one segment.
  *
  * <p>A message takes the place of its last chunk. Until that has come, its lanes must be able to go back to the first,
- * so the entries in between move them no further than there: see {@link #cap}.
+ * so the marks of the entries in between resume there: see {@link #cap}.
  */
 final class Chunks<M> {
     /** Each is a producer in the middle of a message. */
@@ -33,9 +32,6 @@ final class Chunks<M> {
         long bytes;
         long heardAtMillis;
 
-        /** The last entry that this message has held back. */
-        Offset lastCapped;
-
         /** The end of the log when the producer's time was up. The next chunk is before that, or is given up. */
         @Nullable
         Offset due;
@@ -43,12 +39,8 @@ final class Chunks<M> {
         Unfinished(Offset first, int hash) {
             this.first = first;
             this.hash = hash;
-            this.lastCapped = first;
         }
     }
-
-    /** A run that has been held back for nothing, up to and including an entry. */
-    record Freed(long run, Offset entry) {}
 
     private final Map<String, Unfinished> unfinished = new LinkedHashMap<>();
 
@@ -80,13 +72,13 @@ final class Chunks<M> {
         return chunk.entry();
     }
 
-    /** Returns the point that an entry must not move these ranges beyond, or null if there is none. */
+    /** Returns the first chunk of the oldest unfinished message of some ranges, or null. */
     @Nullable
-    Offset cap(Ranges ranges, Offset entry) {
+    Offset cap(Ranges ranges) {
         Offset cap = null;
         for (Unfinished message : unfinished.isEmpty() ? List.<Unfinished>of() : unfinished.values()) {
             if (ranges.contains(message.hash)) {
-                message.lastCapped = message.lastCapped.max(entry);
+
                 cap = cap == null ? message.first : cap.min(message.first);
             }
         }
@@ -98,22 +90,17 @@ final class Chunks<M> {
         unfinished.values().removeIf(message -> !flowing.contains(message.hash));
     }
 
-    /** Gives up the messages whose producer has. It goes by the log, so a slow application never makes it do so. */
-    List<Freed> abandon(SegmentNotice notice, long nowMillis) {
-        List<Freed> freed = new ArrayList<>();
-        unfinished.values().removeIf(message -> {
+    /** Gives up the messages whose producer has, and returns whether there were any. A slow application causes none. */
+    boolean abandon(SegmentNotice notice, long nowMillis) {
+        return unfinished.values().removeIf(message -> {
             if (message.due == null && (notice.sealed() || nowMillis - message.heardAtMillis >= ABANDON_AFTER_MILLIS)) {
                 message.due = notice.logEnd();
             }
-            for (RunState run : notice.runs()) {
-                if (message.due != null
-                        && run.ranges().contains(message.hash)
-                        && !run.position().isBefore(message.due)) {
-                    return freed.add(new Freed(run.id(), message.lastCapped));
-                }
-            }
-            return false;
+            Offset due = message.due;
+            return due != null
+                    && notice.runs().stream()
+                            .anyMatch(run -> run.ranges().contains(message.hash)
+                                    && !run.position().isBefore(due));
         });
-        return freed;
     }
 }

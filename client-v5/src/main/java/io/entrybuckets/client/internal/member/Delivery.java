@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.member;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import org.jspecify.annotations.Nullable;
@@ -20,8 +21,8 @@ public final class Delivery<M> {
     private final Offset start;
     private final @Nullable Offset firstChunk;
 
-    /** The first chunk of a message that was unfinished when this entry came. Progress stops there. */
-    final @Nullable Offset cap;
+    /** The first chunk of the oldest message that was unfinished when this entry came. */
+    private final @Nullable Offset cap;
 
     /** Null once nothing more of it will be handed over, so that an unacknowledged entry holds no payload. */
     private @Nullable Batch<M> batch;
@@ -62,7 +63,10 @@ public final class Delivery<M> {
         stamp = batch.stamp();
         size = batch.size();
         cost = batch.cost();
-        next = run.start.entryStart().equals(start) ? Math.min(run.start.index(), size) : 0;
+        Offset first = run.start.passed();
+        if (!first.isBefore(start)) {
+            next = first.entryStart().equals(start) ? Math.min(first.index(), size) : size;
+        }
     }
 
     public long ticket() {
@@ -93,9 +97,9 @@ public final class Delivery<M> {
         return Ranges.routed(hash, stamp);
     }
 
-    /** Returns where a message begins: for a chunked one, that is its first chunk. */
+    /** Returns the place of a message: for a chunked one, that of its last chunk. */
     Offset offsetOf(int index) {
-        return firstChunk != null ? firstChunk : new Offset(start.ledger(), start.entry(), index);
+        return new Offset(start.ledger(), start.entry(), index);
     }
 
     /** Whether a message that was handed over is still this member's to finish. */
@@ -116,14 +120,13 @@ public final class Delivery<M> {
     }
 
     /** Returns the point that acknowledging up to a message takes the run to. */
-    Offset pointAfter(int index) {
+    Mark pointAfter(int index) {
         return before(index < lastHeld ? index + 1 : next);
     }
 
     /** The message is made first: if that fails, no acknowledgement must cover it. */
     M take() {
-        M message = requireNonNull(batch)
-                .message(next, this, session.failuresOf(firstChunk == null ? start : firstChunk, next));
+        M message = requireNonNull(batch).message(next, this, session.failuresOf(start, next));
         lastHanded = next++;
         heldBefore = lastHeld;
         lastHeld = lastHanded;
@@ -136,11 +139,6 @@ public final class Delivery<M> {
         rest.next = next;
         close();
         return rest;
-    }
-
-    /** Returns where a key goes back to if a message fails: the chunked messages that follow it must come again whole. */
-    Offset retryPointOf(int index) {
-        return cap == null ? offsetOf(index) : cap.min(offsetOf(index));
     }
 
     /** Only right after {@link #take}. */
@@ -159,7 +157,6 @@ public final class Delivery<M> {
     /** Tells the run how far this entry has been handed over. */
     void recordHanded() {
         run.handed = run.handed.max(before(next));
-        run.reached = run.reached.max(pointAt(next));
     }
 
     void close() {
@@ -186,13 +183,10 @@ public final class Delivery<M> {
         return batch == null && !holdsMessages();
     }
 
-    private Offset before(int index) {
-        return cap == null ? pointAt(index) : cap.min(pointAt(index));
-    }
-
-    private Offset pointAt(int index) {
-        return index == size
-                ? Offset.after(start.ledger(), start.entry())
-                : new Offset(start.ledger(), start.entry(), index);
+    /** Returns the mark from which a message, and all that follow it, come whole. */
+    Mark before(int index) {
+        Offset point = index == size ? Offset.after(start.ledger(), start.entry()) : offsetOf(index);
+        Offset resume = index < size && firstChunk != null ? firstChunk : point;
+        return new Mark(cap == null ? resume : cap.min(resume), point);
     }
 }

@@ -165,7 +165,7 @@ public final class Inbox<M> {
         }
         Attempt attempt = new Attempt(delivery.routed(hash), delivery.offsetOf(index), failures);
         Retry retry = new Retry(delivery.run.id, attempt, delayMillis);
-        if (!delivery.session.retry(retry, delivery.retryPointOf(index), nowMillis)) {
+        if (!delivery.session.retry(retry, delivery.before(index), nowMillis)) {
             return false;
         }
         delivery.onFailed(index);

@@ -1,6 +1,7 @@
 package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
@@ -13,34 +14,27 @@ import java.util.function.Predicate;
 
 /** How far the application has come in one run, including the ranges that have been stopped in it. */
 final class RunProgress {
-    /**
-     * Ranges in which nothing more of this run is handed over. Acknowledgements still count, up to {@code handed}.
-     *
-     * @param reached see {@link RunProgress#reached}
-     */
-    private record Stopped(Ranges ranges, Offset watermark, Offset handed, Offset reached) {
+    /** Ranges in which nothing more of this run is handed over. Acknowledgements still count, up to {@code handed}. */
+    private record Stopped(Ranges ranges, Mark watermark, Mark handed) {
         Stopped in(Ranges others) {
-            return new Stopped(others, watermark, handed, reached);
+            return new Stopped(others, watermark, handed);
         }
     }
 
     final long id;
-    final Offset start;
+    final Mark start;
 
     /** The ranges whose messages may be handed over. */
     Ranges flowing;
 
-    Offset handed = Offset.START;
-    Offset acked = Offset.START;
-
-    /** How far the application really got. Between the chunks of a message, {@link #handed} stays at the first. */
-    Offset reached = Offset.START;
+    Mark handed = Mark.START;
+    Mark acked = Mark.START;
 
     /** How many of its entries wait in the inbox. */
     int prefetched;
 
     /** What the dispatcher last said of the flowing ranges. Telling it back spares a successor repeats. */
-    private Offset watermark;
+    private Mark watermark;
 
     private final List<Stopped> stopped = new ArrayList<>();
 
@@ -59,21 +53,20 @@ final class RunProgress {
     void restrictTo(Ranges allowed) {
         Ranges leaving = flowing.minus(allowed);
         if (!leaving.isEmpty()) {
-            stopped.add(new Stopped(leaving, watermark, handed, reached));
+            stopped.add(new Stopped(leaving, watermark, handed));
             flowing = flowing.minus(leaving);
         }
     }
 
     /** Stops some ranges, and takes back what they were handed from a point on. */
-    void rewind(Ranges ranges, Offset to) {
+    void rewind(Ranges ranges, Mark to) {
         restrictTo(Ranges.ALL.minus(ranges));
         for (Stopped part : List.copyOf(stopped)) {
             Ranges within = part.ranges().intersect(ranges);
-            if (!within.isEmpty() && to.isBefore(part.reached())) {
-                Offset handedNow = to.min(part.handed());
+            if (!within.isEmpty()) {
                 stopped.remove(part);
                 stopped.add(part.in(part.ranges().minus(ranges)));
-                stopped.add(new Stopped(within, part.watermark(), handedNow, handedNow));
+                stopped.add(new Stopped(within, part.watermark(), to.min(part.handed())));
             }
         }
         stopped.removeIf(part -> part.ranges().isEmpty());
@@ -88,16 +81,16 @@ final class RunProgress {
     }
 
     /** Acknowledges what was given back, up to a point. Returns whether that is news. */
-    boolean acknowledgeGivenBack(Offset point) {
+    boolean acknowledgeGivenBack(Mark point) {
         List<Stopped> before = List.copyOf(givenBack);
-        givenBack.replaceAll(part -> new Stopped(
-                part.ranges(), part.watermark().max(point.min(part.handed())), part.handed(), part.reached()));
+        givenBack.replaceAll(
+                part -> new Stopped(part.ranges(), part.watermark().max(point.min(part.handed())), part.handed()));
         return !before.equals(givenBack);
     }
 
     /** No more of what was given back will be acknowledged. What has been is still reported. */
     void forgetGivenBack() {
-        givenBack.replaceAll(part -> new Stopped(part.ranges(), part.watermark(), part.watermark(), part.watermark()));
+        givenBack.replaceAll(part -> new Stopped(part.ranges(), part.watermark(), part.watermark()));
     }
 
     /** Drops ranges that have had another owner since, so that this run no longer speaks for them. */
@@ -116,23 +109,25 @@ final class RunProgress {
     /** Whether a message that this run has handed over still counts as handed. */
     boolean wasHanded(int hash, Offset message) {
         return flowing.contains(hash)
-                || stopped.stream().anyMatch(part -> part.ranges().contains(hash) && message.isBefore(part.reached()));
+                || stopped.stream()
+                        .anyMatch(part -> part.ranges().contains(hash)
+                                && message.isBefore(part.handed().passed()));
     }
 
     /** Adds the progress that this run would have made if it were acknowledged up to a point. */
-    void reportIfAcked(Offset point, List<Progress> out) {
+    void reportIfAcked(Mark point, List<Progress> out) {
         if (!flowing.isEmpty()) {
             out.add(new Progress(id, flowing, point, point));
         }
         for (Stopped part : stopped) {
-            Offset end = point.min(part.handed());
+            Mark end = point.min(part.handed());
             if (acked.max(part.watermark()).isBefore(end)) {
                 out.add(new Progress(id, part.ranges(), end, end));
             }
         }
     }
 
-    void confirm(Offset dispatchersWatermark) {
+    void confirm(Mark dispatchersWatermark) {
         watermark = dispatchersWatermark;
     }
 
@@ -141,7 +136,7 @@ final class RunProgress {
         narrow(part -> {
             Ranges open = part.ranges().intersect(notice.held());
             for (RunState run : notice.runs()) {
-                if (!run.watermark().isBefore(part.reached())) {
+                if (!run.watermark().isBefore(part.handed())) {
                     open = open.minus(run.ranges());
                 }
             }
@@ -163,8 +158,8 @@ final class RunProgress {
             out.add(new Progress(id, flowing, acked.max(watermark), handed.max(watermark)));
         }
         for (Stopped part : stopped) {
-            Offset end = part.handed().max(part.watermark());
-            Offset done = acked.min(part.handed()).max(part.watermark());
+            Mark end = part.handed().max(part.watermark());
+            Mark done = acked.min(part.handed()).max(part.watermark());
             Ranges open = done.isBefore(end)
                     ? Ranges.of(
                             part.ranges().list().stream().filter(unacknowledged).toList())

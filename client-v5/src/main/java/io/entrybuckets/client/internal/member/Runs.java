@@ -1,9 +1,7 @@
 package io.entrybuckets.client.internal.member;
 
-import static java.util.Objects.requireNonNull;
-
 import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.RunState;
@@ -30,7 +28,6 @@ final class Runs<M> {
     private final SortedMap<Long, RunProgress> byId = new TreeMap<>();
 
     private final Chunks<M> chunks = new Chunks<>();
-    private boolean hasSeenChunks;
 
     Runs(SegmentSession<M> session, Inbox<M> inbox, Transport transport) {
         this.session = session;
@@ -48,11 +45,11 @@ final class Runs<M> {
     }
 
     void add(RunProgress run, Batch<M> batch, long nowMillis) {
-        inbox.add(session, run, batch, chunks.cap(run.flowing, batch.start()), nowMillis);
+        inbox.add(session, run, batch, chunks.cap(run.flowing), nowMillis);
     }
 
     void addChunk(RunProgress run, Chunk<M> chunk, long nowMillis) {
-        hasSeenChunks = true;
+
         add(run, chunks.add(chunk, nowMillis), nowMillis);
         if (chunks.isOverfull()) {
             transport.fail(
@@ -70,6 +67,10 @@ final class Runs<M> {
      */
     void follow(SegmentNotice notice, Ranges flowing, Ranges excluded, long nowMillis) {
         inbox.recordProgress();
+        chunks.restrictTo(flowing);
+        if (chunks.abandon(notice, nowMillis)) {
+            transport.warn(session.segmentId, "a producer has left a chunked message unfinished, and it is skipped");
+        }
         Map<Long, RunState> live = new HashMap<>();
         for (RunState run : notice.runs()) {
             live.put(run.id(), run);
@@ -80,21 +81,23 @@ final class Runs<M> {
             // A run that was merged into a later one still hands over what it had prefetched.
             run.restrictTo(told != null || run.prefetched > 0 ? flowing : Ranges.NONE);
             if (told != null) {
-                run.confirm(told.watermark());
+                run.confirm(watermarkOf(told));
             }
             run.forgetSettled(notice);
         }
         byId.values().removeIf(run -> run.isOver() && !live.containsKey(run.id));
-        chunks.restrictTo(flowing);
         inbox.skipSpent(nowMillis);
-        for (Chunks.Freed freed : chunks.abandon(notice, nowMillis)) {
-            transport.warn(session.segmentId, "a producer has left a chunked message unfinished, and it is skipped");
-            add(requireNonNull(byId.get(freed.run())), new Empty<>(freed.entry(), HashRange.ALL, 0, 0), nowMillis);
-        }
+    }
+
+    /** The dispatcher opens no entry, so it cannot tell that the chunks which a watermark waited for will not come. */
+    private Mark watermarkOf(RunState run) {
+        boolean waits =
+                run.watermark().isBefore(run.position().max(run.start().passed())) || chunks.cap(run.ranges()) != null;
+        return waits ? run.watermark() : run.watermark().max(Mark.at(run.position()));
     }
 
     /** Stops some ranges, and takes back what they were handed from a point on. */
-    void rewind(Ranges ranges, Offset to, long nowMillis) {
+    void rewind(Ranges ranges, Mark to, long nowMillis) {
         inbox.recordProgress();
         byId.values().forEach(run -> run.rewind(ranges, to));
         chunks.restrictTo(Ranges.ALL.minus(ranges));
@@ -149,10 +152,5 @@ final class Runs<M> {
                 .anyMatch(delivery -> delivery.stamp.start() <= range.end() && range.start() <= delivery.stamp.end());
         byId.values().forEach(run -> run.report(progress, unacknowledged));
         return progress;
-    }
-
-    /** Whether the application holds a message that came between the chunks of another, which progress does not show. */
-    boolean holdsUnreported() {
-        return hasSeenChunks && inbox.heldIn(session).anyMatch(delivery -> delivery.cap != null);
     }
 }

@@ -4,6 +4,7 @@ import io.entrybuckets.client.internal.member.claims.Claims;
 import io.entrybuckets.client.internal.member.claims.Doubt;
 import io.entrybuckets.client.internal.member.claims.HeldLease;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
@@ -273,7 +274,7 @@ final class SegmentSession<M> {
     }
 
     /** Takes a hash back to a point. Returns false if too many hashes wait already. */
-    boolean retry(Retry retry, Offset from, long nowMillis) {
+    boolean retry(Retry retry, Mark from, long nowMillis) {
         Attempt attempt = retry.attempt();
         if (!retries.hasRoomFor(attempt.hash())) {
             return false;
@@ -382,8 +383,7 @@ final class SegmentSession<M> {
         }
         transport.wakeAt(lease.renewAtMillis());
 
-        Requests requests = claims.requests(
-                runs.holdsUnreported(), retries.unanswered(), inbox.ackQueue.pendingIn(this), wantsProof);
+        Requests requests = claims.requests(retries.unanswered(), inbox.ackQueue.pendingIn(this), wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
@@ -37,7 +38,7 @@ class ChunksTest {
     }
 
     private static SegmentNotice notice(boolean sealed, long logEnd, long position) {
-        var run = new RunState(5, OURS, Offset.START, Offset.START, entry(position));
+        var run = new RunState(5, OURS, Mark.START, Mark.START, entry(position));
         return new SegmentNotice(1, 1, 0, 0, 0, Holdings.NONE, List.of(run), Ranges.NONE, sealed, 1, entry(logEnd));
     }
 
@@ -46,11 +47,11 @@ class ChunksTest {
         add(10, "a", 0, 2);
         add(11, "b", 0, 2);
         add(12, "b", 1, 2);
-        assertThat(chunks.cap(OURS, entry(12))).isEqualTo(entry(10));
-        assertThat(chunks.cap(Ranges.of(100, 199), entry(12))).isNull();
+        assertThat(chunks.cap(OURS)).isEqualTo(entry(10));
+        assertThat(chunks.cap(Ranges.of(100, 199))).isNull();
 
         add(13, "a", 1, 2);
-        assertThat(chunks.cap(OURS, entry(13))).isNull();
+        assertThat(chunks.cap(OURS)).isNull();
         assertThat(joined).containsExactly("b0b1", "a0a1");
     }
 
@@ -67,20 +68,19 @@ class ChunksTest {
     @Test
     void messageIsGivenUpOnlyOnceTheRunHasPassedWhereItsNextChunkWasDue() {
         add(10, "a", 0, 2);
-        chunks.cap(OURS, entry(11));
 
         assertThat(chunks.abandon(notice(false, 12, 12), Chunks.ABANDON_AFTER_MILLIS - 1))
-                .isEmpty();
+                .isFalse();
         assertThat(chunks.abandon(notice(false, 50, 12), 10 * Chunks.ABANDON_AFTER_MILLIS))
-                .isEmpty();
+                .isFalse();
         assertThat(chunks.abandon(notice(false, 90, 50), 10 * Chunks.ABANDON_AFTER_MILLIS))
-                .containsExactly(new Chunks.Freed(5, entry(11)));
-        assertThat(chunks.cap(OURS, entry(50))).isNull();
+                .isTrue();
+        assertThat(chunks.cap(OURS)).isNull();
     }
 
     @Test
     void sealedSegmentGetsNoMoreChunks() {
         add(10, "a", 0, 2);
-        assertThat(chunks.abandon(notice(true, 11, 11), 0)).hasSize(1);
+        assertThat(chunks.abandon(notice(true, 11, 11), 0)).isTrue();
     }
 }

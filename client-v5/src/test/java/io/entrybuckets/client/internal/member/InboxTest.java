@@ -37,8 +37,8 @@ class InboxTest extends MemberRig {
 
         acknowledge(handed.get(2), null);
 
-        assertThat(progressOf(KEY).acked()).isEqualTo(new Offset(1, 1, 2));
-        assertThat(progressOf(KEY).handed()).isEqualTo(Offset.after(1, 1));
+        assertThat(progressOf(KEY).acked().passed()).isEqualTo(new Offset(1, 1, 2));
+        assertThat(progressOf(KEY).handed().passed()).isEqualTo(Offset.after(1, 1));
         assertThat(inbox.holdsMessages()).isTrue();
     }
 
@@ -51,7 +51,7 @@ class InboxTest extends MemberRig {
         acknowledge(handed.get(1), null);
         acknowledge(handed.get(0), null);
 
-        assertThat(progressOf(KEY).acked()).isEqualTo(Offset.after(1, 1));
+        assertThat(progressOf(KEY).acked().passed()).isEqualTo(Offset.after(1, 1));
         assertThat(inbox.holdsMessages()).isFalse();
     }
 
@@ -63,7 +63,7 @@ class InboxTest extends MemberRig {
         tell(Ranges.ALL, Ranges.ALL);
 
         assertThat(inbox.poll(now)).isNull();
-        assertThat(progressOf(KEY).handed()).isEqualTo(new Offset(1, 0, 1));
+        assertThat(progressOf(KEY).handed().passed()).isEqualTo(new Offset(1, 0, 1));
     }
 
     @Test
@@ -106,13 +106,13 @@ class InboxTest extends MemberRig {
         acknowledge(inbox.poll(now), transaction);
 
         assertThat(reported.requests().pendingAcks()).hasSize(1);
-        assertThat(progressOf(KEY).acked()).isEqualTo(Offset.before(1, 0));
+        assertThat(progressOf(KEY).acked().passed()).isEqualTo(Offset.before(1, 0));
         verify(transaction).hold();
         verify(transaction, never()).release();
 
         when(transaction.state()).thenReturn(Transaction.State.COMMITTED);
         membership.onTick(now);
-        assertThat(progressOf(KEY).acked()).isEqualTo(Offset.after(1, 0));
+        assertThat(progressOf(KEY).acked().passed()).isEqualTo(Offset.after(1, 0));
     }
 
     @Test
@@ -128,7 +128,7 @@ class InboxTest extends MemberRig {
 
         verify(second).fail(contains("aborted"));
         assertThat(inbox.holdsMessages()).isFalse();
-        assertThat(progressOf(KEY).handed()).isEqualTo(Offset.before(1, 0));
+        assertThat(progressOf(KEY).handed().passed()).isEqualTo(Offset.before(1, 0));
     }
 
     private List<Handed> takeAll() {

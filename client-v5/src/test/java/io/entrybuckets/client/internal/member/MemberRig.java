@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
@@ -58,7 +59,9 @@ abstract class MemberRig implements Transport {
         var holdings = new Holdings(
                 List.of(new Holdings.Tenure(held, RUN)), RUN + 1, revoking, Ranges.NONE, List.of(), 0, List.of(), 0);
         Ranges flowing = held.minus(revoking);
-        List<RunState> runs = flowing.isEmpty() ? List.of() : List.of(new RunState(RUN, flowing, start, start, end));
+        List<RunState> runs = flowing.isEmpty()
+                ? List.of()
+                : List.of(new RunState(RUN, flowing, Mark.at(start), Mark.at(start), end));
         var notice = new SegmentNotice(
                 1, ++notices, entries, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, end);
         membership.onNotice(0, data, notice, now);

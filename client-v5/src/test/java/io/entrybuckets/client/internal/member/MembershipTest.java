@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.entrybuckets.client.internal.member.claims.Ownership;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.Progress;
 import org.junit.jupiter.api.Test;
 
 /** What a member does about chunks, leases and revokes. */
@@ -40,7 +42,8 @@ class MembershipTest extends MemberRig {
         assertThat(reported.progress())
                 .filteredOn(progress -> progress.ranges().contains(KEY))
                 .isNotEmpty()
-                .allSatisfy(progress -> assertThat(progress.handed()).isLessThanOrEqualTo(Offset.before(1, 0)));
+                .allSatisfy(
+                        progress -> assertThat(progress.handed().resume()).isLessThanOrEqualTo(Offset.before(1, 0)));
     }
 
     @Test
@@ -103,5 +106,19 @@ class MembershipTest extends MemberRig {
 
         tell(Ranges.ALL, Ranges.ALL);
         assertThat(membership.nextChange().kind()).isEqualTo(Ownership.Kind.REVOKED);
+    }
+
+    @Test
+    void messageBetweenChunksIsReportedAsDoneThoughItsLaneMustResumeAtTheFirstChunk() {
+        sendChunk(OTHER_KEY, 0);
+        send(KEY, 1);
+        Handed between = inbox.poll(now);
+
+        inbox.acknowledge(between.delivery().ticket(), between.index(), null, now);
+        tell(Ranges.ALL, Ranges.ALL);
+
+        assertThat(reported.progress())
+                .extracting(Progress::acked)
+                .containsExactly(new Mark(Offset.before(1, 0), Offset.after(1, 1)));
     }
 }

@@ -1,11 +1,12 @@
 package io.entrybuckets.proto.internal.progress;
 
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 
 /** How far the application has come in some ranges of one run. */
-public record Progress(long run, Ranges ranges, Offset acked, Offset handed) {
+public record Progress(long run, Ranges ranges, Mark acked, Mark handed) {
     public Offset furthest() {
-        return acked.max(handed);
+        return acked.passed().max(handed.passed());
     }
 }

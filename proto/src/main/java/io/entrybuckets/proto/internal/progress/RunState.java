@@ -1,13 +1,14 @@
 package io.entrybuckets.proto.internal.progress;
 
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 
 /**
  * Deliveries for one set of ranges, in rising position. The set may shrink, and never grows.
  *
- * @param start the first message that belongs to the run
+ * @param start where the run begins
  * @param watermark how far all of these ranges are acknowledged
  * @param position every entry of the run before this has been sent
  */
-public record RunState(long id, Ranges ranges, Offset start, Offset watermark, Offset position) {}
+public record RunState(long id, Ranges ranges, Mark start, Mark watermark, Offset position) {}

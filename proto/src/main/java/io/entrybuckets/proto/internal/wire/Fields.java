@@ -2,12 +2,14 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.pb.PbAssignedSegment;
 import io.entrybuckets.proto.internal.pb.PbAssignment;
 import io.entrybuckets.proto.internal.pb.PbAttempt;
 import io.entrybuckets.proto.internal.pb.PbEpoch;
+import io.entrybuckets.proto.internal.pb.PbMark;
 import io.entrybuckets.proto.internal.pb.PbOffset;
 import io.entrybuckets.proto.internal.pb.PbPlace;
 import io.entrybuckets.proto.internal.pb.PbRange;
@@ -59,6 +61,22 @@ public final class Fields {
 
     public static Offset read(PbOffset offset) {
         return new Offset(offset.getLedger(), offset.getEntry(), offset.hasIndex() ? offset.getIndex() : 0);
+    }
+
+    public static void write(Mark mark, PbMark out) {
+        Offset resume = mark.resume();
+        out.setLedger(resume.ledger()).setEntry(resume.entry());
+        if (resume.index() > 0) {
+            out.setIndex(resume.index());
+        }
+        if (resume.isBefore(mark.passed())) {
+            write(mark.passed(), out.setPassed());
+        }
+    }
+
+    public static Mark read(PbMark mark) {
+        Offset resume = new Offset(mark.getLedger(), mark.getEntry(), mark.hasIndex() ? mark.getIndex() : 0);
+        return new Mark(resume, mark.hasPassed() ? read(mark.getPassed()) : resume);
     }
 
     public static void write(Offset offset, PbPlace out) {

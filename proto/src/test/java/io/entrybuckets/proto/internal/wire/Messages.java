@@ -3,6 +3,7 @@ package io.entrybuckets.proto.internal.wire;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.Seeds;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
@@ -40,7 +41,7 @@ record Messages(Random random) {
                 number(),
                 epoch(),
                 ranges(),
-                some(() -> new Progress(number(), ranges(), offset(), offset())),
+                some(() -> new Progress(number(), ranges(), mark(), mark())),
                 requests(),
                 number(),
                 random.nextBoolean(),
@@ -59,7 +60,7 @@ record Messages(Random random) {
                         random.nextLong(),
                         smallNumber(),
                         holdings(),
-                        some(() -> new RunState(number(), ranges(), offset(), offset(), offset())),
+                        some(() -> new RunState(number(), ranges(), mark(), mark(), offset())),
                         ranges(),
                         random.nextBoolean(),
                         random.nextLong(),
@@ -107,9 +108,7 @@ record Messages(Random random) {
                 ranges(),
                 some(() -> new Retry(number(), attempt(), random.nextInt(1_000))),
                 some(() -> new PendingAck(
-                        transaction(),
-                        smallNumber(),
-                        some(() -> new Progress(number(), ranges(), offset(), offset())))),
+                        transaction(), smallNumber(), some(() -> new Progress(number(), ranges(), mark(), mark())))),
                 random.nextBoolean());
     }
 
@@ -142,5 +141,11 @@ record Messages(Random random) {
                 random.nextFloat(),
                 number(),
                 some(() -> new Load.Slice(number(), new HashRange(7, 7 + random.nextInt(99)), random.nextFloat())));
+    }
+
+    private Mark mark() {
+        Offset one = offset();
+        Offset other = random.nextBoolean() ? one : offset();
+        return new Mark(one.min(other), one.max(other));
     }
 }

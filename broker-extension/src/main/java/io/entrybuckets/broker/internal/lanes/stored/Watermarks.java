@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.lanes.stored;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -22,26 +23,27 @@ import java.util.stream.Stream;
  *
  * @param incarnation progress made in runs below this id is void; a seek wipes the record, which replaces it
  */
-public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, List<Wait> waits, List<Pending> pending) {
+public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List<Wait> waits, List<Pending> pending) {
     /** A hash that gets no run before a time on the wall clock, which unlike our own means the same on the next broker. */
     public record Wait(Attempt attempt, long dueAtWallMillis, long delayMillis) {}
 
     /** Watermarks that apply if a transaction commits. */
     public record Pending(TransactionId transaction, long memberId, int revision, List<Part> parts) {}
 
-    public record Part(Ranges ranges, Offset acked) {}
-    /** The longest stored form of the lanes. Pulsar writes the record with every mark-delete. */
-    public static final int MAX_CHARS = 8 * 1024;
+    public record Part(Ranges ranges, Mark acked) {}
 
     private static final int VERSION = 1;
 
-    public Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes) {
+    public Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes) {
         this(incarnation, lanes, List.of(), List.of());
     }
 
     /** Returns the lowest watermark: the mark-delete position lies just before its entry. */
     public Offset floor() {
-        return lanes.stream().map(RingMap.Piece::value).reduce(Offset::min).orElseThrow();
+        return lanes.stream()
+                .map(lane -> lane.value().resume())
+                .reduce(Offset::min)
+                .orElseThrow();
     }
 
     /** Returns the ranges that are acknowledged at least up to a point. */
@@ -52,24 +54,9 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, Li
                 .toList());
     }
 
-    /** Lowers neighbours to a common watermark until the record fits. After a failover, that repeats messages. */
-    public Watermarks fitted() {
-        if (encode().length() <= MAX_CHARS) {
-            return this;
-        }
-        List<RingMap.Piece<Offset>> halved = new ArrayList<>();
-        for (int i = 0; i < lanes.size(); i += 2) {
-            RingMap.Piece<Offset> left = lanes.get(i);
-            RingMap.Piece<Offset> right = lanes.get(Math.min(i + 1, lanes.size() - 1));
-            HashRange both = new HashRange(left.range().start(), right.range().end());
-            halved.add(new RingMap.Piece<>(both, left.value().min(right.value())));
-        }
-        return new Watermarks(incarnation, halved).fitted();
-    }
-
     public String encode() {
         PbWatermarks out = new PbWatermarks().setVersion(VERSION).setIncarnation(incarnation);
-        for (RingMap.Piece<Offset> lane : lanes) {
+        for (RingMap.Piece<Mark> lane : lanes) {
             Fields.write(
                     lane.value(), out.addLane().setStart(lane.range().start()).setOffset());
         }
@@ -99,7 +86,7 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, Li
             if (stored.getLanesCount() == 0 || stored.getLaneAt(0).getStart() != 0) {
                 throw new IllegalArgumentException("its lanes do not cover the ring");
             }
-            List<RingMap.Piece<Offset>> lanes = new ArrayList<>();
+            List<RingMap.Piece<Mark>> lanes = new ArrayList<>();
             for (int i = 0; i < stored.getLanesCount(); i++) {
                 PbWatermark lane = stored.getLaneAt(i);
                 boolean last = i + 1 == stored.getLanesCount();
@@ -131,6 +118,7 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Offset>> lanes, Li
         return Stream.concat(
                         lanes.stream().map(RingMap.Piece::value),
                         pending.stream().flatMap(ack -> ack.parts().stream()).map(Part::acked))
+                .map(Mark::passed)
                 .noneMatch(logEnd::isBefore);
     }
 }

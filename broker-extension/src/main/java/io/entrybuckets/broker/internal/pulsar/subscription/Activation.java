@@ -77,7 +77,7 @@ final class Activation implements EventLoop.Owner {
             ensureBirth();
             Report report = member.takeReport();
             if (report instanceof GroupReport group) {
-                coordinator.onReport(member, group);
+                coordinator.election.onReport(member, member.memberId(), group, EventLoop.nowMillis());
             } else if (report instanceof SegmentReport segment) {
                 startedDispatch().onReport(member, segment);
             }
@@ -128,7 +128,7 @@ final class Activation implements EventLoop.Owner {
     void closed(MemberConsumer member) {
         loop.execute(() -> {
             if (member.isControl()) {
-                coordinator.onClosed(member);
+                coordinator.election.onClosed(member, member.memberId(), EventLoop.nowMillis());
             } else if (dispatch != null) {
                 dispatch.onClosed(member);
             }
@@ -228,12 +228,13 @@ final class Activation implements EventLoop.Owner {
     @Override
     public long nextDeadlineMillis() {
         return Math.min(
-                coordinator.nextDeadlineMillis(), dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
+                coordinator.election.nextDeadlineMillis(),
+                dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
     }
 
     @Override
     public void onTick() {
-        coordinator.onTick();
+        coordinator.election.onTick(EventLoop.nowMillis());
         if (dispatch != null) {
             dispatch.onTick();
         }

@@ -1,145 +1,82 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
-import static java.util.Objects.requireNonNull;
-
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.pulsar.catalog.ScalableCatalog;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.controller.internal.CoordinatorSettings;
+import io.entrybuckets.controller.internal.Election;
 import io.entrybuckets.controller.internal.SubscriptionCoordinator;
-import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.wire.Assignment;
-import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Runs a {@link SubscriptionCoordinator} while this segment is the topic's anchor. Pulsar gives a segment to one broker
- * at a time, and that is the whole election. Owned by the event loop.
- */
-public final class CoordinatorHost implements SubscriptionCoordinator.Effects {
+/** Carries out what a segment's {@link Election} and its coordinator decide. Owned by the event loop. */
+public final class CoordinatorHost implements Election.Host<MemberConsumer>, SubscriptionCoordinator.Effects {
     private static final Logger LOG = LoggerFactory.getLogger(CoordinatorHost.class);
-    private static final int RETRY_MILLIS = 100;
 
     private final Settings settings;
     private final Topics topics;
-    private final long ownSegmentId;
+
     private final String name;
     private final EventLoop loop;
     private final CursorStore store;
 
-    /** Each member's newest connection. */
-    private final Map<Long, MemberConsumer> connections = new HashMap<>();
-
-    /** The newest report of each member, until there is a coordinator to take it. */
-    private final Map<Long, GroupReport> waiting = new LinkedHashMap<>();
-
+    final Election<MemberConsumer> election;
     private @Nullable TopicLayout current;
-    private @Nullable SubscriptionCoordinator coordinator;
-    private boolean starting;
 
     public CoordinatorHost(
             Settings settings, Topics topics, long ownSegmentId, String name, EventLoop loop, CursorStore store) {
         this.settings = settings;
         this.topics = topics;
-        this.ownSegmentId = ownSegmentId;
+        election = new Election<>(ownSegmentId, this);
         this.name = name;
         this.loop = loop;
         this.store = store;
     }
 
-    void onReport(MemberConsumer member, GroupReport report) {
-        boolean first = !member.equals(connections.put(member.memberId(), member));
-        if (coordinator == null) {
-            if (first) {
-                // Starting takes the metadata store, which may be slow. This shows at once that the NAR is here.
-                member.tell(Assignment.NONE);
-            }
-            waiting.put(member.memberId(), report);
-            startIfAnchor();
-        } else {
-            coordinator.onReport(member.memberId(), report, first, EventLoop.nowMillis());
-        }
-    }
-
-    void onClosed(MemberConsumer member) {
-        if (connections.remove(member.memberId(), member)) {
-            waiting.remove(member.memberId());
-            if (coordinator != null) {
-                coordinator.onLeft(member.memberId(), EventLoop.nowMillis());
-            }
-        }
-    }
-
     void onTopic(TopicLayout next) {
         current = next;
-        if (!isAnchor()) {
-            // Members see the same layout, and move to the new anchor by themselves.
-            coordinator = null;
-        } else if (coordinator != null) {
-            coordinator.onLayout(next.layout(), EventLoop.nowMillis());
-        } else {
-            startIfAnchor();
-        }
+        election.onLayout(next.layout(), EventLoop.nowMillis());
     }
 
     /** Returns whether there is such a member. Its lanes are free once it has heard, or when its lease ends. */
     public boolean evict(long memberId, Refusal refusal) {
         refuse(memberId, refusal);
-        return coordinator != null && coordinator.onEvict(memberId, EventLoop.nowMillis());
+        return election.coordinator()
+                .map(running -> running.onEvict(memberId, EventLoop.nowMillis()))
+                .orElse(false);
     }
 
     public boolean rebalance() {
-        if (coordinator != null) {
-            coordinator.onRebalance(EventLoop.nowMillis());
-        }
-        return coordinator != null;
+        election.coordinator().ifPresent(running -> running.onRebalance(EventLoop.nowMillis()));
+        return election.coordinator().isPresent();
     }
 
-    void onTick() {
-        if (coordinator != null) {
-            coordinator.onTick(EventLoop.nowMillis());
-        }
+    @Override
+    public void greet(MemberConsumer member, Assignment hello) {
+        member.tell(hello);
     }
 
-    long nextDeadlineMillis() {
-        return coordinator == null ? Time.NEVER : coordinator.nextDeadlineMillis();
+    @Override
+    public long storedTerm() {
+        return store.term();
     }
 
-    private boolean isAnchor() {
-        return current != null && current.layout().anchor() == ownSegmentId;
+    @Override
+    public void storeTerm(long term) {
+        store.writeTerm(term)
+                .thenAccept(stored -> loop.execute(() -> election.onTermStored(term, stored, EventLoop.nowMillis())));
     }
 
-    private void startIfAnchor() {
-        if (starting || waiting.isEmpty() || !isAnchor()) {
-            return;
-        }
-        starting = true;
-        long term = store.term() + 1;
-        store.writeTerm(term).thenAccept(stored -> {
-            Executor when = stored ? loop : loop.after(RETRY_MILLIS);
-            when.execute(() -> {
-                starting = false;
-                if (stored && isAnchor()) {
-                    start(term);
-                } else {
-                    startIfAnchor();
-                }
-            });
-        });
-    }
-
-    private void start(long term) {
+    @Override
+    public SubscriptionCoordinator elect(long term, Layout layout, long nowMillis) {
 
         Optional<ScalableCatalog> scalable = topics.scalable();
         CoordinatorSettings limits = new CoordinatorSettings(
@@ -151,29 +88,18 @@ public final class CoordinatorHost implements SubscriptionCoordinator.Effects {
                 scalable.map(ScalableCatalog::maxBucketsPerSegment).orElse(1),
                 settings.isOn(Settings.Key.LOAD_BALANCING),
                 settings.get(Settings.Key.STUCK_MEMBER_MILLIS));
-        long now = EventLoop.nowMillis();
-        SubscriptionCoordinator started = new SubscriptionCoordinator(
-                limits, ownSegmentId, term, requireNonNull(current).layout(), this, now);
-        coordinator = started;
         LOG.info("[{}] Coordinating the group, in term {}", name, term);
-        waiting.forEach((memberId, report) -> started.onReport(memberId, report, true, now));
-        waiting.clear();
+        return new SubscriptionCoordinator(limits, layout.anchor(), term, layout, this, nowMillis);
     }
 
     @Override
     public void assign(long memberId, Assignment assignment) {
-        MemberConsumer member = connections.get(memberId);
-        if (member != null) {
-            member.tell(assignment);
-        }
+        election.connectionOf(memberId).ifPresent(member -> member.tell(assignment));
     }
 
     @Override
     public void refuse(long memberId, Refusal refusal) {
-        MemberConsumer member = connections.get(memberId);
-        if (member != null) {
-            member.refuse(refusal);
-        }
+        election.connectionOf(memberId).ifPresent(member -> member.refuse(refusal));
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.broker.internal.lanes.stored.WriteOrder;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.proto.internal.Offset;
@@ -13,7 +14,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
@@ -24,10 +24,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps our state in the subscription's cursor. Writes to the metadata store go one at a time, since Pulsar fails those
- * that overlap.
+ * Keeps our state in the subscription's cursor. {@link WriteOrder} decides when each write starts.
  *
- * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. StoredOwners and the coordinator's
+ * <p>Watermarks ride with the mark-delete position, in one record, and a seek wipes them. Owners and the coordinator's
  * term are cursor properties, which outlive a seek. Writes are started on the event loop, and go on on Pulsar's
  * threads. Any thread may ask what the cursor holds.
  */
@@ -49,20 +48,18 @@ final class CursorStore {
 
     private final SegmentSubscription subscription;
     private final ManagedCursor cursor;
-    private final OwnershipProof ownership;
-    private CompletableFuture<Boolean> lastPropertyWrite = CompletableFuture.completedFuture(true);
-    private CompletableFuture<Boolean> lastWatermarkWrite = lastPropertyWrite;
+    private final WriteOrder order;
     private final AtomicInteger clashes = new AtomicInteger();
-    /** Whether a write of the watermarks has failed since this broker last proved that it owns the log. */
-    private volatile boolean inDoubt;
-
-    private boolean hasWrittenWatermarks;
-    private boolean refusing;
 
     CursorStore(SegmentSubscription subscription) {
         this.subscription = subscription;
         this.cursor = subscription.getCursor();
-        ownership = subscription.newOwnershipProof();
+        OwnershipProof ownership = subscription.newOwnershipProof();
+        order = new WriteOrder(
+                () -> ownership.isProvable(),
+                () -> ownership.prove(),
+                (what, error) -> LOG.warn(
+                        "[{}] Cannot store the {}, and will try again: {}", subscription, what, error.toString()));
     }
 
     static boolean isOurs(String cursorProperty) {
@@ -98,31 +95,12 @@ final class CursorStore {
     }
 
     CompletableFuture<Boolean> write(Watermarks watermarks) {
-        // The first also writes to the metadata store, since it creates the cursor's ledger.
-        lastWatermarkWrite = after(
-                hasWrittenWatermarks ? lastWatermarkWrite : lastPropertyWrite,
-                "watermarks",
-                () -> markDelete(watermarks)
-                        .thenCompose(written -> settleDoubt())
-                        .whenComplete((done, error) -> inDoubt = error != null));
-        if (!hasWrittenWatermarks) {
-            hasWrittenWatermarks = true;
-            lastPropertyWrite = lastWatermarkWrite;
-        }
-        return lastWatermarkWrite;
-    }
-
-    /**
-     * The failure may have been a successor's fence. Pulsar then gives the cursor a new ledger, so that later writes
-     * succeed and prove nothing. The log's list of ledgers still tells.
-     */
-    private CompletableFuture<Void> settleDoubt() {
-        return inDoubt && ownership.isProvable() ? ownership.prove() : CompletableFuture.completedFuture(null);
+        return order.writeWatermarks(() -> markDelete(watermarks));
     }
 
     /** Whether the last write of the watermarks has ended, and well. */
     boolean hasStoredWatermarks() {
-        return lastWatermarkWrite.getNow(false);
+        return order.hasStoredWatermarks();
     }
 
     private CompletableFuture<Void> markDelete(Watermarks watermarks) {
@@ -164,12 +142,12 @@ final class CursorStore {
     }
 
     void refuseWrites() {
-        refusing = true;
+        order.refuseWrites();
     }
 
     /** Completes when all writes so far have ended, well or not. */
     CompletableFuture<?> idle() {
-        return CompletableFuture.allOf(lastPropertyWrite, lastWatermarkWrite);
+        return order.idle();
     }
 
     private @Nullable String property(String key) {
@@ -178,11 +156,8 @@ final class CursorStore {
     }
 
     private CompletableFuture<Boolean> writeProperty(String what, String key, String value) {
-        lastPropertyWrite = after(
-                lastPropertyWrite,
-                what,
-                () -> cursor.putCursorProperty(key, value).whenComplete((done, error) -> reloadIfStale(error)));
-        return lastPropertyWrite;
+        return order.writeProperty(
+                what, () -> cursor.putCursorProperty(key, value).whenComplete((done, error) -> reloadIfStale(error)));
     }
 
     /** If the answer to a write is lost, Pulsar keeps the cursor's old version, and every later write fails on it. */
@@ -196,24 +171,5 @@ final class CursorStore {
                     () -> subscription.getTopic().close(true),
                     subscription.getTopic().getBrokerService().executor());
         }
-    }
-
-    private CompletableFuture<Boolean> after(
-            CompletableFuture<Boolean> previous, String what, Supplier<CompletableFuture<Void>> write) {
-        if (refusing) {
-            return previous.thenApply(ended -> false);
-        }
-        return previous.thenCompose(previousSucceeded -> CompletableFuture.completedFuture(write)
-                .thenCompose(Supplier::get)
-                .handle((done, error) -> {
-                    if (error != null && previousSucceeded) {
-                        LOG.warn(
-                                "[{}] Cannot store the {}, and will try again: {}",
-                                subscription,
-                                what,
-                                error.toString());
-                    }
-                    return error == null;
-                }));
     }
 }

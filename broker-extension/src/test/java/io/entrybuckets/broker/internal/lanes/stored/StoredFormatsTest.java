@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -20,8 +21,8 @@ class StoredFormatsTest {
     private static final Watermarks WATERMARKS = new Watermarks(
             77,
             List.of(
-                    new RingMap.Piece<>(new HashRange(0, 0x7fff), new Offset(12, 345, 6)),
-                    new RingMap.Piece<>(new HashRange(0x8000, 0xffff), Offset.before(13, 0))));
+                    new RingMap.Piece<>(new HashRange(0, 0x7fff), Mark.at(new Offset(12, 345, 6))),
+                    new RingMap.Piece<>(new HashRange(0x8000, 0xffff), Mark.at(Offset.before(13, 0)))));
     private static final StoredOwners OWNERS = new StoredOwners(
             900,
             List.of(
@@ -50,26 +51,26 @@ class StoredFormatsTest {
                 WATERMARKS.lanes(),
                 List.of(new Watermarks.Wait(new Attempt(9, failed, 2), 1_800_000_000_000L, 500)),
                 List.of(new Watermarks.Pending(
-                        new TransactionId(1, 2), -5, 3, List.of(new Watermarks.Part(Ranges.of(10, 20), failed)))));
+                        new TransactionId(1, 2),
+                        -5,
+                        3,
+                        List.of(new Watermarks.Part(Ranges.of(10, 20), new Mark(Offset.before(11, 0), failed))))));
 
         assertThat(Watermarks.decode(busy.encode())).isEqualTo(busy);
     }
 
     @Test
-    void tooManyWatermarksAreLoweredToFitAndNeverRaised() {
-        RingMap<Offset> exact = new RingMap<>(Offset.START);
+    void theMostLanesThatASegmentCanHaveAreStoredExactly() throws MalformedException {
+        RingMap<Mark> exact = new RingMap<>(Mark.START);
         Random random = new Random(1);
-        for (int start = 0; start <= HashRange.MAX_HASH; start += 16) {
-            exact.put(new HashRange(start, start + 15), Offset.before(1_000_000, random.nextInt(1_000_000)));
+        for (int start = 0; start <= HashRange.MAX_HASH; start += 8) {
+            exact.put(new HashRange(start, start + 7), Mark.at(Offset.before(1_000_000, random.nextInt(1_000_000))));
         }
 
-        Watermarks fitted = new Watermarks(1, exact.pieces()).fitted();
+        String stored = new Watermarks(1, exact.pieces()).encode();
 
-        assertThat(fitted.encode().length()).isBetween(Watermarks.MAX_CHARS / 4, Watermarks.MAX_CHARS);
-        for (RingMap.Piece<Offset> lane : fitted.lanes()) {
-            assertThat(exact.pieces(Ranges.of(lane.range())))
-                    .allMatch(piece -> !piece.value().isBefore(lane.value()));
-        }
+        assertThat(Watermarks.decode(stored).lanes()).isEqualTo(exact.pieces());
+        assertThat(stored).hasSizeLessThan(256 * 1024);
     }
 
     @Test

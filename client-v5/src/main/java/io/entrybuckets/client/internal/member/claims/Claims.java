@@ -87,8 +87,8 @@ public final class Claims {
         return claimed;
     }
 
-    public Requests requests(boolean retainsAll, List<Retry> retries, List<PendingAck> acks, boolean proof) {
-        return new Requests(retainsAll ? Ranges.ALL : retained, paused, gated, retries, acks, proof);
+    public Requests requests(List<Retry> retries, List<PendingAck> acks, boolean proof) {
+        return new Requests(retained, paused, gated, retries, acks, proof);
     }
 
     public boolean retainsNothing() {

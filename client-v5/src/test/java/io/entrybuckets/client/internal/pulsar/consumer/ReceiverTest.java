@@ -17,6 +17,7 @@ import io.entrybuckets.client.internal.member.Transport;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
@@ -106,7 +107,7 @@ class ReceiverTest {
                 0,
                 List.of(),
                 0);
-        var runs = List.of(new RunState(RUN, Ranges.ALL, start, start, start));
+        var runs = List.of(new RunState(RUN, Ranges.ALL, Mark.at(start), Mark.at(start), start));
         long now = Receiver.nowMillis();
         receiver.run(() -> {
             var membership =
