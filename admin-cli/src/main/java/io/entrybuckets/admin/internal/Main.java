@@ -8,6 +8,7 @@ import io.entrybuckets.admin.internal.terminal.Failure.Kind;
 import io.entrybuckets.admin.internal.terminal.Terminal;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.logging.LogManager;
 import org.apache.pulsar.admin.cli.extensions.CustomCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -21,6 +22,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Standard error is for our one sentence. SLF4J is bound to nothing, but Jersey and the JDK write to
+        // java.util.logging, and so does Netty when it sees that binding.
+        LogManager.getLogManager().reset();
         System.exit(commandLine(System.getenv()).execute(arguments));
     }
 

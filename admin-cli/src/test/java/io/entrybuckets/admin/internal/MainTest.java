@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import io.netty.util.internal.logging.InternalLoggerFactory;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -21,11 +22,15 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import org.apache.pulsar.client.impl.auth.AuthenticationDisabled;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
 
 /** Flags, settings, and the answers that a healthy broker never gives. A stub server stands in for the network. */
 class MainTest {
@@ -159,6 +164,51 @@ class MainTest {
                 .assertSuccess();
         run(url, "--config", conf("tlsEnableHostnameVerification=false"), "--tls-allow-insecure", "enable", "x")
                 .assertSuccess();
+    }
+
+    @Test
+    void noLibrarysLogReachesTheTerminal() throws Exception {
+        Path output = directory.resolve("output");
+        ProcessBuilder command = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-Dio.netty.noUnsafe=true",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Main.class.getName(),
+                        "--admin-url=" + serve(204, ""),
+                        "--auth-plugin=" + NoisyPlugin.class.getName(),
+                        "enable",
+                        "x")
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile());
+        // It would find a client.conf there, and a JVM announces the options that it finds there.
+        command.environment().clear();
+
+        Process process = command.start();
+        try {
+            assertThat(process.waitFor(2, TimeUnit.MINUTES)).isTrue();
+        } finally {
+            process.destroyForcibly();
+        }
+
+        assertThat(Files.readAllLines(output))
+                .containsExactly(NoisyPlugin.DONE, "Enabled entry-buckets on topic://public/default/x.");
+    }
+
+    /** Logs in each of the ways that the command's libraries do. */
+    public static final class NoisyPlugin extends AuthenticationDisabled {
+        static final String DONE = "The plugin has logged.";
+        private static final long serialVersionUID = 1;
+
+        public NoisyPlugin() {
+            InternalLoggerFactory.getInstance(NoisyPlugin.class).warn("through Netty");
+            Logger.getLogger("noisy").severe("through java.util.logging");
+            System.getLogger("noisy").log(System.Logger.Level.ERROR, "through the platform");
+            LoggerFactory.getLogger(NoisyPlugin.class).error("through SLF4J");
+            System.out.println(DONE);
+        }
     }
 
     private static Result run(String... arguments) {
