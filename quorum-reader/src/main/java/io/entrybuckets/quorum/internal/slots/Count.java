@@ -18,6 +18,7 @@ record Count(Panel panel, SlotStates states, Outbox outbox, Memo.Allowance allow
         SlotState state = states.get(copy.message().slot());
         Headway headway = state.enter(origin);
         headway.lastOffset = copy.message().offset();
+        headway.foundOffset = -1;
         origin.heard(state.slot.index(), copy.publishMillis());
         stretch.hold();
         if (headway.lastOffset >= state.nextOffset) {
@@ -29,7 +30,7 @@ record Count(Panel panel, SlotStates states, Outbox outbox, Memo.Allowance allow
         }
     }
 
-    /** Counts a copy that a look has found. That says nothing of how far the subscription is. */
+    /** Counts a copy that a look has found. A look keeps a slot's order too, so it shows what the cluster lacks. */
     void acceptFound(Origin origin, Look look, Copy copy) {
         WriterSlot slot = copy.message().slot();
         long offset = copy.message().offset();
@@ -37,13 +38,19 @@ record Count(Panel panel, SlotStates states, Outbox outbox, Memo.Allowance allow
             return;
         }
         SlotState state = hasCheckpoint ? states.get(slot) : states.find(slot);
-        // A look also meets what was acknowledged long ago, and only a slot's position tells that apart.
-        if (state != null
-                && offset >= state.nextOffset
-                && (hasCheckpoint || state.proven || state.ballots.get(offset) != null)) {
-            origin.offTrail.hold();
-            look.wasOfUse |= vote(state, origin, copy, origin.offTrail);
+        if (state != null && offset < state.nextOffset) {
+            return;
         }
+        // A look also meets what was acknowledged long ago, and only a slot's position tells that apart.
+        if (state == null || !(hasCheckpoint || state.proven || state.ballots.get(offset) != null)) {
+            look.passOver(slot);
+            return;
+        }
+        if (look.hasCountedAll(slot)) {
+            state.enter(origin).foundOffset = offset;
+        }
+        origin.offTrail.hold();
+        look.wasOfUse |= vote(state, origin, copy, origin.offTrail);
     }
 
     /** Hands on all that is agreed in a slot, and skips what cannot be. */

@@ -7,6 +7,9 @@ final class Headway {
     /** Its last offset, not its highest: a forged one is believed only until the next honest message. */
     long lastOffset = -1;
 
+    /** The last offset that a {@link Look} has found since, having counted all before it; or -1. */
+    long foundOffset = -1;
+
     /** The agreed message that it should have next, or -1 if that is not known. */
     long expectedOffset = -1;
 
@@ -15,6 +18,11 @@ final class Headway {
 
     Headway(Origin origin) {
         this.origin = origin;
+    }
+
+    /** Whether the origin has shown a later offset, and so every copy that it has of this one. */
+    boolean isPast(long offset) {
+        return Math.max(lastOffset, foundOffset) > offset;
     }
 
     void forget(long offset) {

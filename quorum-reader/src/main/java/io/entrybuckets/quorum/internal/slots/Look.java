@@ -4,9 +4,11 @@ import io.entrybuckets.quorum.WriterSlot;
 import io.entrybuckets.quorum.internal.merge.Ballot;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -27,6 +29,9 @@ final class Look {
 
     /** For each writer's slot, the last ballot of its latest run that waits. */
     private final Map<SlotStates.Place, Last> lasts = new HashMap<>();
+
+    /** Those of the same slots in which it has met a copy that could not be counted. */
+    private final Set<SlotStates.Place> passedOver = new HashSet<>();
 
     private record Last(long epoch, long offset) {}
 
@@ -62,6 +67,15 @@ final class Look {
         }
         Last last = lasts.get(new SlotStates.Place(slot));
         return last != null && (slot.epoch() < last.epoch || (slot.epoch() == last.epoch && offset <= last.offset));
+    }
+
+    void passOver(WriterSlot slot) {
+        passedOver.add(new SlotStates.Place(slot));
+    }
+
+    /** Whether every copy that it has met in a writer's slot, in any run, was counted or is decided. */
+    boolean hasCountedAll(WriterSlot slot) {
+        return !passedOver.contains(new SlotStates.Place(slot));
     }
 
     /** Whether it searched for all of these offsets, and has met none. */

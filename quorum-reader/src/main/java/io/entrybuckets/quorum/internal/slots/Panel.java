@@ -171,7 +171,7 @@ final class Panel {
         if (headway != null && headway.forgot(fromOffset, toOffset)) {
             return true;
         }
-        if (headway != null && headway.lastOffset > toOffset) {
+        if (headway != null && headway.isPast(toOffset)) {
             return false;
         }
         // A copy may be on its way for a while, so only a look that began well after the witness was read shows

@@ -397,6 +397,57 @@ class SlotMergeTest {
     }
 
     @Test
+    void aLoneCopyHoldsUpNoLaterOffsetThatALookFindsInItsPlace() {
+        startWithoutGiveUpAfter();
+        leaveLoneCopiesInSplitParents();
+
+        write("abc", note(1));
+        pass(3 * STALL_MILLIS);
+
+        assertThat(eventsBut(Stall.class)).containsExactly(new Gap<>(SLOT, 0, 0, A, false), note(1));
+    }
+
+    @Test
+    void aLoneCopyHoldsUpNoRestartedWriterThatALookFindsInItsPlace() {
+        startWithoutGiveUpAfter();
+        leaveLoneCopiesInSplitParents();
+        Note afterRestart = note(new WriterSlot("writer", 2, 0), 0);
+
+        write("abc", afterRestart);
+        pass(3 * STALL_MILLIS);
+
+        assertThat(eventsBut(Stall.class)).containsExactly(afterRestart);
+    }
+
+    @Test
+    void aLookThatCouldNotCountAnEarlierCopyLetsNothingPassIt() {
+        giveUpMillis = Optional.empty();
+        start(Optional.empty(), 2, "abc");
+        leaveLoneCopiesInSplitParents();
+        Note afterRestart = note(new WriterSlot("writer", 2, 0), 0);
+        write("b", note(0));
+        write("ab", note(1));
+        write("abc", afterRestart);
+
+        // Until a quorum vouches for the earlier run, its offset 1 may have been acknowledged long ago.
+        answering = "a";
+        pass(3 * STALL_MILLIS);
+        answering = "ab";
+        pass(MINUTE_MILLIS);
+
+        assertThat(messages()).containsExactly(note(0), note(1), afterRestart);
+    }
+
+    /** Then "a" and "b" deliver nothing more in the first segment, and only looks find what follows. */
+    private void leaveLoneCopiesInSplitParents() {
+        answering = "abc";
+        write("a", note(0));
+        write("b", note(new WriterSlot("writer", 1, 2), 0));
+        cluster("a").split(0);
+        cluster("b").split(0);
+    }
+
+    @Test
     void decidingCopiesThatAreWithheldBehindEachOtherAreFound() {
         startWithoutGiveUpAfter();
         answering = "ab";
