@@ -188,6 +188,20 @@ class QuorumIT {
                 .allMatch(event -> event instanceof QuorumEvent.Configured || event instanceof QuorumEvent.Stall);
     }
 
+    @Test
+    @Tag("slow")
+    void loneCopiesInSplitParentsHoldUpNoRestartOfTheirWriter() throws Exception {
+        leaveLoneCopiesInSplitParents();
+        try (QuorumProducer<byte[]> restarted = producer("only-a");
+                QuorumReader<byte[]> reader =
+                        reader().stallAfter(Duration.ofMillis(200)).create()) {
+            WriterSlot slot =
+                    restarted.newMessage().value(new byte[1]).send().get().slot();
+
+            assertThat(nextMessage(reader).slot()).isEqualTo(slot);
+        }
+    }
+
     /** The setting only shortens the two minutes for which a copy may be on its way: no silence drops a lone copy. */
     @Test
     @Tag("slow")
