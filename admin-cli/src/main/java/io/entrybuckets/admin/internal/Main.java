@@ -1,6 +1,7 @@
 package io.entrybuckets.admin.internal;
 
 import io.entrybuckets.admin.internal.broker.ConnectionFlags;
+import io.entrybuckets.admin.internal.commands.Command;
 import io.entrybuckets.admin.internal.commands.Commands;
 import io.entrybuckets.admin.internal.quorum.QuorumReadCommand;
 import io.entrybuckets.admin.internal.terminal.Failure;
@@ -9,7 +10,6 @@ import io.entrybuckets.admin.internal.terminal.Terminal;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.logging.LogManager;
-import org.apache.pulsar.admin.cli.extensions.CustomCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -42,7 +42,7 @@ public final class Main {
                 .commandListHeading("%nCommands:%n")
                 .exitCodeListHeading("%nExit codes:%n")
                 .exitCodeList(exitCodes());
-        for (CustomCommand command : Commands.ALL) {
+        for (Command command : Commands.ALL) {
             root.addSubcommand(command.name(), Subcommand.of(command, connection, environment));
         }
         QuorumReadCommand.addTo(root);

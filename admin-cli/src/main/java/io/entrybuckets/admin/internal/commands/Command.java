@@ -11,7 +11,7 @@ import org.apache.pulsar.admin.cli.extensions.ParameterDescriptor;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 
 /** A command with one argument, most often a topic. Each has an example, and takes {@code --json}. */
-abstract class Command implements CustomCommand {
+public abstract class Command implements CustomCommand {
     private final String name;
     private final String description;
     private final List<ParameterDescriptor> parameters;
@@ -43,10 +43,14 @@ abstract class Command implements CustomCommand {
 
     @Override
     public final boolean execute(Map<String, Object> arguments, CommandExecutionContext context) throws Failure {
-        String argument =
-                String.valueOf(arguments.get(parameters.get(0).getNames().get(0)));
-        run(new Call(argument, arguments, Broker.behind(admin(context))));
+        execute(arguments, admin(context));
         return true;
+    }
+
+    /** Takes each argument under its parameter's first name. */
+    public final void execute(Map<String, Object> arguments, PulsarAdmin admin) throws Failure {
+        Object argument = arguments.get(parameters.get(0).getNames().get(0));
+        run(new Call(String.valueOf(argument), arguments, Broker.behind(admin)));
     }
 
     /** pulsar-admin makes its client only now, from settings that nobody has checked. */

@@ -10,7 +10,7 @@ import org.apache.pulsar.admin.cli.extensions.CustomCommandGroup;
 public final class Commands implements CustomCommandFactory, CustomCommandGroup {
     public static final String NAME = "entry-buckets";
     public static final String SUMMARY = "Batched, key-ordered consumption of scalable and classic topics.";
-    public static final List<CustomCommand> ALL = List.of(
+    public static final List<Command> ALL = List.of(
             new ListCommand(),
             OptInCommand.enable(),
             OptInCommand.disable(),
@@ -41,6 +41,6 @@ public final class Commands implements CustomCommandFactory, CustomCommandGroup 
 
     @Override
     public List<CustomCommand> commands(CommandExecutionContext context) {
-        return ALL;
+        return List.copyOf(ALL);
     }
 }
