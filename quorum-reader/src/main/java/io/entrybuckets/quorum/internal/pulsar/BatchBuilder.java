@@ -51,11 +51,7 @@ final class BatchBuilder {
     }
 
     void add(long segment, Message<byte[]> message, long nowMillis) {
-        Part part = parts.get(segment);
-        if (part == null) {
-            part = new Part(message.id());
-            parts.put(segment, part);
-        }
+        Part part = parts.computeIfAbsent(segment, any -> new Part(message.id()));
         part.lastId = message.id();
         messages++;
         Copy copy = copyOf(message, nowMillis);

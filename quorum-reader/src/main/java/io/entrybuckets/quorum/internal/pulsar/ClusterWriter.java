@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -39,7 +40,7 @@ final class ClusterWriter {
         Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure);
 
         /** A change was left half made, so the counts cannot be trusted. Call it without the lock. */
-        void brokeDown(Throwable failure);
+        void breakDown(Throwable failure);
     }
 
     private final String name;
@@ -124,18 +125,19 @@ final class ClusterWriter {
         try {
             serve();
         } catch (RuntimeException | Error failure) {
-            answers.brokeDown(failure);
-            closeProducer();
+            answers.breakDown(failure);
+            change(calls -> dropProducer(System.nanoTime(), calls));
         } finally {
             finished.complete(null);
         }
     }
 
-    private void closeProducer() {
+    /** Runs a step under the lock, and then the calls that it has listed without the lock. */
+    private void change(Consumer<List<Runnable>> step) {
         List<Runnable> calls = new ArrayList<>();
         lock.lock();
         try {
-            dropProducer(System.nanoTime(), calls);
+            step.accept(calls);
         } finally {
             lock.unlock();
         }
@@ -200,13 +202,7 @@ final class ClusterWriter {
                 Outgoing message = queued.remove();
                 sent.add(message);
                 calls.add(() -> FutureUtil.supplySafely(() -> message.sendTo(open))
-                        .whenComplete((id, failure) -> {
-                            try {
-                                onAnswer(message, failure);
-                            } catch (RuntimeException | Error swallowedByTheFuture) {
-                                answers.brokeDown(swallowedByTheFuture);
-                            }
-                        }));
+                        .whenComplete((id, failure) -> onAnswer(message, failure)));
             }
         }
     }
@@ -232,15 +228,10 @@ final class ClusterWriter {
                                 .topic(cluster.topic())
                                 .sendTimeout(limits.timeout())
                                 .createAsync()));
-        result.whenComplete((open, failure) -> {
-            lock.lock();
-            try {
-                connectFailure = failure == null ? null : FutureUtil.unwrapCompletionException(failure);
-                changed.signal();
-            } finally {
-                lock.unlock();
-            }
-        });
+        result.whenComplete((open, failure) -> change(calls -> {
+            connectFailure = failure == null ? null : FutureUtil.unwrapCompletionException(failure);
+            changed.signal();
+        }));
     }
 
     private void dropProducer(long now, List<Runnable> calls) {
@@ -258,10 +249,10 @@ final class ClusterWriter {
             Outgoing oldest = sent.iterator().next();
             sent.remove(oldest);
             spoilt = true;
-            settle(oldest, timeout(why)).ifPresent(calls::add);
+            settle(oldest, timeout(why), calls);
         }
         while (!queued.isEmpty() && ifQueued.test(queued.getFirst())) {
-            settle(queued.remove(), timeout(why)).ifPresent(calls::add);
+            settle(queued.remove(), timeout(why), calls);
         }
     }
 
@@ -270,23 +261,22 @@ final class ClusterWriter {
     }
 
     private void onAnswer(Outgoing message, @Nullable Throwable failure) {
-        Optional<Runnable> verdict = Optional.empty();
-        lock.lock();
         try {
-            if (sent.remove(message)) {
-                spoilt |= failure != null;
-                verdict = settle(message, failure == null ? null : FutureUtil.unwrapCompletionException(failure));
-                if (spoilt || retiring) {
-                    changed.signal();
+            change(calls -> {
+                if (sent.remove(message)) {
+                    spoilt |= failure != null;
+                    settle(message, failure == null ? null : FutureUtil.unwrapCompletionException(failure), calls);
+                    if (spoilt || retiring) {
+                        changed.signal();
+                    }
                 }
-            }
-        } finally {
-            lock.unlock();
+            });
+        } catch (RuntimeException | Error swallowedByTheFuture) {
+            answers.breakDown(swallowedByTheFuture);
         }
-        verdict.ifPresent(Runnable::run);
     }
 
-    private Optional<Runnable> settle(Outgoing message, @Nullable Throwable failure) {
+    private void settle(Outgoing message, @Nullable Throwable failure, List<Runnable> calls) {
         bufferedBytes -= Outgoing.bytesOf(message.content);
         if (failure != null) {
             miss(String.valueOf(failure.getMessage()));
@@ -294,7 +284,7 @@ final class ClusterWriter {
             silentSinceNanos = System.nanoTime();
             missing &= bufferedBytes > 0;
         }
-        return answers.count(message, name, failure);
+        answers.count(message, name, failure).ifPresent(calls::add);
     }
 
     /** Logs once, until the cluster has caught up. */

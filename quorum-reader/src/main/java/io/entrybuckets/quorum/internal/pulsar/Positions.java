@@ -7,23 +7,15 @@ import io.entrybuckets.quorum.WriterSlot;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A checkpoint. */
-public final class Positions implements QuorumCheckpoint {
-    /** Each slot's first offset that the application has not received. */
-    final Map<WriterSlot, Long> offsets;
-
-    /** Identifies the reader that made it; null if it was read from bytes. */
-    final @Nullable Object reader;
-
-    /** The messages that this reader had handed over. */
-    final long messages;
-
-    Positions(Map<WriterSlot, Long> offsets, @Nullable Object reader, long messages) {
-        this.offsets = offsets;
-        this.reader = reader;
-        this.messages = messages;
-    }
-
+/**
+ * A checkpoint. Two are equal if they have the same offsets.
+ *
+ * @param offsets each slot's first offset that the application has not received
+ * @param reader identifies the reader that made it; null if it was read from bytes
+ * @param messages the messages that this reader had handed over
+ */
+public record Positions(
+        Map<WriterSlot, Long> offsets, @Nullable Object reader, long messages) implements QuorumCheckpoint {
     public static Positions of(QuorumCheckpoint checkpoint) {
         if (requireNonNull(checkpoint, "checkpoint") instanceof Positions positions) {
             return positions;

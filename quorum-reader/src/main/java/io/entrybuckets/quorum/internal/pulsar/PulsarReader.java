@@ -8,8 +8,6 @@ import io.entrybuckets.quorum.QuorumCheckpoint;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.QuorumReader;
 import io.entrybuckets.quorum.internal.slots.Connection;
-import io.entrybuckets.quorum.internal.slots.Copy;
-import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
 import io.entrybuckets.quorum.internal.slots.SlotMerge;
@@ -23,6 +21,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -30,7 +29,7 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link SlotMerge} between a pump for each cluster, a ticker and the application. One lock guards it all. */
-public final class PulsarReader<T> implements QuorumReader<T> {
+public final class PulsarReader<T> implements QuorumReader<T>, Pump.Sink {
     private static final long CLOSE_SECONDS = 5;
 
     private final ReentrantLock lock = new ReentrantLock();
@@ -51,7 +50,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         this.schema = schema;
         this.subscription = subscription;
         this.limits = limits;
-        merge = new SlotMerge<>(limits, start.map(positions -> positions.offsets), this::connect);
+        merge = new SlotMerge<>(limits, start.map(Positions::offsets), this::connect);
     }
 
     public static <T> PulsarReader<T> start(
@@ -64,8 +63,8 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         TopicLookup.checkSupported();
         PulsarReader<T> reader = new PulsarReader<>(schema, subscription, limits, start);
         reader.ticker.scheduleWithFixedDelay(
-                () -> reader.change(reader.merge::tick), Limits.TICK_MILLIS, Limits.TICK_MILLIS, TimeUnit.MILLISECONDS);
-        reader.change(() -> reader.merge.configure(clusters));
+                () -> reader.change(SlotMerge::tick), Limits.TICK_MILLIS, Limits.TICK_MILLIS, TimeUnit.MILLISECONDS);
+        reader.change(merge -> merge.configure(clusters));
         return reader;
     }
 
@@ -113,16 +112,16 @@ public final class PulsarReader<T> implements QuorumReader<T> {
 
     @Override
     public void acknowledge() {
-        change(() -> merge.acknowledge(merge.receivedMessages()));
+        change(merge -> merge.acknowledge(merge.receivedMessages()));
     }
 
     @Override
     public void acknowledge(QuorumCheckpoint checkpoint) {
         Positions positions = Positions.of(checkpoint);
-        if (!identity.equals(positions.reader)) {
+        if (!identity.equals(positions.reader())) {
             throw new IllegalArgumentException("Acknowledge the object that this reader's checkpoint() returned");
         }
-        change(() -> merge.acknowledge(positions.messages));
+        change(merge -> merge.acknowledge(positions.messages()));
     }
 
     @Override
@@ -130,7 +129,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         ClusterTopics.distinct(clusters);
         lock.lock();
         try {
-            change(() -> merge.configure(clusters));
+            change(merge -> merge.configure(clusters));
             checkOpen();
         } finally {
             lock.unlock();
@@ -168,11 +167,12 @@ public final class PulsarReader<T> implements QuorumReader<T> {
     }
 
     /** Every change goes through here, so that nobody is left waiting, and a half-made one is never built upon. */
-    private void change(Runnable step) {
+    @Override
+    public void change(Consumer<SlotMerge<ClusterTopic>> step) {
         lock.lock();
         try {
             if (!closed) {
-                step.run();
+                step.accept(merge);
                 if (merge.hasEvent()) {
                     hasEvent.signalAll();
                 }
@@ -188,7 +188,20 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         }
     }
 
-    private void breakDown(Throwable failure) {
+    @Override
+    public void awaitRoom(Origin origin) throws InterruptedException {
+        lock.lockInterruptibly();
+        try {
+            while (!merge.hasRoom(origin)) {
+                hasRoom.await();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void breakDown(Throwable failure) {
         lock.lock();
         try {
             if (!closed) {
@@ -204,7 +217,7 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         pumps.removeIf(pump -> pump.finished().isDone());
         CompletableFuture<?> predecessors = finished(pump -> pump.isLeaving(origin.name(), cluster));
         Supplier<BatchBuilder> batches = () -> new BatchBuilder(schema, limits.batchBytes());
-        Pump pump = new Pump(new PumpSink(), origin, cluster, subscription, batches, predecessors);
+        Pump pump = new Pump(this, origin, cluster, subscription, batches, predecessors);
         pumps.add(pump);
         pump.start();
         return pump;
@@ -215,56 +228,5 @@ public final class PulsarReader<T> implements QuorumReader<T> {
         return CompletableFuture.allOf(
                         pumps.stream().filter(which).map(Pump::finished).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, CLOSE_SECONDS, TimeUnit.SECONDS);
-    }
-
-    private final class PumpSink implements Pump.Sink {
-        @Override
-        public void awaitRoom(Origin origin) throws InterruptedException {
-            lock.lockInterruptibly();
-            try {
-                while (!merge.hasRoom(origin)) {
-                    hasRoom.await();
-                }
-            } finally {
-                lock.unlock();
-            }
-        }
-
-        @Override
-        public void accept(Origin origin, List<CopyBatch> batches, Optional<QuorumEvent<?>> rejection) {
-            change(() -> {
-                rejection.ifPresent(merge::report);
-                batches.forEach(batch -> merge.accept(origin, batch));
-            });
-        }
-
-        @Override
-        public void found(Origin origin, List<Copy> copies) {
-            change(() -> merge.found(origin, copies));
-        }
-
-        @Override
-        public void looked(Origin origin, boolean reachedEnd) {
-            change(() -> merge.looked(origin, reachedEnd));
-        }
-
-        @Override
-        public void unreachable(Origin origin, Throwable cause) {
-            change(() -> {
-                if (merge.hasRoom(origin)) {
-                    merge.report(new QuorumEvent.Unreachable<>(origin.name(), cause));
-                }
-            });
-        }
-
-        @Override
-        public void reconnect(Origin origin) {
-            change(() -> merge.reconnect(origin));
-        }
-
-        @Override
-        public void brokeDown(Throwable failure) {
-            breakDown(failure);
-        }
     }
 }

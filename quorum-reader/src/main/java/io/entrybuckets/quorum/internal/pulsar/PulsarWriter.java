@@ -24,7 +24,7 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers messages, and gives each to a {@link ClusterWriter} for each cluster. One lock guards it and them. */
-public final class PulsarWriter<T> implements QuorumProducer<T> {
+public final class PulsarWriter<T> implements QuorumProducer<T>, ClusterWriter.Answers {
     private static final int RANDOM_BITS = 20;
     private static final AtomicLong LAST_EPOCH = new AtomicLong();
 
@@ -135,7 +135,7 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
             });
             clusters.sources()
                     .forEach((name, cluster) -> writers.computeIfAbsent(
-                            name, any -> ClusterWriter.start(name, cluster, limits, lock, new Answers())));
+                            name, any -> ClusterWriter.start(name, cluster, limits, lock, this)));
             acknowledgements = count;
             answered.signalAll();
         } finally {
@@ -192,8 +192,19 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
         }
     }
 
+    @Override
+    public Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure) {
+        Optional<Runnable> verdict = message.answer(cluster, failure);
+        if (verdict.isPresent()) {
+            undecided.remove(message);
+        }
+        answered.signalAll();
+        return verdict;
+    }
+
     /** Fails every send, so that nobody waits for an answer that was lost. */
-    private void breakDown(Throwable failure) {
+    @Override
+    public void breakDown(Throwable failure) {
         List<Outgoing> abandoned;
         lock.lock();
         try {
@@ -217,23 +228,6 @@ public final class PulsarWriter<T> implements QuorumProducer<T> {
         }
         if (closed) {
             throw new PulsarClientException.AlreadyClosedException("The producer is closed");
-        }
-    }
-
-    private final class Answers implements ClusterWriter.Answers {
-        @Override
-        public Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure) {
-            Optional<Runnable> verdict = message.answer(cluster, failure);
-            if (verdict.isPresent()) {
-                undecided.remove(message);
-            }
-            answered.signalAll();
-            return verdict;
-        }
-
-        @Override
-        public void brokeDown(Throwable failure) {
-            breakDown(failure);
         }
     }
 }

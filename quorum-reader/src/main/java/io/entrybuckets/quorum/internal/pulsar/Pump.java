@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.quorum.ClusterTopic;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.internal.slots.Connection;
-import io.entrybuckets.quorum.internal.slots.Copy;
 import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
+import io.entrybuckets.quorum.internal.slots.SlotMerge;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +18,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
@@ -47,18 +48,11 @@ final class Pump implements Connection {
     interface Sink {
         void awaitRoom(Origin origin) throws InterruptedException;
 
-        void accept(Origin origin, List<CopyBatch> batches, Optional<QuorumEvent<?>> rejection);
-
-        void found(Origin origin, List<Copy> copies);
-
-        void looked(Origin origin, boolean reachedEnd);
-
-        void unreachable(Origin origin, Throwable cause);
-
-        void reconnect(Origin origin);
+        /** Runs a step under the reader's lock, unless the reader is closed. */
+        void change(Consumer<SlotMerge<ClusterTopic>> step);
 
         /** The pump has ended, and its cluster would look silent for ever. */
-        void brokeDown(Throwable failure);
+        void breakDown(Throwable failure);
     }
 
     private final Sink sink;
@@ -146,7 +140,7 @@ final class Pump implements Connection {
         } catch (InterruptedException | ExecutionException ended) {
             LOG.debug("Stopped reading cluster {}", origin.name(), ended);
         } catch (RuntimeException | Error failure) {
-            sink.brokeDown(failure);
+            sink.breakDown(failure);
         } finally {
             attempt.thenCompose(open -> open.async().close()).whenComplete((any, failure) -> finished.complete(null));
         }
@@ -179,7 +173,10 @@ final class Pump implements Connection {
                 fill(from, segments);
                 Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
                 List<CopyBatch> filled = batches.finish(segments);
-                sink.accept(origin, filled, rejection);
+                sink.change(merge -> {
+                    rejection.ifPresent(merge::report);
+                    filled.forEach(batch -> merge.accept(origin, batch));
+                });
                 if (segments == Segments.APART) {
                     noteCounted(filled);
                 }
@@ -187,7 +184,7 @@ final class Pump implements Connection {
         } catch (PulsarClientException | RuntimeException failure) {
             if (!closed) {
                 fail(failure, FIRST_PAUSE_MILLIS);
-                sink.reconnect(origin);
+                sink.change(merge -> merge.reconnect(origin));
             }
         }
     }
@@ -216,7 +213,11 @@ final class Pump implements Connection {
                 origin.name(),
                 pauseMillis,
                 cause.toString());
-        sink.unreachable(origin, cause);
+        sink.change(merge -> {
+            if (merge.hasRoom(origin)) {
+                merge.report(new QuorumEvent.Unreachable<>(origin.name(), cause));
+            }
+        });
         Thread.sleep(pauseMillis);
     }
 }

@@ -1,7 +1,9 @@
 package io.entrybuckets.quorum.internal.pulsar;
 
 import io.entrybuckets.quorum.ClusterTopic;
+import io.entrybuckets.quorum.internal.slots.Copy;
 import io.entrybuckets.quorum.internal.slots.Origin;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -18,30 +20,19 @@ import org.apache.pulsar.client.impl.conf.ReaderConfigurationData;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out one look: it reads each segment of a cluster to its present end, parents first, and acknowledges nothing. */
-final class Scout implements Runnable {
+/**
+ * Carries out one look: it reads each segment of a cluster to its present end, parents first, and acknowledges nothing.
+ *
+ * @param counted the last message of each segment that the reader has counted. Other segments are read from their start.
+ */
+record Scout(Pump.Sink sink, Origin origin, ClusterTopic cluster, BatchBuilder batches, Map<Long, MessageId> counted)
+        implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Scout.class);
 
     /** For each answer of the cluster. */
     private static final long WAIT_SECONDS = 30;
 
     private static final int PREFETCHED_MESSAGES = 100;
-
-    private final Pump.Sink sink;
-    private final Origin origin;
-    private final ClusterTopic cluster;
-    private final BatchBuilder batches;
-
-    /** The last message of each segment that the reader has counted. Other segments are read from their start. */
-    private final Map<Long, MessageId> counted;
-
-    Scout(Pump.Sink sink, Origin origin, ClusterTopic cluster, BatchBuilder batches, Map<Long, MessageId> counted) {
-        this.sink = sink;
-        this.origin = origin;
-        this.cluster = cluster;
-        this.batches = batches;
-        this.counted = counted;
-    }
 
     @Override
     public void run() {
@@ -50,14 +41,14 @@ final class Scout implements Runnable {
             for (Map.Entry<Long, String> segment : layout.logs().entrySet()) {
                 read(layout.client(), segment.getKey(), segment.getValue());
             }
-            sink.looked(origin, true);
+            sink.change(merge -> merge.looked(origin, true));
         } catch (InterruptedException ended) {
             LOG.debug("Stopped looking through cluster {}", origin.name(), ended);
         } catch (ExecutionException | TimeoutException | RuntimeException failure) {
             LOG.warn("Cannot read cluster {} to its end, and will try again: {}", origin.name(), failure.toString());
-            sink.looked(origin, false);
+            sink.change(merge -> merge.looked(origin, false));
         } catch (Error failure) {
-            sink.brokeDown(failure);
+            sink.breakDown(failure);
         }
     }
 
@@ -100,11 +91,10 @@ final class Scout implements Runnable {
 
     private void handOver() throws InterruptedException {
         sink.awaitRoom(origin);
-        sink.found(
-                origin,
-                batches.finish(Segments.APART).stream()
-                        .flatMap(batch -> batch.copies().stream())
-                        .toList());
+        List<Copy> copies = batches.finish(Segments.APART).stream()
+                .flatMap(batch -> batch.copies().stream())
+                .toList();
+        sink.change(merge -> merge.found(origin, copies));
     }
 
     private static <T> T await(CompletableFuture<T> answer)

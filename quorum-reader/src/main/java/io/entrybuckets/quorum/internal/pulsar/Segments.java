@@ -1,10 +1,10 @@
 package io.entrybuckets.quorum.internal.pulsar;
 
+import static io.entrybuckets.quorum.internal.pulsar.Reflection.call;
+import static io.entrybuckets.quorum.internal.pulsar.Reflection.method;
 import static java.util.Objects.requireNonNull;
 
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
 import java.util.Map;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
@@ -16,11 +16,7 @@ enum Segments {
     APART {
         @Override
         long holding(MessageId id) {
-            try {
-                return (long) SEGMENT_ID.invokeExact((MessageIdV5) id);
-            } catch (Throwable getterThrowsNothing) {
-                throw new IllegalStateException(getterThrowsNothing);
-            }
+            return (long) call(() -> SEGMENT_ID.invoke(id));
         }
 
         @Override
@@ -43,8 +39,8 @@ enum Segments {
         }
     };
 
-    private static final MethodHandle SEGMENT_ID = getter("segmentId", long.class);
-    private static final MethodHandle PLACE = getter("v4MessageId", org.apache.pulsar.client.api.MessageId.class);
+    private static final Method SEGMENT_ID = method("MessageIdV5", "segmentId");
+    private static final Method PLACE = method("MessageIdV5", "v4MessageId");
 
     /** Fails if this Pulsar client's ids cannot be taken apart. */
     static void checkSupported() {
@@ -57,11 +53,7 @@ enum Segments {
 
     /** Where in its segment a message of Pulsar's own consumer is. */
     static org.apache.pulsar.client.api.MessageId placeOf(MessageId id) {
-        try {
-            return (org.apache.pulsar.client.api.MessageId) PLACE.invokeExact((MessageIdV5) id);
-        } catch (Throwable getterThrowsNothing) {
-            throw new IllegalStateException(getterThrowsNothing);
-        }
+        return (org.apache.pulsar.client.api.MessageId) call(() -> PLACE.invoke(id));
     }
 
     /** The part that holds a message. */
@@ -69,13 +61,4 @@ enum Segments {
 
     /** The id that acknowledges that part up to a message, and no other part. */
     abstract MessageId acknowledging(MessageId id);
-
-    private static MethodHandle getter(String name, Class<?> type) {
-        try {
-            return MethodHandles.privateLookupIn(MessageIdV5.class, MethodHandles.lookup())
-                    .findVirtual(MessageIdV5.class, name, MethodType.methodType(type));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("MessageIdV5 has no " + name + "(): use the unshaded pulsar-client-v5 5.0", e);
-        }
-    }
 }

@@ -70,8 +70,8 @@ class FormatsTest {
                 .decode(Files.readString(GOLDEN.resolve("checkpoint.1.base64")).strip());
 
         assertThat(CheckpointFormat.write(OFFSETS)).isEqualTo(bytes);
-        assertThat(CheckpointFormat.read(bytes).offsets).isEqualTo(OFFSETS);
-        assertThat(CheckpointFormat.read(CheckpointFormat.write(Map.of())).offsets)
+        assertThat(CheckpointFormat.read(bytes).offsets()).isEqualTo(OFFSETS);
+        assertThat(CheckpointFormat.read(CheckpointFormat.write(Map.of())).offsets())
                 .isEmpty();
     }
 
