@@ -3,16 +3,12 @@ package io.entrybuckets.broker.internal.rest;
 import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
-import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.rest.http.Audit;
 import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.broker.internal.rest.http.RouteException;
-import io.entrybuckets.proto.internal.Futures;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.NamespaceName;
@@ -21,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Enables, disables and lists topics. Asking for the state that a topic is already in changes nothing. */
 record OptInHandler(PulsarService pulsar, Topics topics, ReadHandler reads) {
-    /** How many topics a list reads at once. */
-    private static final int PARALLEL_READS = 32;
-
     /**
      * The JSON of a namespace.
      *
@@ -63,28 +56,13 @@ record OptInHandler(PulsarService pulsar, Topics topics, ReadHandler reads) {
 
     CompletableFuture<Reply> list(NamespaceName namespace) {
         return requireExists(namespace)
-                .thenCompose(exists -> topics.list(namespace))
-                .thenCompose(this::enabledAmong)
+                .thenCompose(exists -> topics.listEnabled(namespace))
                 .thenCombine(
                         topics.isEnabled(namespace),
-                        (names, enabled) -> Reply.json(new Listing(namespace.toString(), enabled, names)));
-    }
-
-    private CompletableFuture<List<String>> enabledAmong(List<TopicName> names) {
-        CompletableFuture<List<String>> enabled = CompletableFuture.completedFuture(new ArrayList<>());
-        for (int from = 0; from < names.size(); from += PARALLEL_READS) {
-            List<TopicName> some = names.subList(from, Math.min(names.size(), from + PARALLEL_READS));
-            enabled = enabled.thenCompose(soFar -> Futures.all(
-                            some.stream().map(topics::read).toList())
-                    .thenApply(read -> {
-                        read.stream()
-                                .flatMap(Optional::stream)
-                                .filter(TopicLayout::enabled)
-                                .forEach(topic -> soFar.add(topic.name().toString()));
-                        return soFar;
-                    }));
-        }
-        return enabled;
+                        (names, enabled) -> Reply.json(new Listing(
+                                namespace.toString(),
+                                enabled,
+                                names.stream().map(TopicName::toString).toList())));
     }
 
     private CompletableFuture<Void> requireExists(NamespaceName namespace) {

@@ -121,7 +121,8 @@ public final class Routes {
     /** No handler runs before the caller is authorized, so a refusal says nothing of whether the topic exists. */
     private void onName(String method, String suffix, Access access, Handler<TopicName> handler) {
         table.add(method, TOPIC + suffix, request -> {
-            TopicName topic = TopicPath.topicIn(request, owners.topics().hasScalable());
+            TopicName topic =
+                    TopicPath.topicIn(request, owners.topics().scalable().isPresent());
             return access.require(pulsar, request, topic).thenCompose(allowed -> handler.handle(topic, request));
         });
     }

@@ -9,13 +9,13 @@ import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.broker.internal.rest.http.RouteTable;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.pulsar.PulsarVersion;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.web.WebService;
@@ -53,9 +53,10 @@ final class WebServer {
 
     private static void serve(WebService web, String path, RouteTable router, boolean authenticated) {
         try {
-            List<?> contexts = field(web, "handlers", List.class);
+            List<?> contexts = (List<?>) FieldUtils.readField(web, "handlers", /* forceAccess= */ true);
+            Server server = (Server) FieldUtils.readField(web, "server", /* forceAccess= */ true);
             ContextHandlerCollection served = requireNonNull(
-                    field(web, "server", Server.class).getDescendant(ContextHandlerCollection.class),
+                    server.getDescendant(ContextHandlerCollection.class),
                     "its web server has no collection of contexts");
             addServlet(web, path, router, authenticated);
 
@@ -103,11 +104,5 @@ final class WebServer {
         Object holder = holderType.getConstructor(servletType).newInstance(servlet);
         holderType.getMethod("setAsyncSupported", boolean.class).invoke(holder, true);
         add.invoke(web, path, holder, authenticated, Map.of());
-    }
-
-    private static <T> T field(WebService web, String name, Class<T> type) throws ReflectiveOperationException {
-        Field field = WebService.class.getDeclaredField(name);
-        field.setAccessible(true);
-        return type.cast(field.get(web));
     }
 }

@@ -8,6 +8,7 @@ import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.common.util.FutureUtil;
+import org.jspecify.annotations.Nullable;
 
 /** The broker's own admin client, which takes a call to whichever broker owns the topic. */
 public final class Admin {
@@ -22,9 +23,14 @@ public final class Admin {
         }
     }
 
+    /** Takes one kind of failure for success. */
+    static CompletableFuture<Void> ignoring(Class<? extends Exception> failure, CompletableFuture<?> call) {
+        return orElse(call.thenRun(() -> {}), failure, null);
+    }
+
     /** Turns one kind of failure into an answer. */
-    public static <T> CompletableFuture<T> orElse(
-            CompletableFuture<T> call, Class<? extends Exception> failure, T answer) {
+    static <T> CompletableFuture<T> orElse(
+            CompletableFuture<T> call, Class<? extends Exception> failure, @Nullable T answer) {
         return call.exceptionallyCompose(error -> failure.isInstance(FutureUtil.unwrapCompletionException(error))
                 ? CompletableFuture.completedFuture(answer)
                 : failedFuture(error));

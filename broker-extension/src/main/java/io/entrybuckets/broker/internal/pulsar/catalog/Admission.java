@@ -5,8 +5,6 @@ import io.entrybuckets.proto.internal.entry.Namespaces;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.broker.PulsarService;
@@ -26,8 +24,7 @@ public final class Admission {
     private final @Nullable String settingsFault;
     private final TopicName topic;
 
-    /** Registrations in flight, by subscription. Guarded by this. */
-    private final Map<String, CompletableFuture<Void>> registering = new HashMap<>();
+    private final InFlight registering = new InFlight();
 
     public Admission(PulsarService pulsar, Topics topics, @Nullable String settingsFault, TopicName topic) {
         this.pulsar = pulsar;
@@ -98,10 +95,11 @@ public final class Admission {
         if (found.isClassic() || !option.getMetadata().containsKey(Namespaces.CONSUMER_PROPERTY)) {
             return registerOnce(name, identity.startAtLatest(), found);
         }
-        ScalableCatalog catalog = topics.scalable().orElseThrow();
-        return catalog.isOwed(found.name(), name)
+        NamespaceSubscriptions inNamespace = topics.scalable().orElseThrow().namespaceSubscriptions();
+        return inNamespace
+                .isOwed(found, name)
                 .thenCompose(owed -> registerOnce(name, identity.startAtLatest() && !owed, found))
-                .thenCompose(registered -> catalog.setGiven(found.name(), name));
+                .thenCompose(registered -> inNamespace.mark(found, name));
     }
 
     private static @Nullable Refusal refusalFor(TopicLayout found, boolean control) {
@@ -127,18 +125,8 @@ public final class Admission {
                                 : read(true));
     }
 
-    public synchronized CompletableFuture<Void> registerOnce(
-            String subscription, boolean startAtLatest, TopicLayout found) {
-        CompletableFuture<Void> registration = registering.get(subscription);
-        if (registration == null) {
-            registration = topics.catalogOf(found.name()).register(found, subscription, startAtLatest);
-            registering.put(subscription, registration);
-            registration.whenComplete((done, error) -> forget(subscription));
-        }
-        return registration;
-    }
-
-    private synchronized void forget(String subscription) {
-        registering.remove(subscription);
+    public CompletableFuture<Void> registerOnce(String subscription, boolean startAtLatest, TopicLayout found) {
+        return registering.once(
+                subscription, () -> topics.catalogOf(found.name()).register(found, subscription, startAtLatest));
     }
 }

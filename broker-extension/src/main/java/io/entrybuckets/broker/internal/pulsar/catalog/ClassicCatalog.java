@@ -36,7 +36,8 @@ public final class ClassicCatalog implements Catalog {
         partitioned = resources.getNamespaceResources().getPartitionedTopicResources();
     }
 
-    static SegmentId identify(TopicName log) {
+    @Override
+    public SegmentId identify(TopicName log) {
         return new SegmentId(TopicName.get(log.getPartitionedTopicName()), Math.max(0, log.getPartitionIndex()));
     }
 
@@ -51,18 +52,18 @@ public final class ClassicCatalog implements Catalog {
     }
 
     @Override
-    public CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh) {
+    public CompletableFuture<Optional<TopicLayout>> read(TopicName topic, boolean fresh) {
         return partitioned
                 .getPartitionedTopicMetadataAsync(topic, fresh)
                 .thenCompose(stored -> stored.filter(metadata -> metadata.partitions > 0)
                         .map(metadata -> completedFuture(
                                 metadata.deleted
-                                        ? Optional.<Found>empty()
+                                        ? Optional.<TopicLayout>empty()
                                         : Optional.of(found(topic, metadata.partitions, metadata.properties))))
                         .orElseGet(() -> readUnpartitioned(topic)));
     }
 
-    private CompletableFuture<Optional<Found>> readUnpartitioned(TopicName topic) {
+    private CompletableFuture<Optional<TopicLayout>> readUnpartitioned(TopicName topic) {
         return pulsar.getLocalMetadataStore()
                 .sync(ledgerPath(topic))
                 .thenCompose(synced -> pulsar.getLocalMetadataStore().get(ledgerPath(topic)))
@@ -73,8 +74,8 @@ public final class ClassicCatalog implements Catalog {
                                 .thenApply(properties -> Optional.of(found(topic, 0, properties))));
     }
 
-    private static Found found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
-        return new Found(topic, Layout.classic(partitions), TopicNames.logs(topic, partitions), properties);
+    private static TopicLayout found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
+        return new TopicLayout(topic, Layout.classic(partitions), TopicNames.logs(topic, partitions), properties);
     }
 
     @Override

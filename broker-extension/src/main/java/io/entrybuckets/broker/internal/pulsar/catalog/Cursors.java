@@ -50,10 +50,8 @@ public final class Cursors {
                 });
     }
 
-    private static CompletableFuture<Boolean> create(Cursor cursor, boolean atLatest) {
-        return Admin.orElse(
-                cursor.create().apply(atLatest).thenApply(created -> true),
-                PulsarAdminException.ConflictException.class,
-                false);
+    private static CompletableFuture<Void> create(Cursor cursor, boolean atLatest) {
+        return Admin.ignoring(
+                PulsarAdminException.ConflictException.class, cursor.create().apply(atLatest));
     }
 }

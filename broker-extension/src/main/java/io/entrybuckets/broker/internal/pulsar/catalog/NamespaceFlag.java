@@ -19,7 +19,8 @@ record NamespaceFlag(NamespaceResources resources, NamespaceName namespace) {
 
     CompletableFuture<Boolean> read(boolean fresh) {
         return (fresh ? readPastCache() : resources.getPoliciesAsync(namespace))
-                .thenApply(policies -> policies.map(found -> Catalog.Found.flagIn(found.properties))
+                .thenApply(policies -> policies.map(found -> found.properties)
+                        .map(properties -> Boolean.valueOf(properties.get(Identity.ENABLED_PROPERTY)))
                         .orElse(false));
     }
 

@@ -51,7 +51,8 @@ public final class NamespaceProbe extends NonPersistentTopic {
         String except = option.getMetadata().getOrDefault(Namespaces.STORE_PROPERTY, "");
         return mayConsumeAll(asked.getBrokerService(), namespace, option)
                 .thenCompose(allowed -> allowed
-                        ? catalog.storeInNamespace(namespace, name, filters, except)
+                        ? catalog.namespaceSubscriptions()
+                                .store(namespace, name, filters, except)
                                 .thenCompose(stored -> answer(Namespaces.STORED))
                         : answer("the role lacks consume on the namespace"));
     }

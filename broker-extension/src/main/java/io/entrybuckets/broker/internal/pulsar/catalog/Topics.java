@@ -2,9 +2,9 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.entrybuckets.proto.internal.Futures;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.NamespaceName;
@@ -33,24 +34,21 @@ public final class Topics {
     /** How many topics a change to a whole namespace works on at once. */
     private static final int PARALLEL_CHANGES = 8;
 
+    private static final int PARALLEL_READS = 32;
+
     private final PulsarService pulsar;
     private final ClassicCatalog classic;
     private final Optional<ScalableCatalog> scalable;
 
     /** {@code scalable} is null on a broker that has no scalable topics. */
-    public Topics(PulsarService pulsar, ClassicCatalog classic, @Nullable ScalableCatalog scalable) {
+    public Topics(PulsarService pulsar, @Nullable ScalableCatalog scalable) {
         this.pulsar = pulsar;
-        this.classic = classic;
+        this.classic = new ClassicCatalog(pulsar);
         this.scalable = Optional.ofNullable(scalable);
     }
 
     public static boolean isClassic(TopicName name) {
         return name.getDomain() == TopicDomain.persistent;
-    }
-
-    /** Whether this broker has scalable topics. If not, Pulsar cannot even parse a {@code topic://} name. */
-    public boolean hasScalable() {
-        return scalable.isPresent();
     }
 
     /** Reads a whole topic, not a partition, past the caches. Empty if there is no such topic. */
@@ -59,19 +57,41 @@ public final class Topics {
     }
 
     public CompletableFuture<Optional<TopicLayout>> read(TopicName topic, boolean fresh) {
-        return find(topic, fresh).thenCompose(stored -> {
-            if (stored.isEmpty()) {
-                return completedFuture(Optional.empty());
+        return ifFound(
+                topic,
+                fresh,
+                Optional.empty(),
+                found -> found.flag() != null
+                        ? completedFuture(Optional.of(found))
+                        : inherited(found, fresh).thenApply(enabled -> Optional.of(found.inheriting(enabled))));
+    }
+
+    /** Returns the enabled topics of a namespace, by name. */
+    public CompletableFuture<List<TopicName>> listEnabled(NamespaceName namespace) {
+        return forEachIn(namespace, PARALLEL_READS, this::read)
+                .thenApply(read -> read.stream()
+                        .flatMap(Optional::stream)
+                        .filter(TopicLayout::enabled)
+                        .map(TopicLayout::name)
+                        .toList());
+    }
+
+    /** Works on the topics of a namespace, so many at a time, and gives the results by name. */
+    private <T> CompletableFuture<List<T>> forEachIn(
+            NamespaceName namespace, int parallel, Function<TopicName, CompletableFuture<T>> work) {
+        return list(namespace).thenCompose(topics -> {
+            List<CompletableFuture<T>> results = new ArrayList<>();
+            for (TopicName topic : topics) {
+                CompletableFuture<?> turn =
+                        results.size() < parallel ? completedFuture(null) : results.get(results.size() - parallel);
+                results.add(turn.thenCompose(done -> work.apply(topic)));
             }
-            Catalog.Found found = stored.get();
-            return (found.flag() != null ? completedFuture(found.flag()) : inherited(found, fresh))
-                    .thenApply(enabled -> Optional.of(
-                            new TopicLayout(found.name(), enabled, found.keyIndex(), found.layout(), found.logs())));
+            return Futures.all(results);
         });
     }
 
-    /** Returns the topics of a namespace, enabled or not, by name. System topics are left out. */
-    public CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
+    /** System topics are left out. */
+    private CompletableFuture<List<TopicName>> list(NamespaceName namespace) {
         return scalable.map(catalog -> catalog.list(namespace))
                 .orElseGet(() -> completedFuture(List.of()))
                 .thenCombine(classic.list(namespace), (scalableTopics, classicTopics) -> {
@@ -90,16 +110,18 @@ public final class Topics {
 
     /** Has a topic keep a key index while it is enabled, or not. It does nothing if there is no such topic. */
     public CompletableFuture<Void> setKeyIndex(TopicName topic, boolean wanted) {
-        return find(topic, true)
-                .thenCompose(stored -> stored.filter(found -> found.keyIndex() != wanted)
-                        .map(found -> catalogOf(found.name())
-                                .setFlag(found.name(), Catalog.KEY_INDEX_PROPERTY, wanted ? true : null))
-                        .orElseGet(() -> completedFuture(null)));
+        return ifFound(
+                topic,
+                true,
+                null,
+                found -> found.keyIndex() == wanted
+                        ? completedFuture(null)
+                        : catalogOf(found.name())
+                                .setFlag(found.name(), Catalog.KEY_INDEX_PROPERTY, wanted ? true : null));
     }
 
     public CompletableFuture<Boolean> hasKeyIndex(TopicName topic) {
-        return find(topic, false)
-                .thenApply(stored -> stored.filter(Catalog.Found::keyIndex).isPresent());
+        return ifFound(topic, false, false, found -> completedFuture(found.keyIndex()));
     }
 
     /** Whether a namespace's new topics are enabled. False for a namespace that does not exist. */
@@ -108,21 +130,13 @@ public final class Topics {
     }
 
     /** Enables or disables every topic that an existing namespace has, and those that it will have. */
-    public CompletableFuture<Void> setEnabled(NamespaceName namespace, boolean enabled) {
+    public CompletableFuture<?> setEnabled(NamespaceName namespace, boolean enabled) {
         return flagOf(namespace)
                 .write(enabled)
-                .thenCompose(written -> list(namespace))
-                .thenCompose(topics -> {
-                    CompletableFuture<?>[] chains = new CompletableFuture<?>[PARALLEL_CHANGES];
-                    Arrays.fill(chains, completedFuture(null));
-                    int next = 0;
-                    for (TopicName topic : topics) {
-                        chains[next] = chains[next].thenCompose(previous ->
-                                change(topic, (found, inherited) -> fewestFlags(found, inherited, enabled)));
-                        next = (next + 1) % PARALLEL_CHANGES;
-                    }
-                    return CompletableFuture.allOf(chains);
-                });
+                .thenCompose(written -> forEachIn(
+                        namespace,
+                        PARALLEL_CHANGES,
+                        topic -> change(topic, (found, inherited) -> fewestFlags(found, inherited, enabled))));
     }
 
     public void onNodeCreated(String path) {
@@ -141,10 +155,11 @@ public final class Topics {
      * pruned, and a consumer of a whole namespace finds its topics by their own property.
      */
     public CompletableFuture<Void> adopt(TopicName topic, boolean fresh) {
-        return find(topic, fresh)
-                .thenCompose(stored -> stored.filter(found -> found.flag() == null)
-                        .map(found -> flagToAdopt(found, fresh))
-                        .orElseGet(() -> completedFuture(Optional.empty())))
+        return ifFound(
+                        topic,
+                        fresh,
+                        Optional.empty(),
+                        found -> found.flag() == null ? flagToAdopt(found, fresh) : completedFuture(Optional.empty()))
                 .thenCompose(flag -> {
                     if (flag.isEmpty()) {
                         return completedFuture(null);
@@ -154,42 +169,44 @@ public final class Topics {
                 });
     }
 
-    private CompletableFuture<Optional<Boolean>> flagToAdopt(Catalog.Found found, boolean fresh) {
+    private CompletableFuture<Optional<Boolean>> flagToAdopt(TopicLayout found, boolean fresh) {
         return inherited(found, fresh)
                 .thenCombine(
                         flagOf(found.name().getNamespaceObject()).read(fresh),
                         (enabled, byNamespace) -> enabled || byNamespace ? Optional.of(enabled) : Optional.empty());
     }
 
-    private static Optional<Boolean> fewestFlags(Catalog.Found found, boolean inherited, boolean enabled) {
+    private static Optional<Boolean> fewestFlags(TopicLayout found, boolean inherited, boolean enabled) {
         boolean needsOwn = inherited != enabled || (enabled && !isClassic(found.name()));
         return needsOwn ? Optional.of(enabled) : Optional.empty();
     }
 
     /** Stores the flag that a rule gives for a topic and for what it inherits, unless it has that flag. */
     private CompletableFuture<Boolean> change(
-            TopicName topic, BiFunction<Catalog.Found, Boolean, Optional<Boolean>> rule) {
-        return find(topic, true)
-                .thenCompose(stored -> stored.map(found -> inherited(found, true)
-                                .thenApply(inherited ->
-                                        rule.apply(found, inherited).orElse(null))
-                                .thenCompose(flag -> Objects.equals(flag, found.flag())
-                                        ? completedFuture(null)
-                                        : catalogOf(found.name())
-                                                .setFlag(found.name(), Identity.ENABLED_PROPERTY, flag))
-                                .thenApply(done -> true))
-                        .orElseGet(() -> completedFuture(false)));
+            TopicName topic, BiFunction<TopicLayout, Boolean, Optional<Boolean>> rule) {
+        return ifFound(
+                topic,
+                true,
+                false,
+                found -> inherited(found, true)
+                        .thenApply(inherited -> rule.apply(found, inherited).orElse(null))
+                        .thenCompose(flag -> Objects.equals(flag, found.flag())
+                                ? completedFuture(null)
+                                : catalogOf(found.name()).setFlag(found.name(), Identity.ENABLED_PROPERTY, flag))
+                        .thenApply(done -> true));
     }
 
     /** As in Pulsar's own lookup, a scalable topic takes the place of a classic one of the same name. */
-    private CompletableFuture<Optional<Catalog.Found>> find(TopicName topic, boolean fresh) {
+    private <T> CompletableFuture<T> ifFound(
+            TopicName topic, boolean fresh, @Nullable T otherwise, Function<TopicLayout, CompletableFuture<T>> work) {
         return scalable.map(catalog -> catalog.read(topic, fresh))
                 .orElseGet(() -> completedFuture(Optional.empty()))
                 .thenCompose(found ->
-                        found.isEmpty() && isClassic(topic) ? classic.read(topic, fresh) : completedFuture(found));
+                        found.isEmpty() && isClassic(topic) ? classic.read(topic, fresh) : completedFuture(found))
+                .thenCompose(found -> found.map(work).orElseGet(() -> completedFuture(otherwise)));
     }
 
-    private CompletableFuture<Boolean> inherited(Catalog.Found topic, boolean fresh) {
+    private CompletableFuture<Boolean> inherited(TopicLayout topic, boolean fresh) {
         NamespaceName namespace = topic.name().getNamespaceObject();
         boolean migrated = !isClassic(topic.name()) && topic.layout().partitions() > 0;
         if (!migrated) {
@@ -197,7 +214,7 @@ public final class Topics {
         }
         String name = topic.name().getLocalName();
         return classic.read(TopicName.get(TopicDomain.persistent.value(), namespace, name), fresh)
-                .thenCompose(before -> before.map(Catalog.Found::flag)
+                .thenCompose(before -> before.map(TopicLayout::flag)
                         .map(CompletableFuture::completedFuture)
                         .orElseGet(() -> flagOf(namespace).read(fresh)));
     }
@@ -214,15 +231,14 @@ public final class Topics {
     }
 
     public SegmentId identify(TopicName log) {
-        return isClassic(log)
-                ? ClassicCatalog.identify(log)
-                : scalable.orElseThrow().identify(log);
+        return catalogOf(log).identify(log);
     }
 
     Catalog catalogOf(TopicName topic) {
         return isClassic(topic) ? classic : scalable.orElseThrow();
     }
 
+    /** Empty on a broker without scalable topics, where Pulsar cannot even parse a {@code topic://} name. */
     public Optional<ScalableCatalog> scalable() {
         return scalable;
     }

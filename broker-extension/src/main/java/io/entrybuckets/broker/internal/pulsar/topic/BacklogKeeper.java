@@ -7,6 +7,7 @@ import io.entrybuckets.broker.internal.pulsar.catalog.ScalableCatalog;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
+import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +27,9 @@ import org.slf4j.LoggerFactory;
 final class BacklogKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(BacklogKeeper.class);
     private static final int RETRY_SECONDS = 2;
+
+    /** A migrated topic has been given our subscriptions. It happens once, so one that is deleted stays so. */
+    private static final String CARRIED_OVER_PROPERTY = Identity.PREFIX + "carried-over";
 
     private final SegmentTopic log;
     private final Topics topics;
@@ -115,16 +119,13 @@ final class BacklogKeeper {
             TopicLayout topic =
                     found.filter(each -> each.enabled() && !each.isClassic()).orElse(null);
             migrated = topic != null && topic.logs().containsValue(log.getName());
-            if (topic == null || !migrated || topic.layout().anchor() != log.segmentId()) {
+            if (topic == null || !migrated || topic.layout().anchor() != log.segmentId() || isCarriedOver(topic)) {
                 return done();
             }
-            return catalog.isCarriedOver(topic.name())
-                    .thenCompose(carried -> carried
-                            ? done()
-                            : FutureUtil.waitForAll(ours.stream()
-                                            .map(name -> admission.registerOnce(name, false, topic))
-                                            .toList())
-                                    .thenCompose(registered -> catalog.setCarriedOver(topic.name())));
+            return FutureUtil.waitForAll(ours.stream()
+                            .map(name -> admission.registerOnce(name, false, topic))
+                            .toList())
+                    .thenCompose(registered -> catalog.setFlag(topic.name(), CARRIED_OVER_PROPERTY, true));
         });
     }
 
@@ -133,7 +134,7 @@ final class BacklogKeeper {
                 .thenCompose(adopted -> topics.read(log.wholeTopic(), false))
                 .thenCompose(found -> found.filter(topic -> topic.enabled() && !log.isSealed())
                         .map(topic -> createCursors(catalog, topic.name())
-                                .thenCompose(created -> loadAnchorIfNotCarriedOver(catalog, topic)))
+                                .thenCompose(created -> loadAnchorIfNotCarriedOver(topic)))
                         .orElseGet(BacklogKeeper::done));
     }
 
@@ -144,7 +145,7 @@ final class BacklogKeeper {
         }
         return topics.read(log.wholeTopic(), false)
                 .thenCompose(found -> found.filter(TopicLayout::enabled)
-                        .map(catalog::giveToNamespaceSubscriptions)
+                        .map(catalog.namespaceSubscriptions()::giveToAll)
                         .orElseGet(BacklogKeeper::done));
     }
 
@@ -156,16 +157,16 @@ final class BacklogKeeper {
     }
 
     /** Its broker may have died in the middle of the migration, and nothing else need ever load it again. */
-    private CompletableFuture<Void> loadAnchorIfNotCarriedOver(ScalableCatalog catalog, TopicLayout topic) {
+    private CompletableFuture<Void> loadAnchorIfNotCarriedOver(TopicLayout topic) {
         long anchor = topic.layout().anchor();
-        if (anchor >= topic.layout().partitions()) {
-            return done();
-        }
-        return catalog.isCarriedOver(topic.name())
-                .thenCompose(carried -> carried
-                        ? done()
-                        : ClassicCatalog.subscriptionsOf(log.pulsar(), topic.logOf(anchor))
-                                .thenAccept(loaded -> {}));
+        return anchor >= topic.layout().partitions() || isCarriedOver(topic)
+                ? done()
+                : ClassicCatalog.subscriptionsOf(log.pulsar(), topic.logOf(anchor))
+                        .thenAccept(loaded -> {});
+    }
+
+    private static boolean isCarriedOver(TopicLayout topic) {
+        return topic.properties().containsKey(CARRIED_OVER_PROPERTY);
     }
 
     private static CompletableFuture<Void> done() {

@@ -1,6 +1,5 @@
 package io.entrybuckets.broker.internal.pulsar.version;
 
-import io.entrybuckets.broker.internal.pulsar.catalog.ClassicCatalog;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
@@ -41,7 +40,7 @@ public final class Pulsar4 implements BrokerVersion {
 
     @Override
     public Topics topics(PulsarService pulsar) {
-        return new Topics(pulsar, new ClassicCatalog(pulsar), null);
+        return new Topics(pulsar, null);
     }
 
     /**

@@ -1,6 +1,5 @@
 package io.entrybuckets.broker.internal.pulsar.version;
 
-import io.entrybuckets.broker.internal.pulsar.catalog.ClassicCatalog;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
@@ -39,7 +38,7 @@ public final class Pulsar5 implements BrokerVersion {
 
     @Override
     public Topics topics(PulsarService pulsar) {
-        return new Topics(pulsar, new ClassicCatalog(pulsar), new Pulsar5Catalog(pulsar));
+        return new Topics(pulsar, new Pulsar5Catalog(pulsar));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar.version;
 
+import io.entrybuckets.broker.internal.pulsar.catalog.NamespaceSubscriptions;
 import io.entrybuckets.broker.internal.pulsar.catalog.ScalableCatalog;
 import io.entrybuckets.broker.internal.pulsar.catalog.SegmentId;
 import io.entrybuckets.broker.internal.pulsar.catalog.SubscriptionNodes;
@@ -35,7 +36,6 @@ import org.jspecify.annotations.Nullable;
 /** Pulsar 5's scalable topics. The flag is one of the topic's properties, so it outlives splits and restarts. */
 final class Pulsar5Catalog implements ScalableCatalog {
     private static final String ROOT = "/topics/";
-    private static final String CARRIED_OVER_PROPERTY = Identity.PREFIX + "carried-over";
 
     private final PulsarService pulsar;
     private final ScalableTopicResources resources;
@@ -44,19 +44,19 @@ final class Pulsar5Catalog implements ScalableCatalog {
     Pulsar5Catalog(PulsarService pulsar) {
         this.pulsar = pulsar;
         resources = pulsar.getPulsarResources().getScalableTopicResources();
-        inNamespaces = new NamespaceSubscriptions(pulsar);
+        inNamespaces = new NamespaceSubscriptions(pulsar, this, resources.getStore(), resources::topicPath);
     }
 
     /** A classic name finds the scalable topic that it has been migrated to. */
     @Override
-    public CompletableFuture<Optional<Found>> read(TopicName topic, boolean fresh) {
+    public CompletableFuture<Optional<TopicLayout>> read(TopicName topic, boolean fresh) {
         return resources
                 .getScalableTopicMetadataAsync(topic, fresh)
                 .thenApply(stored -> stored.filter(metadata -> !metadata.isDeleted())
                         .map(metadata -> found(topic.toScalableTopic(), metadata)));
     }
 
-    private static Found found(TopicName topic, ScalableTopicMetadata metadata) {
+    private static TopicLayout found(TopicName topic, ScalableTopicMetadata metadata) {
         List<Layout.Segment> segments = new ArrayList<>();
         Map<Long, String> logs = new TreeMap<>();
         long partitions = 0;
@@ -74,7 +74,7 @@ final class Pulsar5Catalog implements ScalableCatalog {
             partitions = segment.isLegacy() ? Math.max(partitions, segment.segmentId() + 1) : partitions;
         }
         Layout layout = Layout.of(metadata.getEpoch(), segments, partitions);
-        return new Found(topic, layout, logs, metadata.getProperties());
+        return new TopicLayout(topic, layout, logs, metadata.getProperties());
     }
 
     @Override
@@ -141,38 +141,8 @@ final class Pulsar5Catalog implements ScalableCatalog {
     }
 
     @Override
-    public CompletableFuture<Void> storeInNamespace(
-            NamespaceName namespace, String subscription, Map<String, String> filters, String except) {
-        return inNamespaces.store(namespace, subscription, filters, except);
-    }
-
-    @Override
-    public CompletableFuture<Void> giveToNamespaceSubscriptions(TopicLayout topic) {
-        return inNamespaces.giveToAll(topic);
-    }
-
-    @Override
-    public CompletableFuture<Boolean> isOwed(TopicName topic, String subscription) {
-        return inNamespaces.isOwed(topic, subscription);
-    }
-
-    @Override
-    public CompletableFuture<Void> setGiven(TopicName topic, String subscription) {
-        return inNamespaces.mark(topic, subscription);
-    }
-
-    @Override
-    public CompletableFuture<Boolean> isCarriedOver(TopicName topic) {
-        return resources
-                .getScalableTopicMetadataAsync(topic)
-                .thenApply(stored -> stored.map(ScalableTopicMetadata::getProperties)
-                        .filter(properties -> properties.containsKey(CARRIED_OVER_PROPERTY))
-                        .isPresent());
-    }
-
-    @Override
-    public CompletableFuture<Void> setCarriedOver(TopicName topic) {
-        return setFlag(topic, CARRIED_OVER_PROPERTY, true);
+    public NamespaceSubscriptions namespaceSubscriptions() {
+        return inNamespaces;
     }
 
     @Override

@@ -1,16 +1,12 @@
-package io.entrybuckets.broker.internal.pulsar.version;
+package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import io.entrybuckets.broker.internal.pulsar.catalog.Admin;
-import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
-import io.entrybuckets.broker.internal.pulsar.catalog.SubscriptionNodes;
-import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.proto.internal.entry.Namespaces;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.io.UncheckedIOException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,17 +14,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.resources.NamespaceResources;
-import org.apache.pulsar.broker.resources.ScalableTopicMetadata;
-import org.apache.pulsar.broker.resources.ScalableTopicResources;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.Policies;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
+import org.apache.pulsar.metadata.api.MetadataStore;
 import org.apache.pulsar.metadata.api.MetadataStoreException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * topic of that moment. So a topic that lacks it is a later one, and is owed to it from the first message. A topic that
  * has been given to it gets a mark, so that a subscription that is deleted there stays so.
  */
-final class NamespaceSubscriptions {
+public final class NamespaceSubscriptions {
     private static final Logger LOG = LoggerFactory.getLogger(NamespaceSubscriptions.class);
     private static final String KEY_PREFIX = Namespaces.CONSUMER_PROPERTY + ".v1.";
     private static final byte[] MARK_VERSION = {1};
@@ -63,17 +59,24 @@ final class NamespaceSubscriptions {
 
     private final PulsarService pulsar;
     private final NamespaceResources namespaces;
-    private final ScalableTopicResources topics;
+    private final Catalog catalog;
+    private final MetadataStore marks;
+    private final Function<TopicName, String> pathOf;
 
-    /** Registrations in flight, by their mark's path, since all of a topic's segments ask at once. Guarded by this. */
-    private final Map<String, CompletableFuture<Void>> giving = new HashMap<>();
+    /** By their mark's path, since all of a topic's segments ask at once. */
+    private final InFlight giving = new InFlight();
 
-    NamespaceSubscriptions(PulsarService pulsar) {
+    /** A topic's marks lie under its own node, in the store of scalable topics, and so go with it. */
+    public NamespaceSubscriptions(
+            PulsarService pulsar, Catalog catalog, MetadataStore marks, Function<TopicName, String> pathOf) {
         this.pulsar = pulsar;
-        namespaces = pulsar.getPulsarResources().getNamespaceResources();
-        topics = pulsar.getPulsarResources().getScalableTopicResources();
+        this.namespaces = pulsar.getPulsarResources().getNamespaceResources();
+        this.catalog = catalog;
+        this.marks = marks;
+        this.pathOf = pathOf;
     }
 
+    /** Has a subscription given every later topic of a namespace that passes some filters, but for one. */
     CompletableFuture<Void> store(
             NamespaceName namespace, String subscription, Map<String, String> filters, String except) {
         String json = toJson(new Stored(pulsar.getConfig().getClusterName(), subscription, filters, except));
@@ -85,7 +88,7 @@ final class NamespaceSubscriptions {
         String key = KEY_PREFIX + UUID.nameUUIDFromBytes(bytes);
         return propertiesOf(namespace).thenCompose(present -> {
             if (present.containsKey(key)) {
-                return CompletableFuture.completedFuture(null);
+                return completedFuture(null);
             } else if (valuesIn(present).count() >= MAX_PER_NAMESPACE) {
                 return Admission.refuse(new Refusal(namespace + " has " + MAX_PER_NAMESPACE
                         + " subscriptions to the whole namespace, which is the limit. Find one that is no longer used with"
@@ -99,74 +102,53 @@ final class NamespaceSubscriptions {
     }
 
     /** Registers an enabled topic, from its first message, with each subscription to which it is owed. */
-    CompletableFuture<Void> giveToAll(TopicLayout topic) {
-        return wanting(topic.name())
+    public CompletableFuture<Void> giveToAll(TopicLayout topic) {
+        return wanting(topic)
                 .thenCompose(names -> FutureUtil.waitForAll(
-                        names.stream().map(name -> giveOnce(topic, name)).toList()));
+                        names.stream().map(name -> give(topic, name)).toList()));
     }
 
-    CompletableFuture<Boolean> isOwed(TopicName topic, String subscription) {
+    /** Whether the subscription has never had the topic, and so starts at its first message. */
+    CompletableFuture<Boolean> isOwed(TopicLayout topic, String subscription) {
         return wanting(topic)
                 .thenCombine(
-                        topics.getStore().exists(markOf(topic, subscription)),
+                        marks.exists(markOf(topic, subscription)),
                         (names, marked) -> !marked && names.contains(subscription));
     }
 
-    CompletableFuture<Void> mark(TopicName topic, String subscription) {
-        return Admin.orElse(
-                        topics.getStore()
-                                .put(markOf(topic, subscription), MARK_VERSION, Optional.of(-1L))
-                                .thenApply(stat -> true),
-                        MetadataStoreException.BadVersionException.class,
-                        false)
-                .thenAccept(made -> {});
-    }
-
-    private synchronized CompletableFuture<Void> giveOnce(TopicLayout topic, String subscription) {
-        String mark = markOf(topic.name(), subscription);
-        CompletableFuture<Void> given = giving.get(mark);
-        if (given == null) {
-            given = topics.getStore()
-                    .exists(mark)
-                    .thenCompose(
-                            marked -> marked ? CompletableFuture.completedFuture(null) : give(topic, subscription));
-            giving.put(mark, given);
-            given.whenComplete((done, error) -> forget(mark));
-        }
-        return given;
+    /** Notes that the subscription has had the topic. */
+    CompletableFuture<Void> mark(TopicLayout topic, String subscription) {
+        return Admin.ignoring(
+                MetadataStoreException.BadVersionException.class,
+                marks.put(markOf(topic, subscription), MARK_VERSION, Optional.of(-1L)));
     }
 
     /** Where the namespace creates no subscription by itself, the consumer is told so when it comes. */
     private CompletableFuture<Void> give(TopicLayout topic, String subscription) {
-        return Admin.orElse(
-                        new Registration(pulsar, topic.name(), subscription)
-                                .ensure(topic, /* startAtLatest= */ false)
-                                .thenApply(registered -> true),
+        String mark = markOf(topic, subscription);
+        return giving.once(
+                mark,
+                () -> Admin.ignoring(
                         BrokerServiceException.NotAllowedException.class,
-                        false)
-                .thenCompose(registered ->
-                        registered ? mark(topic.name(), subscription) : CompletableFuture.completedFuture(null));
-    }
-
-    private synchronized void forget(String mark) {
-        giving.remove(mark);
+                        marks.exists(mark)
+                                .thenCompose(marked -> marked
+                                        ? completedFuture(null)
+                                        : catalog.register(topic, subscription, /* startAtLatest= */ false)
+                                                .thenCompose(registered -> mark(topic, subscription)))));
     }
 
     /** Returns the stored subscriptions whose filters a topic passes. */
-    private CompletableFuture<List<String>> wanting(TopicName topic) {
-        return propertiesOf(topic.getNamespaceObject())
-                .thenCombine(topics.getScalableTopicMetadataAsync(topic), (ofNamespace, metadata) -> {
-                    Map<String, String> ofTopic =
-                            metadata.map(ScalableTopicMetadata::getProperties).orElse(Map.of());
-                    return valuesIn(ofNamespace)
-                            .flatMap(json -> parse(topic, json))
-                            .filter(each -> pulsar.getConfig().getClusterName().equals(each.cluster())
-                                    && !topic.toString().equals(each.except())
-                                    && ofTopic.entrySet()
-                                            .containsAll(each.filters().entrySet()))
-                            .map(Stored::subscription)
-                            .toList();
-                });
+    private CompletableFuture<List<String>> wanting(TopicLayout topic) {
+        return propertiesOf(topic.name().getNamespaceObject())
+                .thenApply(properties -> valuesIn(properties)
+                        .flatMap(json -> parse(topic.name(), json))
+                        .filter(each -> pulsar.getConfig().getClusterName().equals(each.cluster())
+                                && !topic.name().toString().equals(each.except())
+                                && topic.properties()
+                                        .entrySet()
+                                        .containsAll(each.filters().entrySet()))
+                        .map(Stored::subscription)
+                        .toList());
     }
 
     private CompletableFuture<Map<String, String>> propertiesOf(NamespaceName namespace) {
@@ -200,7 +182,7 @@ final class NamespaceSubscriptions {
         }
     }
 
-    private String markOf(TopicName topic, String subscription) {
-        return topics.topicPath(topic) + "/entry-buckets/in-namespace/" + SubscriptionNodes.nodeOf(subscription);
+    private String markOf(TopicLayout topic, String subscription) {
+        return pathOf.apply(topic.name()) + "/entry-buckets/in-namespace/" + SubscriptionNodes.nodeOf(subscription);
     }
 }
