@@ -5,14 +5,21 @@ import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
-import io.entrybuckets.broker.internal.pulsar.ops.Actions;
+import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
+import io.entrybuckets.broker.internal.pulsar.subscription.CoordinatorHost;
 import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.broker.internal.rest.http.RouteException;
+import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.concurrent.CompletableFuture;
 
 /** Acts on a subscription's members, through its coordinator. */
 record GroupHandler(OwnerCalls owners) {
+    private static final Refusal EVICTED =
+            new Refusal("an operator has evicted it. What it had not acknowledged goes to"
+                    + " the other consumers. Subscribe again to rejoin them");
+
+    /** Ends a member's consumer with an error, and shares out its ranges. */
     CompletableFuture<Reply> evict(TopicLayout topic, Request request) {
         String member = request.required("member");
         if (!member.matches("\\p{XDigit}{1,16}")) {
@@ -23,19 +30,21 @@ record GroupHandler(OwnerCalls owners) {
                 SegmentLog.of(topic, topic.layout().anchor()),
                 request,
                 "evict member " + member + " from " + group,
-                anchor -> Actions.evict(anchor, request.subscription(), Long.parseUnsignedLong(member, 16)),
+                anchor -> BucketSubscription.of(anchor, request.subscription())
+                        .coordinate(coordinator -> coordinator.evict(Long.parseUnsignedLong(member, 16), EVICTED)),
                 new RouteException(
                         HTTP_NOT_FOUND,
                         "There is no member " + member + " in " + group + ": status lists those it has."));
     }
 
+    /** Undoes the moves that were made by load. */
     CompletableFuture<Reply> rebalance(TopicLayout topic, Request request) {
         String group = describe(topic, request);
         return owners.change(
                 SegmentLog.of(topic, topic.layout().anchor()),
                 request,
                 "rebalance " + group,
-                anchor -> Actions.rebalance(anchor, request.subscription()),
+                anchor -> BucketSubscription.of(anchor, request.subscription()).coordinate(CoordinatorHost::rebalance),
                 new RouteException(HTTP_CONFLICT, "There are no members in " + group + ": start a consumer."));
     }
 

@@ -7,6 +7,7 @@ import static java.net.HttpURLConnection.HTTP_OK;
 import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
 
+import io.entrybuckets.broker.internal.pulsar.catalog.Admin;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
@@ -31,11 +32,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.lookup.LookupResult;
 import org.apache.pulsar.broker.namespace.NamespaceService;
-import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 import org.apache.pulsar.client.admin.internal.PulsarAdminImpl;
 import org.apache.pulsar.client.api.Authentication;
 import org.apache.pulsar.client.api.AuthenticationDataProvider;
@@ -67,10 +67,12 @@ record OwnerCalls(PulsarService pulsar, Topics topics) {
     }
 
     /** Works on a log that this broker owns. The layout can list one that Pulsar has not made yet, or has just pruned. */
-    <T> CompletableFuture<T> here(SegmentLog log, T ifAbsent, Function<Topic, CompletableFuture<T>> work) {
+    <T> CompletableFuture<T> here(SegmentLog log, T ifAbsent, Function<PersistentTopic, CompletableFuture<T>> work) {
         return pulsar.getBrokerService()
                 .getTopicIfExists(log.topic().logOf(log.id()))
-                .thenCompose(loaded -> loaded.map(work).orElseGet(() -> CompletableFuture.completedFuture(ifAbsent)));
+                .thenCompose(loaded -> loaded.map(PersistentTopic.class::cast)
+                        .map(work)
+                        .orElseGet(() -> CompletableFuture.completedFuture(ifAbsent)));
     }
 
     /** Answers a request if this broker owns the log, and redirects it to the owner's address on the same listener if not. */
@@ -92,7 +94,7 @@ record OwnerCalls(PulsarService pulsar, Topics topics) {
             SegmentLog log,
             Request request,
             String what,
-            Function<Topic, CompletableFuture<Boolean>> action,
+            Function<PersistentTopic, CompletableFuture<Boolean>> action,
             RouteException otherwise) {
         Supplier<CompletableFuture<Reply>> change = () -> here(log, false, action)
                 .thenCompose(applied -> applied
@@ -169,7 +171,11 @@ record OwnerCalls(PulsarService pulsar, Topics topics) {
 
     private CompletableFuture<Response> send(
             LookupResult owner, Request request, Supplier<AsyncHandler<Response>> gatherer) {
-        PulsarAdminImpl admin = admin();
+        return Admin.call(pulsar, admin -> send((PulsarAdminImpl) admin, owner, request, gatherer));
+    }
+
+    private CompletableFuture<Response> send(
+            PulsarAdminImpl admin, LookupResult owner, Request request, Supplier<AsyncHandler<Response>> gatherer) {
         String url = url(owner, request, admin.getServiceUrl().startsWith("https"));
         Authentication authentication = admin.getClientConfigData().getAuthentication();
         // An authentication plugin may block to fetch its token.
@@ -186,14 +192,6 @@ record OwnerCalls(PulsarService pulsar, Topics topics) {
                             ? noRoom
                             : unreachable(String.valueOf(cause.getMessage()));
                 });
-    }
-
-    private PulsarAdminImpl admin() {
-        try {
-            return (PulsarAdminImpl) pulsar.getAdminClient();
-        } catch (PulsarServerException e) {
-            throw new IllegalStateException("The broker cannot make its own admin client", e);
-        }
     }
 
     private static CompletableFuture<Set<Map.Entry<String, String>>> credentials(Authentication plugin, String url) {

@@ -3,15 +3,15 @@ package io.entrybuckets.broker.internal.rest;
 import static io.entrybuckets.broker.internal.rest.http.RouteException.badRequest;
 
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
-import io.entrybuckets.broker.internal.pulsar.ops.Actions;
+import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.rest.http.Audit;
 import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.proto.internal.ParentsFirst;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
-import org.apache.pulsar.broker.service.Topic;
+import org.apache.bookkeeper.mledger.PositionFactory;
+import org.apache.pulsar.broker.service.Subscription;
 
 /** Moves a whole subscription, running or not, one segment after its parents. */
 record SeekHandler(OwnerCalls owners) {
@@ -25,8 +25,13 @@ record SeekHandler(OwnerCalls owners) {
         }
     }
 
+    /** Pulsar's own seek of one segment. Members are disconnected, and come back by themselves. */
+    private interface Target {
+        CompletableFuture<Void> move(Subscription subscription);
+    }
+
     CompletableFuture<Reply> seek(TopicLayout topic, Request request) {
-        long target = target(request);
+        Target target = target(request);
         LongFunction<CompletableFuture<Moved>> step = id -> {
             SegmentLog log = SegmentLog.of(topic, id);
             return owners.ask(log, request, "/seek", Moved.class, () -> seekHere(log, request.subscription(), target));
@@ -37,7 +42,7 @@ record SeekHandler(OwnerCalls owners) {
     }
 
     CompletableFuture<Reply> seekSegment(SegmentLog log, Request request) {
-        long target = target(request);
+        Target target = target(request);
         return owners.answerOrRedirect(log, request, () -> {
             String what = describe(
                     request, "segment " + log.id() + " of " + log.topic().name());
@@ -46,32 +51,27 @@ record SeekHandler(OwnerCalls owners) {
         });
     }
 
-    private CompletableFuture<Moved> seekHere(SegmentLog log, String subscription, long target) {
+    private CompletableFuture<Moved> seekHere(SegmentLog log, String name, Target target) {
         return owners.here(log, Moved.NOTHING, loaded -> {
-            long before = backlog(loaded, subscription);
-            return Actions.seek(loaded, subscription, target)
-                    .thenApply(done -> new Moved(before, backlog(loaded, subscription)));
+            Subscription subscription = BucketSubscription.of(loaded, name);
+            long before = subscription.getNumberOfEntriesInBacklog(true);
+            return target.move(subscription)
+                    .thenApply(done -> new Moved(before, subscription.getNumberOfEntriesInBacklog(true)));
         });
-    }
-
-    private static long backlog(Topic log, String name) {
-        return Optional.ofNullable(log.getSubscription(name))
-                .map(subscription -> subscription.getNumberOfEntriesInBacklog(true))
-                .orElse(0L);
     }
 
     private static String describe(Request request, String where) {
         return "seek subscription '" + request.subscription() + "' in " + where + " to " + request.required("to");
     }
 
-    private static long target(Request request) {
+    private static Target target(Request request) {
         String to = request.required("to");
         if (to.equals("earliest")) {
-            return Actions.EARLIEST;
+            return subscription -> subscription.resetCursor(PositionFactory.EARLIEST);
         } else if (to.equals("latest")) {
-            return Actions.LATEST;
+            return subscription -> subscription.resetCursor(PositionFactory.LATEST);
         } else if (to.matches("\\d{1,18}")) {
-            return Long.parseLong(to);
+            return subscription -> subscription.resetCursor(Long.parseLong(to));
         }
         throw badRequest("'" + to
                 + "' is no place to seek to: give earliest, latest, or a publish time in milliseconds since 1970.");

@@ -1,19 +1,26 @@
 package io.entrybuckets.broker.internal.rest;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.ops.MixedBatches;
-import io.entrybuckets.broker.internal.pulsar.ops.Snapshots;
+import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Limits;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Quota;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
+import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
 import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Futures;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.apache.pulsar.broker.service.GetStatsOptions;
 import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.policies.data.BacklogQuota;
 import org.apache.pulsar.common.policies.data.BacklogQuota.BacklogQuotaType;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +38,6 @@ record StatusHandler(OwnerCalls owners) {
     private static final GetStatsOptions STATS = GetStatsOptions.builder()
             .getPreciseBacklog(true)
             .subscriptionBacklogSize(true)
-            .excludePublishers(true)
             .build();
 
     CompletableFuture<TopicStatus> ofTopic(TopicLayout topic, Request request) {
@@ -58,34 +64,35 @@ record StatusHandler(OwnerCalls owners) {
 
     private CompletableFuture<Segment> describe(SegmentLog log, Request request) {
         boolean withHandovers = request.flag("handovers");
+        // On a scalable topic, Key_Shared is the stream consumer's, and Pulsar routes its batches by their stamps.
+        boolean sample = request.flag(SAMPLE_BATCHES) && log.topic().isClassic();
         Segment bare = Segment.of(log.segment(), owners.pulsar().getBrokerId(), null);
         return owners.here(log, bare, loaded -> {
-            Predicate<String> wanted = name -> Snapshots.isWantedByMembers(loaded, name);
-            return loaded.asyncGetStats(STATS)
-                    .thenApply(stats -> {
-                        // The rows of aliases are only for Pulsar's pruning.
-                        stats.subscriptions
-                                .keySet()
-                                .retainAll(loaded.getSubscriptions().keySet());
-                        return stats;
-                    })
-                    .thenCombine(
-                            Snapshots.of(loaded),
-                            (stats, ours) -> new Subscriptions(ours, wanted, withHandovers).in(stats))
-                    .thenApply(subscriptions -> bare.with(subscriptions, limitsOf(loaded), null))
-                    .thenCompose(
-                            seen -> request.flag(SAMPLE_BATCHES) && log.topic().isClassic()
-                                    ? withMixedBatches(seen, loaded)
-                                    : CompletableFuture.completedFuture(seen));
+            List<CompletableFuture<Subscription>> subscriptions = loaded.getSubscriptions().values().stream()
+                    .sorted(Comparator.comparing(PersistentSubscription::getName))
+                    .map(each -> describe(each, withHandovers))
+                    .toList();
+            return Futures.all(subscriptions).thenCompose(seen -> {
+                CompletableFuture<Optional<String>> mixed =
+                        sample && seen.stream().anyMatch(Subscription::isStockKeyShared)
+                                ? new MixedBatches(loaded).producer()
+                                : completedFuture(Optional.empty());
+                return mixed.thenApply(producer -> bare.with(seen, limitsOf(loaded), producer.orElse(null)));
+            });
         });
     }
 
-    /** On a scalable topic, Key_Shared is the stream consumer's, and Pulsar routes its batches by their stamps. */
-    private static CompletableFuture<Segment> withMixedBatches(Segment seen, Topic log) {
-        return seen.subscriptions().stream().anyMatch(TopicStatus.Subscription::isStockKeyShared)
-                ? MixedBatches.producerIn(log)
-                        .thenApply(producer -> seen.with(seen.subscriptions(), seen.limits(), producer.orElse(null)))
-                : CompletableFuture.completedFuture(seen);
+    private static CompletableFuture<Subscription> describe(
+            PersistentSubscription subscription, boolean withHandovers) {
+        var stats = subscription.getStatsAsync(STATS);
+        CompletableFuture<Optional<Snapshot>> snapshot =
+                subscription instanceof BucketSubscription ours && ours.isOurs()
+                        ? ours.snapshot().thenApply(Optional::of)
+                        : completedFuture(Optional.empty());
+        boolean wanted = subscription instanceof BucketSubscription ours && ours.isWantedByMembers();
+        return stats.thenCombine(
+                snapshot,
+                (stock, ours) -> Subscriptions.of(subscription.getName(), stock, ours, wanted, withHandovers));
     }
 
     private static Limits limitsOf(Topic log) {

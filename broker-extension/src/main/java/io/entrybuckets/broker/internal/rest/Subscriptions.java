@@ -12,32 +12,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.apache.pulsar.common.policies.data.ConsumerStats;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
-import org.apache.pulsar.common.policies.data.TopicStats;
 import org.jspecify.annotations.Nullable;
 
-/** Joins Pulsar's stats for one segment with our own snapshots of it. */
-record Subscriptions(List<Snapshot> snapshots, Predicate<String> wantedByMembers, boolean withHandovers) {
+/** Joins Pulsar's stats for one subscription with our own snapshot of it. */
+final class Subscriptions {
     private static final Comparator<Member> BY_FIRST_HASH = Comparator.comparingInt(
                     (Member member) -> member.ranges().isEmpty()
                             ? Integer.MAX_VALUE
                             : member.ranges().get(0).start())
             .thenComparing(Member::consumerName);
 
-    List<Subscription> in(TopicStats segment) {
-        Map<String, Snapshot> byName =
-                snapshots.stream().collect(Collectors.toMap(Snapshot::subscription, snapshot -> snapshot));
-        return segment.getSubscriptions().entrySet().stream()
-                .map(entry ->
-                        subscription(entry.getKey(), entry.getValue(), Optional.ofNullable(byName.get(entry.getKey()))))
-                .sorted(Comparator.comparing(Subscription::name))
-                .toList();
-    }
+    private Subscriptions() {}
 
-    private Subscription subscription(String name, SubscriptionStats stats, Optional<Snapshot> snapshot) {
+    static Subscription of(
+            String name,
+            SubscriptionStats stats,
+            Optional<Snapshot> snapshot,
+            boolean wantedByMembers,
+            boolean withHandovers) {
         Map<String, Snapshot.Member> ours = new HashMap<>();
         snapshot.ifPresent(taken -> taken.members().forEach(member -> ours.put(member.id(), member)));
         List<Member> members = stats.getConsumers().stream()
@@ -53,7 +47,7 @@ record Subscriptions(List<Snapshot> snapshots, Predicate<String> wantedByMembers
                 dispatch,
                 members.isEmpty() ? null : stats.getType(),
                 members,
-                dispatch == Dispatch.STOCK && wantedByMembers.test(name),
+                dispatch == Dispatch.STOCK && wantedByMembers,
                 snapshot.map(Snapshot::group).orElse(null),
                 snapshot.map(Snapshot::lanes).orElse(null),
                 snapshot.filter(taken -> withHandovers).map(Snapshot::handovers).orElse(null),

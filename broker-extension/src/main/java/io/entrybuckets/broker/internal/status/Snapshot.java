@@ -37,7 +37,7 @@ public record Snapshot(
      * @param type the subscription type that it asked for: Exclusive or Key_Shared
      * @param messagesPerSecond what it was sent in the last seconds, counting the whole of an entry that it shares
      */
-    public record Member(String id, String consumerName, String type, double messagesPerSecond) {}
+    public record Member(String id, String type, double messagesPerSecond) {}
 
     /**
      * One member as the coordinator knows it.

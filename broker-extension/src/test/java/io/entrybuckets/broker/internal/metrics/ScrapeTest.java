@@ -82,9 +82,7 @@ class ScrapeTest {
                 IntStream.range(0, members).mapToObj(Integer::toString).toList();
         return new Snapshot(
                 subscription,
-                ids.stream()
-                        .map(id -> new Snapshot.Member(id, id, "Key_Shared", 1))
-                        .toList(),
+                ids.stream().map(id -> new Snapshot.Member(id, "Key_Shared", 1)).toList(),
                 ids.stream().map(id -> new Snapshot.GroupMember(id, id, 6_000)).toList(),
                 ids.stream()
                         .map(id -> new Snapshot.Lane(

@@ -9,9 +9,9 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Identity.Role;
 import java.util.List;
+import java.util.Optional;
 import org.apache.pulsar.common.policies.data.stats.ConsumerStatsImpl;
 import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
-import org.apache.pulsar.common.policies.data.stats.TopicStatsImpl;
 import org.junit.jupiter.api.Test;
 
 class SubscriptionsTest {
@@ -54,9 +54,7 @@ class SubscriptionsTest {
         subscription.type = "Key_Shared";
         subscription.msgBacklog = 7;
         subscription.consumers.addAll(List.of(consumers));
-        TopicStatsImpl segment = new TopicStatsImpl();
-        segment.subscriptions.put("sub", subscription);
-        return new Subscriptions(List.of(), name -> true, false).in(segment).get(0);
+        return Subscriptions.of("sub", subscription, Optional.empty(), true, false);
     }
 
     private static ConsumerStatsImpl ours(String name, long memberId, Role role, int[]... ranges) {

@@ -1,5 +1,7 @@
 package io.entrybuckets.proto.internal.entry;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.progress.TransactionId;
@@ -12,8 +14,10 @@ import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import org.apache.pulsar.common.api.proto.CompressionType;
@@ -168,6 +172,23 @@ public final class CopiedEntry implements StoredEntry {
         return isBatch() && !isEncrypted() ? lastInBatch((index, message) -> true) : at(size - 1);
     }
 
+    /** Returns all its messages, which share one parse of its metadata. Not if it {@link #hidesKeys}. */
+    public List<StoredMessage> messages() {
+        if (!isBatch()) {
+            return List.of(requireNonNull(at(0)));
+        }
+        byte[] batch = uncompressed();
+        BatchCursor cursor = new BatchCursor(batch);
+        List<StoredMessage> messages = new ArrayList<>();
+        for (int index = 0; index < metadata().getNumMessagesInBatch(); index++) {
+            cursor.next();
+            byte[] single = Arrays.copyOfRange(batch, cursor.metadataStart(), cursor.valueStart());
+            byte[] value = Arrays.copyOfRange(batch, cursor.valueStart(), cursor.valueEnd());
+            messages.add(new StoredMessage(place(index), metadataBytes, metadata(), single, value));
+        }
+        return messages;
+    }
+
     private @Nullable StoredMessage at(int index) {
         return isEncrypted() || chunks() > 1
                 ? new StoredMessage(place(index), metadataBytes, null, payload)
@@ -242,9 +263,7 @@ public final class CopiedEntry implements StoredEntry {
 
     private MessageMetadata metadata() {
         if (parsed == null) {
-            MessageMetadata metadata = new MessageMetadata();
-            metadata.parseFrom(metadataBytes);
-            parsed = metadata;
+            parsed = StoredMessage.parse(metadataBytes);
         }
         return parsed;
     }

@@ -17,21 +17,32 @@ public final class StoredMessage implements StoredEntry.Message {
     private final byte[] metadataBytes;
     private final byte @Nullable [] singleBytes;
     private final byte[] value;
-    private final MessageMetadata metadata = new MessageMetadata();
+    private final MessageMetadata metadata;
     private final @Nullable SingleMessageMetadata single;
 
     public StoredMessage(Offset place, byte[] metadataBytes, byte @Nullable [] singleBytes, byte[] value) {
+        this(place, metadataBytes, parse(metadataBytes), singleBytes, value);
+    }
+
+    StoredMessage(
+            Offset place, byte[] metadataBytes, MessageMetadata metadata, byte @Nullable [] singleBytes, byte[] value) {
         this.place = place;
         this.metadataBytes = metadataBytes;
         this.singleBytes = singleBytes;
         this.value = value;
-        metadata.parseFrom(metadataBytes);
+        this.metadata = metadata;
         if (singleBytes == null) {
             single = null;
         } else {
             single = new SingleMessageMetadata();
             single.parseFrom(singleBytes);
         }
+    }
+
+    static MessageMetadata parse(byte[] metadataBytes) {
+        MessageMetadata metadata = new MessageMetadata();
+        metadata.parseFrom(metadataBytes);
+        return metadata;
     }
 
     public static StoredMessage read(PbStoredMessage stored) {
@@ -94,6 +105,13 @@ public final class StoredMessage implements StoredEntry.Message {
             return single.hasPartitionKey() ? single.getPartitionKey() : null;
         }
         return metadata.hasPartitionKey() ? metadata.getPartitionKey() : null;
+    }
+
+    public byte @Nullable [] orderingKey() {
+        if (single != null) {
+            return single.hasOrderingKey() ? single.getOrderingKey() : null;
+        }
+        return metadata.hasOrderingKey() ? metadata.getOrderingKey() : null;
     }
 
     public boolean hasBinaryKey() {

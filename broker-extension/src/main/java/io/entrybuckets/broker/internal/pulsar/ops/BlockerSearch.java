@@ -80,7 +80,8 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
                                 .overlaps(entry.stamp().start(), entry.stamp().end()))) {
             return Optional.empty();
         }
-        List<Blocker> messages = OpenedEntry.messagesOf(entry).orElse(null);
+        List<Blocker> messages = OpenedEntry.messagesOf(entry.start(), entry.stamp(), entry.data())
+                .orElse(null);
         if (messages == null) {
             return Optional.of(new Found(OpenedEntry.unopened(entry), null));
         }

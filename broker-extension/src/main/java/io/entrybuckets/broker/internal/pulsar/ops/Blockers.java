@@ -35,23 +35,22 @@ public final class Blockers {
 
     public Blockers(Topic log, String subscription, int hash) {
         this.log = log;
-        this.subscription = Actions.ours(log, subscription);
+        this.subscription = BucketSubscription.of(log, subscription);
         this.hash = KeyHash.routed(hash);
     }
 
     /** Gives nothing if no message waits. */
     public CompletableFuture<Optional<Judged>> find() {
-        return Actions.on(log, subscription.getName(), BucketSubscription::snapshot)
-                .thenCompose(snapshot -> {
-                    List<Snapshot.Lane> lanes = holding(snapshot.lanes());
-                    return lanes.isEmpty()
-                            ? completedFuture(Optional.empty())
-                            : log.checkIfTransactionBufferRecoverCompletely()
-                                    .thenCompose(recovered -> BlockerSearch.in(subscription, lanes))
-                                    .thenApplyAsync(
-                                            found -> found.map(one -> judge(one, lanes)),
-                                            subscription.segment().thread());
-                });
+        return BucketSubscription.of(log, subscription.getName()).snapshot().thenCompose(snapshot -> {
+            List<Snapshot.Lane> lanes = holding(snapshot.lanes());
+            return lanes.isEmpty()
+                    ? completedFuture(Optional.empty())
+                    : log.checkIfTransactionBufferRecoverCompletely()
+                            .thenCompose(recovered -> BlockerSearch.in(subscription, lanes))
+                            .thenApplyAsync(
+                                    found -> found.map(one -> judge(one, lanes)),
+                                    subscription.segment().thread());
+        });
     }
 
     /**

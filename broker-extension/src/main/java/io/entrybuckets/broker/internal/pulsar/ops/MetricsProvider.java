@@ -5,16 +5,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.entrybuckets.broker.internal.metrics.Scrape;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.pulsar.subscription.Samples;
 import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.proto.internal.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.ServiceConfiguration;
+import org.apache.pulsar.broker.service.Topic;
 import org.apache.pulsar.broker.stats.prometheus.PrometheusRawMetricsProvider;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.SimpleTextOutputStream;
@@ -45,7 +49,7 @@ public record MetricsProvider(PulsarService pulsar) implements PrometheusRawMetr
         List<Asked> asked = new ArrayList<>();
         pulsar.getBrokerService().forEachTopic(topic -> {
             if (topic instanceof Segment segment) {
-                asked.add(new Asked(segment, Snapshots.of(topic)));
+                asked.add(new Asked(segment, snapshotsOf(topic)));
             }
         });
         ServiceConfiguration conf = pulsar.getConfig();
@@ -68,5 +72,13 @@ public record MetricsProvider(PulsarService pulsar) implements PrometheusRawMetr
             }
         }
         return scrape;
+    }
+
+    private static CompletableFuture<List<Snapshot>> snapshotsOf(Topic log) {
+        return Futures.all(log.getSubscriptions().values().stream()
+                .flatMap(each -> each instanceof BucketSubscription ours && ours.isOurs()
+                        ? Stream.of(ours.snapshot())
+                        : Stream.empty())
+                .toList());
     }
 }

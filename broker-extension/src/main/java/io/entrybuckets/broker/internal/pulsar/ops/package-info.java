@@ -1,4 +1,4 @@
-/** What an operator can ask of a loaded segment: snapshots, metrics, peek, skip, seek and evict. */
+/** What an operator can ask of a loaded segment: metrics, peek, skip, and a look at its batches. */
 @NullMarked
 package io.entrybuckets.broker.internal.pulsar.ops;
 

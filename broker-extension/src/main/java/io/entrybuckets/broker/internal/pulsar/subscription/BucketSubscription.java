@@ -10,6 +10,7 @@ import io.entrybuckets.proto.internal.entry.Birth;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.pulsar.broker.service.Subscription;
+import org.apache.pulsar.broker.service.Topic;
 import org.jspecify.annotations.Nullable;
 
 /** What other packages may ask of a subscription on a segment. For any thread: do not block on an answer. */
@@ -17,6 +18,17 @@ public interface BucketSubscription extends Subscription {
     /** Returns the {@link Birth} of a subscription, which may be missing, or one that cannot be ours. */
     static String birthOf(@Nullable Subscription subscription) {
         return subscription instanceof SegmentSubscription ours ? new CursorStore(ours).birth() : Birth.NONE;
+    }
+
+    /** Returns one for an operator to act on, or throws a {@link Refused} if it is missing or stock consumers have it. */
+    static BucketSubscription of(Topic log, String name) {
+        Subscription subscription = log.getSubscription(name);
+        if (subscription instanceof BucketSubscription ours && !ours.hasStockConsumers()) {
+            return ours;
+        }
+        throw subscription == null
+                ? new Refused(log.getName() + " has no subscription '" + name + "': status lists those it has.")
+                : Refused.stockConsumersHave(name);
     }
 
     Segment segment();

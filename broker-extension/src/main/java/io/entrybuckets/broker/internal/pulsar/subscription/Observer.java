@@ -164,8 +164,7 @@ public final class Observer {
                 double rate = Math.round(consumer.sent().perSecond(nowMillis) * 10) / 10.0;
                 members.put(
                         consumer.memberId(),
-                        new Snapshot.Member(
-                                id, nameOf(consumer), consumer.askedType().name(), rate));
+                        new Snapshot.Member(id, consumer.askedType().name(), rate));
             }
         }
         List<Snapshot.Handover> recent = handovers.recent().stream()
