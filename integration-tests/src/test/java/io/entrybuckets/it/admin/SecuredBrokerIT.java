@@ -22,6 +22,7 @@ import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.AuthAction;
+import org.apache.pulsar.common.policies.data.SubscriptionAuthMode;
 import org.apache.pulsar.common.policies.data.TenantInfo;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -149,6 +150,23 @@ class SecuredBrokerIT {
 
         as(TENANT_ADMIN, "DELETE", path(topic)).assertDone();
         assertThat(isEnabled(topic)).isFalse();
+    }
+
+    @Test
+    void aSubscriptionWithoutThePrefixThatItsNamespaceDemandsIsForbidden() throws Exception {
+        String namespace = "public/prefixed";
+        String topic = "persistent://" + namespace + "/orders";
+        var namespaces = pulsar.admin().namespaces();
+        namespaces.createNamespace(namespace, 1);
+        namespaces.grantPermissionOnNamespace(namespace, CONSUMER, Set.of(AuthAction.consume));
+        namespaces.setSubscriptionAuthMode(namespace, SubscriptionAuthMode.Prefix);
+        pulsar.admin().topics().createNonPartitionedTopic(topic);
+        pulsar.admin().topics().createSubscription(topic, CONSUMER + "-own", MessageId.earliest);
+        String seek = path(topic) + "/seek?to=latest&subscription=";
+
+        as(CONSUMER, "PUT", seek + "other").assertError(403, "Role 'reader' may not seek");
+        throughProxy(CONSUMER, "PUT", seek + "other").assertError(403, "Role 'reader' may not seek");
+        assertThat(as(CONSUMER, "PUT", seek + CONSUMER + "-own").status()).isEqualTo(200);
     }
 
     @Test
