@@ -29,8 +29,11 @@ class WindowMemoryIT {
     private final Standalone pulsar;
 
     WindowMemoryIT() throws Exception {
-        pulsar =
-                Standalone.builder().setting("entryBucketsLoadBalancing", false).start();
+        pulsar = Standalone.builder()
+                .setting("entryBucketsLoadBalancing", false)
+                // Pulsar's own cache holds those buffers too, by default for seconds: the faster the traffic, the more.
+                .setting("managedLedgerCacheEvictionTimeThresholdMillis", 20)
+                .start();
     }
 
     @BothVersions
@@ -77,10 +80,11 @@ class WindowMemoryIT {
             throws Exception {
         long handled = group.tally("well").handled();
         for (int i = 0; i < MESSAGES; i++) {
-            large.sendAsync(LARGE);
+            // The two travel together, and only one pair at a time, so that none pile up in the broker.
+            var stored = large.sendAsync(LARGE);
             send(group, key, 100, small);
+            stored.get();
         }
-        large.flush();
         await().atMost(Group.PATIENCE).until(() -> group.tally("well").handled() == handled + MESSAGES);
     }
 
