@@ -2,7 +2,6 @@ package io.entrybuckets.client.internal.pulsar;
 
 import io.entrybuckets.client.internal.pulsar.consumer.Subscriber;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.link.StockClient;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
 import io.entrybuckets.client.internal.pulsar.options.ReaderOptions;
 import io.entrybuckets.client.internal.pulsar.reader.Reader;
@@ -25,7 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** Pulsar's own client in all but stream consumers, which share its threads and close with it. */
 final class Client implements PulsarClient {
     private final PulsarClient stock;
-    private final PulsarClientImpl connections;
+
+    /** The classic client that the stock one is built on. */
+    final PulsarClientImpl connections;
 
     /** Guarded by this, as are the fields below. */
     private final Set<Subscriber<?>> consumers = new HashSet<>();
@@ -42,10 +43,6 @@ final class Client implements PulsarClient {
     @Override
     public <T> StreamConsumerBuilder<T> newStreamConsumer(Schema<T> schema) {
         return new ConsumerBuilder<>(this, schema);
-    }
-
-    StockClient stock() {
-        return new StockClient(stock, connections);
     }
 
     /** Starts a consumer, which closes with this client. */

@@ -75,7 +75,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         try {
             options = options(keyed);
             // It blocks only for a consumer with dead letters, which has no asynchronous subscribe.
-            DeadLetters.check(client.stock(), options);
+            DeadLetters.check(client.connections, options);
         } catch (PulsarClientException e) {
             return CompletableFuture.failedFuture(e);
         } catch (IllegalArgumentException e) {
@@ -85,7 +85,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
         join(options).whenComplete((subscriber, error) -> {
             if (error != null) {
                 result.completeExceptionally(Errors.toV5(error));
-            } else if (!result.complete(view.apply(new BucketConsumer<>(client.stock(), subscriber)))) {
+            } else if (!result.complete(view.apply(new BucketConsumer<>(client.connections, subscriber)))) {
                 // The caller has given up. A member that nobody receives from would hold its ranges for ever.
                 subscriber.close();
             }
@@ -101,7 +101,7 @@ final class ConsumerBuilder<T> implements StreamConsumerBuilder<T> {
                     || options.keyed().notBefore() != null) {
                 return CompletableFuture.failedFuture(error);
             }
-            return new AutoCreation(client.stock().connections(), one.name(), options.subscription())
+            return new AutoCreation(client.connections, one.name(), options.subscription())
                     .attempt()
                     .thenCompose(asked -> asked ? client.join(options) : CompletableFuture.failedFuture(error));
         });

@@ -8,7 +8,6 @@ import io.entrybuckets.client.internal.processor.ProcessorFeed;
 import io.entrybuckets.client.internal.processor.WorkQueue;
 import io.entrybuckets.client.internal.pulsar.letters.DeadLetters;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.link.StockClient;
 import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
 import io.entrybuckets.client.internal.pulsar.message.Receipt;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
@@ -28,6 +27,7 @@ import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.Transaction;
 import org.apache.pulsar.client.api.v5.async.AsyncStreamConsumer;
 import org.apache.pulsar.client.api.v5.config.SubscriptionInitialPosition;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +39,7 @@ public final class BucketConsumer<T> implements KeyedConsumer<T> {
     private final Receiver<T> receiver;
     private final Async async = new Async();
 
-    public BucketConsumer(StockClient client, Subscriber<T> subscriber) {
+    public BucketConsumer(PulsarClientImpl client, Subscriber<T> subscriber) {
         this.subscriber = subscriber;
         options = subscriber.options;
         receiver = subscriber.receiver;

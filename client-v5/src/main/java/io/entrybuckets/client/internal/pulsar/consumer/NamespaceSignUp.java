@@ -1,7 +1,7 @@
 package io.entrybuckets.client.internal.pulsar.consumer;
 
 import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.link.Knock;
+import io.entrybuckets.client.internal.pulsar.link.LinkConsumer;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
 import io.entrybuckets.proto.internal.entry.Namespaces;
 import io.entrybuckets.proto.internal.wire.Refusal;
@@ -44,7 +44,7 @@ final class NamespaceSignUp {
             String except =
                     letters == null ? "" : letters.topic().toScalableTopic().toString();
             String probe = Namespaces.probe(NamespaceName.get(namespace.name())).toString();
-            attempt = Knock.at(
+            attempt = LinkConsumer.knock(
                             subscriber.client,
                             log.orElse(probe),
                             /* create= */ log.isEmpty(),

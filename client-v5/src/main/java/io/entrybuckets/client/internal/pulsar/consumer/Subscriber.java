@@ -105,7 +105,7 @@ public final class Subscriber<T> implements NamespaceWatch.Listener {
                     NotBefore.start(this, one.name(), token).thenRunAsync(() -> onTopics(Set.of(one.name())), loop);
                 }
             } else {
-                requireNonNull(namespace).start();
+                requireNonNull(namespace).refresh();
             }
         });
         return joined;

@@ -1,7 +1,7 @@
 package io.entrybuckets.client.internal.pulsar.letters;
 
 import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.link.StockClient;
+import io.entrybuckets.client.internal.pulsar.link.TopicSnapshot;
 import io.entrybuckets.client.internal.pulsar.message.Decryption;
 import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
@@ -15,6 +15,7 @@ import org.apache.pulsar.client.api.PulsarClientException.NotAllowedException;
 import org.apache.pulsar.client.api.PulsarClientException.TopicTerminatedException;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.config.ConsumerEncryptionPolicy;
+import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
@@ -47,19 +48,19 @@ public final class DeadLetters {
         }
     }
 
-    private final StockClient client;
+    private final PulsarClientImpl client;
     private final ConsumerOptions.DeadLetter policy;
     private final ConsumerOptions<?> options;
     private @Nullable Shared current;
 
-    public DeadLetters(StockClient client, ConsumerOptions.DeadLetter policy, ConsumerOptions<?> options) {
+    public DeadLetters(PulsarClientImpl client, ConsumerOptions.DeadLetter policy, ConsumerOptions<?> options) {
         this.client = client;
         this.policy = policy;
         this.options = options;
     }
 
     /** Fails unless the consumer's dead-letter topic, if it has one, takes letters and keeps them. */
-    public static void check(StockClient client, ConsumerOptions<?> options) throws PulsarClientException {
+    public static void check(PulsarClientImpl client, ConsumerOptions<?> options) throws PulsarClientException {
         ConsumerOptions.DeadLetter policy = options.keyed().deadLetter();
         if (policy == null) {
             return;
@@ -77,7 +78,7 @@ public final class DeadLetters {
             } else if (encryption != null && encryption.privateKeyProvider() != null) {
                 Decryption.unwrapper();
             }
-            LetterOutlets outlets = new LetterOutlets(client.connections(), LetterTopic.find(client, topic));
+            LetterOutlets outlets = new LetterOutlets(client, TopicSnapshot.findOrCreate(client, topic));
             outlets.check(encryption != null);
             if (options.topics() instanceof ConsumerOptions.OneTopic one) {
                 outlets.checkSchemaOf(one.name(), encryption != null);
@@ -171,7 +172,7 @@ public final class DeadLetters {
             retire(current);
         }
         if (current == null) {
-            current = new Shared(new LetterOutlets(client.connections(), LetterTopic.find(client, policy.topic())));
+            current = new Shared(new LetterOutlets(client, TopicSnapshot.findOrCreate(client, policy.topic())));
         }
         current.begun++;
         return current;

@@ -1,6 +1,7 @@
 package io.entrybuckets.client.internal.pulsar.letters;
 
 import io.entrybuckets.client.internal.pulsar.link.Errors;
+import io.entrybuckets.client.internal.pulsar.link.TopicSnapshot;
 import io.entrybuckets.proto.internal.wire.Letters;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -63,10 +64,10 @@ final class LetterOutlets {
     }
 
     private final PulsarClientImpl client;
-    private final CompletableFuture<LetterTopic> topic;
+    private final CompletableFuture<TopicSnapshot> topic;
     private final Map<Route, CompletableFuture<Outlet>> outlets = new HashMap<>();
 
-    LetterOutlets(PulsarClientImpl client, CompletableFuture<LetterTopic> topic) {
+    LetterOutlets(PulsarClientImpl client, CompletableFuture<TopicSnapshot> topic) {
         this.client = client;
         this.topic = topic;
     }
@@ -83,7 +84,8 @@ final class LetterOutlets {
             return;
         }
         // If the source cannot be found, subscribing to it will say why.
-        LetterTopic found = Errors.await(LetterTopic.lookUp(client, source).exceptionally(error -> null));
+        TopicSnapshot found = Errors.await(
+                TopicSnapshot.lookUp(client, source, /* create= */ false).exceptionally(error -> null));
         if (found != null) {
             String origin = found.logOf("");
             LetterCipher cipher = encrypting ? new LetterCipher(null, List.of()) : null;

@@ -5,13 +5,9 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.impl.DagWatchSession;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
-import org.apache.pulsar.common.api.proto.ScalableTopicDAG;
-import org.apache.pulsar.common.api.proto.ServerError;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.protocol.Commands;
 
 /**
  * Has a missing topic created as a stock consumer would, so that Pulsar's policy decides whether, and of which kind. It
@@ -46,39 +42,12 @@ public record AutoCreation(PulsarClientImpl client, TopicName topic, String subs
                 .thenCompose(free -> free ? lookUpAndCreate() : CompletableFuture.completedFuture(false));
     }
 
+    /** An error may only mean that another consumer is creating the topic, so any answer is worth a second subscribe. */
     private CompletableFuture<Boolean> lookUpAndCreate() {
-        return client.getConnection(topic.toString()).thenCompose(cnx -> {
-            long id = LayoutWatch.newSessionId();
-            Answer answer = new Answer();
-            cnx.registerDagWatchSession(id, answer);
-            cnx.ctx().writeAndFlush(Commands.newScalableTopicLookup(id, topic.toString(), /* createIfMissing= */ true));
-            return answer.orTimeout(client.getConfiguration().getOperationTimeoutMs(), TimeUnit.MILLISECONDS)
-                    .whenComplete((asked, error) -> {
-                        cnx.removeDagWatchSession(id);
-                        cnx.ctx().writeAndFlush(Commands.newScalableTopicClose(id));
-                    });
-        });
+        return TopicSnapshot.lookUp(client, topic, /* create= */ true).handle((found, error) -> true);
     }
 
     private CompletableFuture<String> knock(TopicName door) {
-        return Knock.at(client, door.toString(), /* create= */ true, subscription, Map.of(), Map.of());
-    }
-
-    /** An error may only mean that another consumer is creating the topic, so any answer is worth a second subscribe. */
-    private static final class Answer extends CompletableFuture<Boolean> implements DagWatchSession {
-        @Override
-        public void onUpdate(ScalableTopicDAG dag, String resolvedName) {
-            complete(true);
-        }
-
-        @Override
-        public void onError(ServerError error, String message) {
-            complete(true);
-        }
-
-        @Override
-        public void connectionClosed() {
-            complete(true);
-        }
+        return LinkConsumer.knock(client, door.toString(), /* create= */ true, subscription, Map.of(), Map.of());
     }
 }

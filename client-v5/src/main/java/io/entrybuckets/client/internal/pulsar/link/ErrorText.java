@@ -1,6 +1,5 @@
 package io.entrybuckets.client.internal.pulsar.link;
 
-import java.io.IOException;
 import java.util.List;
 
 /** The failures that Pulsar gives no type of their own. Nothing else in the client depends on Pulsar's wording. */
@@ -28,9 +27,5 @@ public enum ErrorText {
 
     public boolean isIn(Throwable error) {
         return texts.stream().anyMatch(String.valueOf(error.getMessage())::contains);
-    }
-
-    Exception toError() {
-        return new IOException(texts.get(0));
     }
 }

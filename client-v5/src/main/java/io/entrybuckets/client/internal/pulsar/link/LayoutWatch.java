@@ -5,7 +5,6 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.entry.TopicNames;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,7 +12,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.impl.ClientCnx;
@@ -22,12 +20,10 @@ import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.api.proto.ScalableTopicDAG;
 import org.apache.pulsar.common.api.proto.SegmentInfoProto;
 import org.apache.pulsar.common.api.proto.SegmentState;
-import org.apache.pulsar.common.api.proto.ServerError;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.protocol.Commands;
 import org.apache.pulsar.common.scalable.SegmentTopicName;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a topic's layout through Pulsar's own watch, across reconnects. Owned by the member's event loop.
@@ -35,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * <p>For a classic topic that watch tells only of a migration. Partitions are counted at each {@link #refresh}, which a
  * member asks for when it is assigned one that it does not know.
  */
-public final class LayoutWatch {
+public final class LayoutWatch extends Watch {
     /** Called on the event loop. */
     public interface Listener {
         /** Layouts come in rising epoch, with the name of each segment's own topic. */
@@ -57,38 +53,33 @@ public final class LayoutWatch {
      */
     private record Log(String name, long createdAtMillis) {}
 
-    private static final int FIRST_RETRY_MILLIS = 200;
-    private static final int MAX_RETRY_MILLIS = 2_000;
     /** Far longer than a broker's view of the metadata store lags. */
     private static final int MAX_STALE_MILLIS = 10_000;
 
-    /** The stock client's watches share the connection, and count up from 1. */
-    private static final AtomicLong SESSION_IDS = new AtomicLong();
-
     private final PulsarClientImpl client;
     private final TopicName topic;
-    private final ScheduledExecutorService loop;
+    private final boolean create;
     private final Listener listener;
-    private @Nullable Session session;
-    private boolean lookingUp;
-    private boolean retrying;
-    private int retryMillis = FIRST_RETRY_MILLIS;
     private long epoch = Long.MIN_VALUE;
     private Map<Long, Log> logs = Map.of();
     /** Since when every layout has been older than the one we know. */
     private long staleSinceMillis = Time.NEVER;
 
-    private boolean closed;
-
     public LayoutWatch(PulsarClientImpl client, TopicName topic, ScheduledExecutorService loop, Listener listener) {
-        this.client = client;
-        this.topic = topic;
-        this.loop = loop;
-        this.listener = listener;
+        this(client, topic, /* create= */ false, loop, listener);
     }
 
-    static long newSessionId() {
-        return SESSION_IDS.decrementAndGet();
+    LayoutWatch(
+            PulsarClientImpl client,
+            TopicName topic,
+            boolean create,
+            ScheduledExecutorService loop,
+            Listener listener) {
+        super(loop);
+        this.client = client;
+        this.topic = topic;
+        this.create = create;
+        this.listener = listener;
     }
 
     /** Gives 0 for a classic topic without partitions. With {@code create}, Pulsar's policy may give a new one some. */
@@ -97,45 +88,27 @@ public final class LayoutWatch {
                 .thenApply(found -> found.partitions);
     }
 
-    /** Starts a new watch, unless one is starting. Its first answer is the layout as it is now. */
-    public void refresh() {
-        if (closed || lookingUp) {
-            return;
-        }
-        endSession();
-        lookingUp = true;
-        client.getConnection(topic.toString()).whenCompleteAsync(this::watchOn, loop);
+    @Override
+    CompletableFuture<ClientCnx> connect() {
+        return client.getConnection(topic.toString());
     }
 
-    public void close() {
-        closed = true;
-        endSession();
-    }
-
-    private void watchOn(ClientCnx cnx, @Nullable Throwable error) {
-        if (error != null) {
-            failed(error);
-        } else if (!cnx.isSupportsScalableTopics() && topic.getDomain() == TopicDomain.persistent) {
+    @Override
+    void watchOn(ClientCnx cnx) {
+        if (cnx.isSupportsScalableTopics()) {
+            Layouts session = new Layouts(cnx);
+            cnx.registerDagWatchSession(session.id, session);
+            session.begin(Commands.newScalableTopicLookup(session.id, topic.toString(), create));
+        } else if (topic.getDomain() == TopicDomain.persistent) {
             countPartitions();
-        } else if (!cnx.isSupportsScalableTopics()) {
-            failed(ErrorText.NO_SCALABLE_TOPICS.toError());
-        } else if (!closed) {
-            endSession();
-            Session started = new Session(cnx);
-            session = started;
-            cnx.registerDagWatchSession(started.id, started);
-            cnx.ctx()
-                    .writeAndFlush(Commands.newScalableTopicLookup(started.id, topic.toString(), false))
-                    .addListener(write -> {
-                        if (!write.isSuccess()) {
-                            started.connectionClosed();
-                        }
-                    });
+        } else {
+            listener.onNoScalableTopics();
+            restart();
         }
     }
 
     private void countPartitions() {
-        partitionsOf(client, topic, /* create= */ false)
+        partitionsOf(client, topic, create)
                 .whenCompleteAsync(
                         (partitions, error) -> {
                             if (error == null) {
@@ -158,8 +131,7 @@ public final class LayoutWatch {
     }
 
     private void offer(Layout layout, Map<Long, Log> found) {
-        lookingUp = false;
-        retryMillis = FIRST_RETRY_MILLIS;
+        answered();
         if (closed) {
             return;
         }
@@ -180,50 +152,22 @@ public final class LayoutWatch {
         }
     }
 
-    private void failed(Throwable error) {
-        endSession();
-        if (closed) {
-            return;
-        }
+    @Override
+    void onFailed(Throwable error) {
         if (ErrorText.TOPIC_MISSING.isIn(error)) {
             listener.onTopicMissing();
         } else if (ErrorText.NO_SCALABLE_TOPICS.isIn(error)) {
             listener.onNoScalableTopics();
-            retry();
+            restart();
         } else {
             listener.onLookupFailed(error);
-            retry();
+            restart();
         }
     }
 
-    private void retry() {
-        lookingUp = true;
-        if (!retrying) {
-            retrying = true;
-            Runnable again = () -> {
-                retrying = false;
-                lookingUp = false;
-                refresh();
-            };
-            loop.schedule(again, retryMillis, TimeUnit.MILLISECONDS);
-            retryMillis = Math.min(2 * retryMillis, MAX_RETRY_MILLIS);
-        }
-    }
-
-    private void endSession() {
-        if (session != null) {
-            session.cnx.removeDagWatchSession(session.id);
-            session.cnx.ctx().writeAndFlush(Commands.newScalableTopicClose(session.id));
-            session = null;
-        }
-    }
-
-    private final class Session implements DagWatchSession {
-        final long id = newSessionId();
-        final ClientCnx cnx;
-
-        Session(ClientCnx cnx) {
-            this.cnx = cnx;
+    private final class Layouts extends Session implements DagWatchSession {
+        Layouts(ClientCnx cnx) {
+            super(cnx);
         }
 
         @Override
@@ -247,21 +191,9 @@ public final class LayoutWatch {
         }
 
         @Override
-        public void onError(ServerError error, String message) {
-            ifCurrent(() -> failed(ClientCnx.getPulsarClientException(error, message)));
-        }
-
-        @Override
-        public void connectionClosed() {
-            ifCurrent(() -> failed(new IOException("the connection to the broker has closed")));
-        }
-
-        private void ifCurrent(Runnable event) {
-            loop.execute(() -> {
-                if (equals(session)) {
-                    event.run();
-                }
-            });
+        void end() {
+            cnx.removeDagWatchSession(id);
+            cnx.ctx().writeAndFlush(Commands.newScalableTopicClose(id));
         }
     }
 

@@ -179,6 +179,27 @@ public final class LinkConsumer<T> extends ConsumerImpl<T> {
         return start(client, conf.refusedByStock(), schema);
     }
 
+    /**
+     * Asks the NAR through a consumer that a stock broker refuses too, and gives the refusal's text. With {@code create},
+     * Pulsar makes a missing topic if its policy allows that. Pulsar's own ways to subscribe would look up partitions
+     * first, and so might create some for a probe.
+     */
+    public static CompletableFuture<String> knock(
+            PulsarClientImpl client,
+            String topic,
+            boolean create,
+            String subscription,
+            Map<String, String> properties,
+            Map<String, String> subscriptionProperties) {
+        Configuration<byte[]> conf = new Configuration<>(topic, subscription, new Listener() {});
+        conf.getProperties().putAll(properties);
+        conf.setSubscriptionProperties(subscriptionProperties);
+        return new LinkConsumer<>(client, conf.refusedByStock(), Schema.BYTES, create)
+                .subscribeFuture()
+                .thenCompose(admitted -> admitted.closeAsync())
+                .handle((closed, refusal) -> String.valueOf(refusal));
+    }
+
     private static <T> LinkConsumer<T> start(PulsarClientImpl client, Configuration<T> conf, Schema<T> schema) {
         // Pulsar deletes idle partitions, and leaves it to their next client to have them made again.
         return new LinkConsumer<>(client, conf, schema, TopicNames.isPartition(TopicName.get(conf.getSingleTopic())));

@@ -1,37 +1,31 @@
-package io.entrybuckets.client.internal.pulsar.letters;
+package io.entrybuckets.client.internal.pulsar.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.link.LayoutWatch;
-import io.entrybuckets.client.internal.pulsar.link.StockClient;
 import io.entrybuckets.proto.internal.Layout;
-import io.entrybuckets.proto.internal.entry.TopicNames;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
-import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.Murmur3_32Hash;
 
-/** A dead-letter topic's logs at one moment. */
-record LetterTopic(Layout layout, Map<Long, String> logs) {
+/** A topic's logs at one moment. */
+public record TopicSnapshot(Layout layout, Map<Long, String> logs) {
     /** Looks a topic up. Pulsar creates a missing one if it would for any producer. */
-    static CompletableFuture<LetterTopic> find(StockClient client, TopicName name) {
-        return lookUp(client.connections(), name)
+    public static CompletableFuture<TopicSnapshot> findOrCreate(PulsarClientImpl client, TopicName name) {
+        return lookUp(client, name, /* create= */ false)
                 .exceptionallyCompose(error -> Errors.toV5(error) instanceof PulsarClientException.NotFoundException
-                        ? create(client, name)
+                        ? lookUp(client, name, /* create= */ true)
                         : CompletableFuture.failedFuture(error));
     }
 
     /** Returns the log that Pulsar's own producer chooses for a key by default. */
-    String logOf(String key) {
+    public String logOf(String key) {
         long id;
         if (layout.segments().lastKey() < layout.partitions()) {
             id = (key.hashCode() & Integer.MAX_VALUE) % layout.partitions();
@@ -46,32 +40,14 @@ record LetterTopic(Layout layout, Map<Long, String> logs) {
         return requireNonNull(logs.get(id));
     }
 
-    private static CompletableFuture<LetterTopic> create(StockClient client, TopicName name) {
-        if (name.getDomain() == TopicDomain.topic) {
-            return client.v5()
-                    .newProducer(Schema.bytes())
-                    .topic(name.toString())
-                    .createAsync()
-                    .thenCompose(producer -> producer.async().close())
-                    .thenCompose(closed -> lookUp(client.connections(), name));
-        }
-        // This creates at most the count of partitions. Each log comes with its first producer.
-        return client.connections()
-                .getPartitionedTopicMetadata(
-                        name.toString(),
-                        /* metadataAutoCreationEnabled= */ true,
-                        /* useFallbackForNonPIP344Brokers= */ false)
-                .thenApply(found ->
-                        new LetterTopic(Layout.classic(found.partitions), TopicNames.logs(name, found.partitions)));
-    }
-
-    static CompletableFuture<LetterTopic> lookUp(PulsarClientImpl client, TopicName name) {
-        CompletableFuture<LetterTopic> found = new CompletableFuture<>();
+    /** Of a classic topic, {@code create} makes at most the count of partitions. Each log comes with its first client. */
+    public static CompletableFuture<TopicSnapshot> lookUp(PulsarClientImpl client, TopicName name, boolean create) {
+        CompletableFuture<TopicSnapshot> found = new CompletableFuture<>();
         ScheduledExecutorService loop = client.eventLoopGroup().next();
-        LayoutWatch watch = new LayoutWatch(client, name, loop, new LayoutWatch.Listener() {
+        LayoutWatch watch = new LayoutWatch(client, name, create, loop, new LayoutWatch.Listener() {
             @Override
             public void onLayout(Layout layout, Map<Long, String> names) {
-                found.complete(new LetterTopic(layout, names));
+                found.complete(new TopicSnapshot(layout, names));
             }
 
             @Override
@@ -88,7 +64,9 @@ record LetterTopic(Layout layout, Map<Long, String> logs) {
 
             @Override
             public void onLookupFailed(Throwable cause) {
-                if (Errors.isFinal(Errors.toV5(cause))) {
+                PulsarClientException error = Errors.toV5(cause);
+                // Pulsar says "not found" to whatever has kept it from creating a topic.
+                if (Errors.isFinal(error) || (create && error instanceof PulsarClientException.NotFoundException)) {
                     found.completeExceptionally(cause);
                 }
             }
