@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Relay;
@@ -43,6 +44,17 @@ class BadLinksIT {
     @AfterAll
     static void stop() throws Exception {
         pulsar.close();
+    }
+
+    @Test
+    void brokerThatIsSlowToSayHelloIsNotTakenForAStockOne() throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            // Every notice names the release. A member begins to wonder after five seconds.
+            relay.delayOnce(Release.PROPERTY, Duration.ofSeconds(6));
+            group.join("a");
+            group.publisher().publish(100);
+            group.finish().assertExactlyOnce();
+        }
     }
 
     @Test

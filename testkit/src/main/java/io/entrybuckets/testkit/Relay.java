@@ -6,14 +6,18 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Passes TCP connections on to a server on loopback, and breaks them when it is told to. Its monitor guards it. */
 public final class Relay implements AutoCloseable {
@@ -31,10 +35,13 @@ public final class Relay implements AutoCloseable {
         }
     }
 
+    private record Delay(String text, Duration time) {}
+
     private final ServerSocket listener;
     private final int brokerPort;
     private final Set<Pipe> pipes = new HashSet<>();
     private final AtomicInteger opened = new AtomicInteger();
+    private final AtomicReference<@Nullable Delay> delay = new AtomicReference<>();
     private boolean paused;
     private volatile long bytesPerSecond = Long.MAX_VALUE;
 
@@ -88,6 +95,11 @@ public final class Relay implements AutoCloseable {
         bytesPerSecond = newBytesPerSecond;
     }
 
+    /** Holds up the next connection on which the broker sends this text, from there on and for this long. */
+    public void delayOnce(String text, Duration time) {
+        delay.set(new Delay(text, time));
+    }
+
     @Override
     public void close() throws IOException {
         listener.close();
@@ -138,6 +150,12 @@ public final class Relay implements AutoCloseable {
             for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
                 if (from == pipe.broker) {
                     LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(length) / bytesPerSecond);
+                    Delay due = delay.get();
+                    if (due != null
+                            && new String(buffer, 0, length, StandardCharsets.ISO_8859_1).contains(due.text())
+                            && delay.compareAndSet(due, null)) {
+                        LockSupport.parkNanos(due.time().toNanos());
+                    }
                 }
                 try {
                     if (!pipe.abandoned) {

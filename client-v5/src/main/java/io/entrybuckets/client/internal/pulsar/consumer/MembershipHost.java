@@ -239,7 +239,7 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
         } else if (refusal != null) {
             onRefused(refusal);
         } else if (ErrorText.STOCK_BROKER_TO_MEMBER.isIn(error)) {
-            unanswered(segmentId, Identity.Role.CONTROL);
+            onStockBroker(segmentId, Identity.Role.CONTROL);
         } else if (error instanceof PulsarClientException.NotFoundException
                 || ErrorText.PARTITION_MISSING.isIn(error)) {
             // The segment was pruned, or the topic deleted. The layout says which.
@@ -306,6 +306,10 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void unanswered(long segmentId, Identity.Role role) {
+        subscriber.onSilence(nameOf(segmentId), () -> onStockBroker(segmentId, role));
+    }
+
+    private void onStockBroker(long segmentId, Identity.Role role) {
         if (role == Identity.Role.CONTROL && !joined) {
             subscriber.end(new PulsarClientException.InvalidConfigurationException(
                     "The broker that owns " + segmentNames.get(segmentId) + " " + Errors.NO_PLUGIN));

@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.Processor;
+import io.entrybuckets.client.internal.pulsar.link.ErrorText;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
+import io.entrybuckets.client.internal.pulsar.link.LinkConsumer;
 import io.entrybuckets.client.internal.pulsar.link.NamespaceWatch;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
+import io.entrybuckets.proto.internal.Release;
+import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.netty.channel.EventLoop;
 import java.security.SecureRandom;
@@ -249,6 +253,23 @@ public final class Subscriber<T> implements NamespaceWatch.Listener {
             end(new PulsarClientException.InvalidConfigurationException("Cannot subscribe to " + options.label() + ": "
                     + lastTrouble + ". Name one classic topic in full, as persistent://TENANT/NAMESPACE/TOPIC"));
         }
+    }
+
+    /** A log's broker has not said hello. It may only be slow, so a reader's knock finds out. From any thread. */
+    void onSilence(String log, Runnable ifStock) {
+        loop.execute(() -> {
+            lastTrouble = "the broker that owns " + log + " has not said hello";
+            LOG.warn("[{} / {}] Waiting, because {}", options.label(), options.subscription(), lastTrouble);
+            Map<String, String> reader = Map.of(LogRequest.LINK_PROPERTY, Release.CURRENT);
+            LinkConsumer.knock(client, log, /* create= */ false, options.subscription(), reader, Map.of())
+                    .thenAcceptAsync(
+                            answer -> {
+                                if (ErrorText.STOCK_BROKER_TO_READER.isIn(answer)) {
+                                    ifStock.run();
+                                }
+                            },
+                            loop);
+        });
     }
 
     void onJoined() {

@@ -26,6 +26,10 @@ public enum ErrorText {
     }
 
     public boolean isIn(Throwable error) {
-        return texts.stream().anyMatch(String.valueOf(error.getMessage())::contains);
+        return isIn(String.valueOf(error.getMessage()));
+    }
+
+    public boolean isIn(String error) {
+        return texts.stream().anyMatch(error::contains);
     }
 }
