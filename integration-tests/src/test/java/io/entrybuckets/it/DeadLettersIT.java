@@ -29,8 +29,10 @@ import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.CompressionType;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.client.api.MessageIdAdv;
 import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.ProducerBuilder;
+import org.apache.pulsar.client.api.PulsarClientException.IncompatibleSchemaException;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.schema.GenericRecord;
@@ -44,6 +46,7 @@ import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.policies.data.SchemaCompatibilityStrategy;
 import org.apache.pulsar.common.schema.KeyValue;
 import org.apache.pulsar.common.schema.KeyValueEncodingType;
+import org.apache.pulsar.common.schema.SchemaType;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -156,36 +159,81 @@ class DeadLettersIT {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    @Tag("slow")
+    void sourcesWithUnrelatedSchemasShareATopicAndEachLetterKeepsItsOwn(Kind kind, Standalone pulsar) throws Exception {
+        String dead = kind.create(pulsar, "public/default");
+        // Pulsar's registry takes these two for the same schema.
+        var separated = Schema.KeyValue(Schema.STRING, Schema.INT32, KeyValueEncodingType.SEPARATED);
+        var inline = Schema.KeyValue(Schema.INT32, Schema.STRING, KeyValueEncodingType.INLINE);
+        try (Group first = classic(pulsar);
+                Group second = classic(pulsar);
+                Group third = classic(pulsar);
+                Group late = classic(pulsar)) {
+            var early = late.own(
+                    EntryBuckets.keyed(late.consumer()).deadLetter(dead, 1).subscribe());
+            send(first, separated, new KeyValue<>("k", 7));
+            bury(first, first.consumer(), dead, 1);
+            send(second, inline, new KeyValue<>(8, "v"));
+            bury(second, second.consumer(), dead, 1);
+            send(third, avro(Order.class), new Order());
+            bury(third, third.consumer(), dead, 1);
+            send(late, Schema.STRING, "text");
+            early.retryLater(early.receive(WAIT), Duration.ZERO, new IllegalStateException());
+
+            List<Message<GenericRecord>> letters = read(first, dead, Schema.AUTO_CONSUME(), 4);
+
+            assertThat(letters.get(0).getValue().getNativeObject()).isEqualTo(new KeyValue<>("k", 7));
+            assertThat(letters.get(1).getValue().getNativeObject()).isEqualTo(new KeyValue<>(8, "v"));
+            assertThat(letters.get(2).getValue().getField("name")).isEqualTo("current");
+            assertThat(letters.get(3).getValue().getNativeObject()).isEqualTo("text");
+            assertThat(letters.get(3).getProperties()).containsEntry("ORIGIN_SCHEMA_VERSION", "0");
+            if (kind == Kind.CLASSIC) {
+                assertThat(read(first, dead, inline, 4).get(1).getValue()).isEqualTo(new KeyValue<>(8, "v"));
+                assertThat(read(first, dead, avro(Order.class), 4).get(2).getValue().name)
+                        .isEqualTo("current");
+            }
+        }
+    }
+
     @Test
     @Tag("slow")
-    void anotherSchemaThanTheTopicsFailsSubscribeAndIsStoredAsBytesIfItComesLater(Standalone pulsar) throws Exception {
-        String dead = pulsar.createClassicTopic(0);
-        var pairs = Schema.KeyValue(Schema.STRING, Schema.INT32, KeyValueEncodingType.SEPARATED);
-        try (Group first = classic(pulsar);
-                Group second = classic(pulsar)) {
-            first.own(first.classicClient()
-                            .newProducer(pairs)
-                            .topic(first.topic)
-                            .create())
-                    .send(new KeyValue<>("k", 7));
-            second.own(second.classicClient()
-                            .newProducer(Schema.STRING)
-                            .topic(second.topic)
-                            .create())
-                    .send("text");
-            try (KeyedConsumer<byte[]> early =
-                    EntryBuckets.keyed(second.consumer()).deadLetter(dead, 1).subscribe()) {
-                bury(first, first.consumer(), dead, 1);
-                early.retryLater(early.receive(WAIT), Duration.ZERO, new IllegalStateException());
-            }
-            assertThatThrownBy(EntryBuckets.keyed(second.consumer()).deadLetter(dead, 1)::subscribe)
-                    .hasMessageContaining("ALWAYS_COMPATIBLE");
-            EntryBuckets.keyed(first.consumer()).deadLetter(dead, 1).subscribe().close();
+    void letterOfAnotherSchemaChangesNothingForTheTopicsOtherClients(Standalone pulsar) throws Exception {
+        try (Group group = classic(pulsar);
+                Group others = classic(pulsar)) {
+            String dead = others.topic;
+            send(others, avro(Old.Order.class), new Old.Order());
+            send(group, Schema.STRING, "text");
 
-            List<Message<GenericRecord>> letters = read(first, dead, Schema.AUTO_CONSUME(), 2);
-            assertThat(letters.get(0).getValue().getNativeObject()).isEqualTo(new KeyValue<>("k", 7));
-            assertThat(letters.get(1).getValue().getNativeObject()).isEqualTo("text".getBytes(UTF_8));
-            assertThat(letters.get(1).getProperties()).containsEntry("ORIGIN_SCHEMA_VERSION", "0");
+            bury(group, group.consumer(), dead, 1);
+
+            assertThat(read(group, dead, Schema.AUTO_CONSUME(), 2)
+                            .get(1)
+                            .getValue()
+                            .getNativeObject())
+                    .isEqualTo("text");
+            assertThat(pulsar.admin().schemas().getSchemaInfo(dead).getType()).isEqualTo(SchemaType.AVRO);
+            // The topic has never had this version, which can read the one that it has.
+            assertThat(read(group, dead, avro(Order.class), 1).get(0).getValue().name)
+                    .isEqualTo("old");
+            assertThatThrownBy(() -> send(others, Schema.INT64, 7L)).isInstanceOf(IncompatibleSchemaException.class);
+            assertThatThrownBy(() -> read(group, dead, Schema.INT64, 1))
+                    .isInstanceOf(IncompatibleSchemaException.class);
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void topicThatMayNotBeGivenSchemasFailsAtSubscribe(Standalone pulsar) throws Exception {
+        String namespace = newNamespace(pulsar);
+        pulsar.admin().namespaces().setIsAllowAutoUpdateSchema(namespace, false, false);
+        String dead = Kind.CLASSIC.create(pulsar, namespace);
+        try (Group group = classic(pulsar)) {
+            send(group, Schema.STRING, "text");
+
+            assertThatThrownBy(EntryBuckets.keyed(group.consumer()).deadLetter(dead, 1)::subscribe)
+                    .hasMessageContaining("auto-update");
         }
     }
 
@@ -195,8 +243,7 @@ class DeadLettersIT {
     void chunkedMessageOfSixMegabytesBecomesALetterInClearOrEncrypted(Kind kind, Standalone pulsar) throws Exception {
         String dead = kind.create(pulsar, "public/default");
         try (Group group = classic(pulsar)) {
-            byte[] value = new byte[6 << 20];
-            new Random(1).nextBytes(value);
+            byte[] value = random(6 << 20);
             var chunking = group.classicProducer()
                     .enableBatching(false)
                     .enableChunking(true)
@@ -263,9 +310,94 @@ class DeadLettersIT {
             var compressing = encrypting(group.classicProducer()).compressionType(CompressionType.LZ4);
             group.own(compressing.clone().enableBatching(false).create()).send(value);
             group.own(compressing.create()).send(value);
-            bury(group, group.consumer().encryptionPolicy(withoutKeys()), dead, 2);
+            // Some clients compress even an empty value.
+            group.own(compressing
+                            .clone()
+                            .enableBatching(false)
+                            .compressionMinMsgBodySize(-1)
+                            .create())
+                    .send(new byte[0]);
 
-            assertThat(read(group, dead, Schema.BYTES, 2)).allMatch(letter -> Arrays.equals(letter.getData(), value));
+            bury(group, group.consumer().encryptionPolicy(withoutKeys()), dead, 3);
+
+            assertThat(read(group, dead, Schema.BYTES, 3))
+                    .extracting(Message::getData)
+                    .containsExactly(value, value, new byte[0]);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @Tag("slow")
+    void consumerWithoutTheKeyPassesOnAChunkedMessage(Kind kind, Standalone pulsar) throws Exception {
+        String dead = kind.create(pulsar, "public/default");
+        try (Group group = classic(pulsar)) {
+            byte[] value = random(6 << 20);
+            var chunking = encrypting(group.classicProducer())
+                    .compressionType(CompressionType.LZ4)
+                    .enableBatching(false)
+                    .enableChunking(true)
+                    .chunkMaxMessageSize(1 << 20);
+            group.own(chunking.create())
+                    .newMessage()
+                    .key("k")
+                    .property("a", "b")
+                    .value(value)
+                    .send();
+
+            bury(group, group.consumer().encryptionPolicy(withoutKeys()), dead, 1);
+
+            Message<byte[]> letter = read(group, dead, Schema.BYTES, 1).get(0);
+            assertThat(Arrays.equals(letter.getData(), value)).isTrue();
+            assertThat(letter.getKey()).isEqualTo("k");
+            assertThat(letter.getProperties()).containsEntry("a", "b").containsEntry("ATTEMPTS", "1");
+            assertThat(letter.getEncryptionCtx()).isPresent();
+        }
+    }
+
+    /** The limit is low enough for the bookie to take the fullest batch and chunk that a producer makes. */
+    @Test
+    @Tag("slow")
+    void encryptedMessageAtTheSizeLimitBecomesALetterWithOrWithoutTheKey() throws Exception {
+        int limit = 1 << 20;
+        try (Standalone pulsar =
+                        Standalone.builder().setting("maxMessageSize", limit).start();
+                Group group = classic(pulsar)) {
+            byte[] full = random(limit - 100);
+            var batching = group.own(encrypting(oneBatch(group.classicProducer()))
+                    .batchingMaxBytes(limit)
+                    .create());
+            var sent = batching.newMessage()
+                    .key("k")
+                    .property("card", "secret")
+                    .value(full)
+                    .sendAsync();
+            batching.newMessage().key("k").value(new byte[] {7}).sendAsync();
+            batching.flush();
+            assertThat(((MessageIdAdv) sent.get()).getBatchIndex()).isZero();
+            byte[] large = random(2 * limit);
+            group.own(encrypting(group.classicProducer())
+                            .enableBatching(false)
+                            .enableChunking(true)
+                            .create())
+                    .send(large);
+
+            for (boolean hasKey : List.of(true, false)) {
+                String dead = pulsar.createClassicTopic(0);
+                var policy = hasKey ? Keys.decrypting() : withoutKeys();
+                var builder =
+                        group.consumer().subscriptionName("has-key-" + hasKey).subscriptionInitialPosition(EARLIEST);
+                fail(builder.encryptionPolicy(policy), dead, hasKey ? 3 : 2);
+
+                List<Message<byte[]>> letters = read(group, dead, Schema.BYTES, 3);
+                assertThat(Arrays.equals(letters.get(0).getData(), full)).isTrue();
+                assertThat(letters.get(0).getKey()).isEqualTo("k");
+                assertThat(letters.get(0).getProperties()).containsEntry("card", "secret");
+                assertThat(Arrays.equals(letters.get(2).getData(), large)).isTrue();
+                var stored = pulsar.admin().topics().examineMessage(dead, "earliest", 1);
+                assertThat(new String(stored.getData(), ISO_8859_1) + stored.getProperties())
+                        .doesNotContain("secret");
+            }
         }
     }
 
@@ -395,6 +527,17 @@ class DeadLettersIT {
                 .build());
     }
 
+    private static byte[] random(int length) {
+        byte[] bytes = new byte[length];
+        new Random(1).nextBytes(bytes);
+        return bytes;
+    }
+
+    private static <T> void send(Group group, Schema<T> schema, T value) throws Exception {
+        group.own(group.classicClient().newProducer(schema).topic(group.topic).create())
+                .send(value);
+    }
+
     private static ProducerBuilder<byte[]> oneBatch(ProducerBuilder<byte[]> producer) {
         return producer.enableBatching(true).batchingMaxPublishDelay(1, TimeUnit.HOURS);
     }
@@ -410,9 +553,14 @@ class DeadLettersIT {
                 .build();
     }
 
-    /** Fails the next messages for good, with an error that quotes them. */
     private static void bury(Group group, StreamConsumerBuilder<byte[]> builder, String dead, int count)
             throws Exception {
+        fail(builder, dead, count);
+        group.awaitNoBacklog();
+    }
+
+    /** Fails the next messages for good, with an error that quotes them. */
+    private static void fail(StreamConsumerBuilder<byte[]> builder, String dead, int count) throws Exception {
         try (KeyedConsumer<byte[]> consumer =
                 EntryBuckets.keyed(builder).deadLetter(dead, 1).subscribe()) {
             for (int i = 0; i < count; i++) {
@@ -422,7 +570,6 @@ class DeadLettersIT {
                 consumer.acknowledgeCumulative(message.id());
             }
         }
-        group.awaitNoBacklog();
     }
 
     /** Reads as a newcomer with the private key, and returns the letters in the order of their publishing. */

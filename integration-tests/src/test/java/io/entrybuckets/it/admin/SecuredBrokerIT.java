@@ -24,6 +24,8 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.apache.pulsar.common.policies.data.AuthAction;
 import org.apache.pulsar.common.policies.data.SubscriptionAuthMode;
 import org.apache.pulsar.common.policies.data.TenantInfo;
+import org.apache.pulsar.common.schema.SchemaInfo;
+import org.apache.pulsar.common.schema.SchemaType;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -107,6 +109,35 @@ class SecuredBrokerIT {
             pulsar.admin().topics().createSubscription(dead, "dead-letters", MessageId.earliest);
             builder.subscribe().close();
         }
+    }
+
+    @Test
+    void lettersOfUnrelatedSchemasShareATopicUnlessSomebodyElseGaveItOne() throws Exception {
+        String shared = pulsar.createClassicTopic(0);
+        String taken = pulsar.createClassicTopic(0);
+        var schemas = pulsar.admin().schemas();
+        schemas.createSchema(taken, org.apache.pulsar.client.api.Schema.BOOL.getSchemaInfo());
+        for (String dead : List.of(shared, taken)) {
+            pulsar.admin().topics().grantPermission(dead, CONSUMER, Set.of(AuthAction.produce, AuthAction.consume));
+        }
+        try (var client = client(EntryBuckets.builder(), CONSUMER)) {
+            for (var schema :
+                    List.of(org.apache.pulsar.client.api.Schema.STRING, org.apache.pulsar.client.api.Schema.INT32)) {
+                String topic = pulsar.createClassicTopic(0);
+                pulsar.admin().topics().grantPermission(topic, CONSUMER, Set.of(AuthAction.consume));
+                schemas.createSchema(topic, schema.getSchemaInfo());
+                pulsar.enable(topic);
+                var builder = EntryBuckets.keyed(Worker.consumer(client, topic, "ours"));
+
+                builder.deadLetter(shared, 1).subscribe().close();
+
+                assertThatThrownBy(builder.deadLetter(taken, 1)::subscribe).hasMessageContaining("ALWAYS_COMPATIBLE");
+            }
+        }
+        assertThat(schemas.getAllSchemas(shared))
+                .extracting(SchemaInfo::getType)
+                .contains(SchemaType.STRING, SchemaType.INT32);
+        assertThat(schemas.getAllSchemas(taken)).hasSize(1);
     }
 
     @Test

@@ -25,6 +25,8 @@ import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.netty.buffer.ByteBuf;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -53,6 +55,7 @@ import org.apache.pulsar.common.policies.data.Policies;
 import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
 import org.apache.pulsar.common.policies.data.stats.TopicStatsImpl;
 import org.apache.pulsar.common.protocol.schema.SchemaData;
+import org.apache.pulsar.common.protocol.schema.SchemaVersion;
 import org.jspecify.annotations.Nullable;
 
 /** A segment or a partition: stock for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
@@ -183,7 +186,38 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
 
     @Override
     public CompletableFuture<Void> addSchemaIfIdleOrCheckCompatible(SchemaData schema) {
-        return oldProofs.admitSchema(schema, super.addSchemaIfIdleOrCheckCompatible(schema));
+        return letterSchemas()
+                .admit(schema, oldProofs.admitSchema(schema, super.addSchemaIfIdleOrCheckCompatible(schema)));
+    }
+
+    /** What Pulsar 4 calls for a producer. */
+    @Override
+    public CompletableFuture<SchemaVersion> addSchema(@Nullable SchemaData schema) {
+        return letterSchemas().add(schema, super::addSchema);
+    }
+
+    /** What Pulsar 5 calls. */
+    @Override
+    public CompletableFuture<SchemaVersion> addSchema(@Nullable SchemaData schema, boolean replicator) {
+        return letterSchemas().add(schema, given -> superAddSchema(given, replicator));
+    }
+
+    /** A plain call would keep this class from linking on Pulsar 4. */
+    @SuppressWarnings("unchecked")
+    private CompletableFuture<SchemaVersion> superAddSchema(@Nullable SchemaData schema, boolean replicator) {
+        MethodType type = MethodType.methodType(CompletableFuture.class, SchemaData.class, boolean.class);
+        try {
+            return (CompletableFuture<SchemaVersion>) MethodHandles.lookup()
+                    .findSpecial(PersistentTopic.class, "addSchema", type, SegmentTopic.class)
+                    .invokeExact(this, schema, replicator);
+        } catch (Throwable failure) {
+            return failedFuture(failure);
+        }
+    }
+
+    private LetterSchemas letterSchemas() {
+        boolean byDefault = plugin.pulsar().getConfig().isAllowAutoUpdateSchemaEnabled();
+        return new LetterSchemas(this, Objects.requireNonNullElse(isAllowAutoUpdateSchema, byDefault));
     }
 
     /** Pulsar checks its consumers' permissions again here, and does not know of readers. */

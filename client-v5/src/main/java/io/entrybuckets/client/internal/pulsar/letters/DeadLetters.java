@@ -6,7 +6,7 @@ import io.entrybuckets.client.internal.pulsar.message.Decryption;
 import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -78,11 +78,8 @@ public final class DeadLetters {
             } else if (encryption != null && encryption.privateKeyProvider() != null) {
                 Decryption.unwrapper();
             }
-            LetterOutlets outlets = new LetterOutlets(client, TopicSnapshot.findOrCreate(client, topic));
-            outlets.check(encryption != null);
-            if (options.topics() instanceof ConsumerOptions.OneTopic one) {
-                outlets.checkSchemaOf(one.name(), encryption != null);
-            }
+            TopicName source = options.topics() instanceof ConsumerOptions.OneTopic one ? one.name() : null;
+            new LetterOutlets(client, TopicSnapshot.findOrCreate(client, topic)).check(source, encryption != null);
         } catch (NoSuchMethodException e) {
             throw new PulsarClientException(
                     "Cannot encrypt dead letters with this Pulsar client. Use pulsar-client-messagecrypto-bc 5.0", e);
@@ -97,7 +94,7 @@ public final class DeadLetters {
 
     /** Returns once it is stored. */
     public void publish(EntryMessage<?> message, int failures, @Nullable Throwable cause) throws PulsarClientException {
-        Letter letter = Letter.of(message, notes(message, failures, cause), new Decryption(options.encryption()));
+        Letter letter = new Letter(message, notes(message, failures, cause), new Decryption(options.encryption()));
         for (int attempt = 1; ; attempt++) {
             Shared shared = begin();
             try {
@@ -125,23 +122,23 @@ public final class DeadLetters {
         }
     }
 
-    /** The first three are named as in Pulsar's own dead letters. */
+    /** The most important come first. The first three are named as in Pulsar's own dead letters. */
     private Map<String, String> notes(EntryMessage<?> message, int failures, @Nullable Throwable cause) {
         MessageMetadata original = message.header().getMessageBuilder();
-        Map<String, String> notes = new HashMap<>();
+        Map<String, String> notes = new LinkedHashMap<>();
         notes.put("REAL_TOPIC", message.source().scalableTopic().toString());
-        notes.put("REAL_SUBSCRIPTION", options.subscription());
         notes.put("ORIGIN_MESSAGE_ID", message.batch.address(message.index).toString());
+        notes.put("REAL_SUBSCRIPTION", options.subscription());
         notes.put("ATTEMPTS", Integer.toString(failures));
+        long schemaVersion = Letter.schemaVersion(original);
+        if (schemaVersion != Letter.NO_SCHEMA) {
+            notes.put("ORIGIN_SCHEMA_VERSION", Long.toString(schemaVersion));
+        }
         // An exception's text often quotes the value, and properties may be stored in clear.
         String error = cause == null
                 ? ""
                 : original.getEncryptionKeysCount() > 0 ? cause.getClass().getName() : cause.toString();
         notes.put("ERROR", StringUtils.abbreviate(error, MAX_ERROR_CHARS));
-        long schemaVersion = Letter.schemaVersion(original);
-        if (schemaVersion != Letter.NO_SCHEMA) {
-            notes.put("ORIGIN_SCHEMA_VERSION", Long.toString(schemaVersion));
-        }
         return notes;
     }
 
@@ -156,7 +153,8 @@ public final class DeadLetters {
             explained = new PulsarClientException.AuthorizationException(message + ". Grant the role produce on it");
         } else if (error instanceof PulsarClientException.IncompatibleSchemaException) {
             explained = new PulsarClientException.IncompatibleSchemaException(
-                    message + ". Name a dead-letter topic of its own, or give this one the strategy ALWAYS_COMPATIBLE");
+                    message
+                            + ". Name a dead-letter topic of its own, or let this one take any schema, with auto-update and the strategy ALWAYS_COMPATIBLE");
         } else if (error instanceof PulsarClientException.InvalidConfigurationException
                 || error.getCause() instanceof NotAllowedException) {
             explained = new PulsarClientException.InvalidConfigurationException(message);

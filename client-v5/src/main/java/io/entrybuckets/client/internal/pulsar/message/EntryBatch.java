@@ -12,7 +12,9 @@ import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.Message;
@@ -51,6 +53,9 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     private final byte[] payload;
     private final int[] places;
 
+    /** Of a chunked message that is still encrypted: the parts of the payload. */
+    private final List<RawEntry> chunks;
+
     /** Whether some message has an ordering key or a null value, which only its full metadata tells. */
     private boolean unusual;
 
@@ -66,6 +71,18 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
             MessageMetadata entry,
             byte[] payload,
             boolean encrypted) {
+        this(source, start, firstChunk, entry, payload, encrypted, List.of());
+    }
+
+    EntryBatch(
+            Source<T> source,
+            Offset start,
+            @Nullable Offset firstChunk,
+            MessageMetadata entry,
+            byte[] payload,
+            boolean encrypted,
+            List<RawEntry> chunks) {
+        this.chunks = chunks;
         this.firstChunk = firstChunk;
         batched = entry.hasNumMessagesInBatch() && !encrypted;
         int size = batched ? entry.getNumMessagesInBatch() : 1;
@@ -194,6 +211,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
 
     public byte[] bytes(int index) {
         return Arrays.copyOfRange(payload, noted(index, VALUE_START), noted(index, VALUE_END));
+    }
+
+    /** Returns the entry, or the chunks, of a message that is {@link #stillEncrypted}. Do not change them. */
+    public List<RawEntry> asStored() {
+        return chunks.isEmpty() ? List.of(new RawEntry(metadata, ByteBuffer.wrap(payload))) : chunks;
     }
 
     /** Pulsar copies the value. */
