@@ -23,7 +23,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -32,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an application's calls into {@link TopicRead}s, and what they find into its types. */
 public final class Reader<T> implements TopicReader<T> {
-    /** A read that is done, with messages that may still have to be decrypted, which can block. */
-    private interface Answer<R> {
-        R open() throws PulsarClientException;
+    /** Turns what a read has found into the application's type. It may have to decrypt, which can block. */
+    private interface Opener<R> {
+        R open(TopicRead.Outcome outcome) throws PulsarClientException;
     }
 
     private final PulsarClientImpl client;
@@ -51,54 +50,54 @@ public final class Reader<T> implements TopicReader<T> {
 
     @Override
     public Result<T> get(String key, Consistency consistency) throws PulsarClientException {
-        return await(byKey(new Query.Key(key), consistency));
+        return result(Errors.await(byKey(new Query.Key(key), consistency)));
     }
 
     @Override
     public Result<T> get(byte[] key, Consistency consistency) throws PulsarClientException {
-        return await(byKey(Query.Key.ofBytes(key), consistency));
+        return result(Errors.await(byKey(Query.Key.ofBytes(key), consistency)));
     }
 
     @Override
     public Result<T> getById(MessageId id, Consistency consistency) throws PulsarClientException {
-        return await(byId(Addresses.of(id), consistency));
+        return result(Errors.await(byId(Addresses.of(id), consistency)));
     }
 
     @Override
     public Result<T> getById(org.apache.pulsar.client.api.MessageId id, Consistency consistency)
             throws PulsarClientException {
-        return await(byId(Addresses.of(id), consistency));
+        return result(Errors.await(byId(Addresses.of(id), consistency)));
     }
 
     @Override
     public Tail<T> tail(Consistency consistency) throws PulsarClientException {
-        return await(last(consistency));
+        return tailOf(Errors.await(last(consistency)));
     }
 
     @Override
     public CompletableFuture<Result<T>> getAsync(String key, Consistency consistency) {
-        return later(() -> byKey(new Query.Key(key), consistency));
+        return later(byKey(new Query.Key(key), consistency), this::result);
     }
 
     @Override
     public CompletableFuture<Result<T>> getAsync(byte[] key, Consistency consistency) {
-        return later(() -> byKey(Query.Key.ofBytes(key), consistency));
+        return later(byKey(Query.Key.ofBytes(key), consistency), this::result);
     }
 
     @Override
     public CompletableFuture<Result<T>> getByIdAsync(MessageId id, Consistency consistency) {
-        return later(() -> byId(Addresses.of(id), consistency));
+        return later(byId(Addresses.of(id), consistency), this::result);
     }
 
     @Override
     public CompletableFuture<Result<T>> getByIdAsync(
             org.apache.pulsar.client.api.MessageId id, Consistency consistency) {
-        return later(() -> byId(Addresses.of(id), consistency));
+        return later(byId(Addresses.of(id), consistency), this::result);
     }
 
     @Override
     public CompletableFuture<Tail<T>> tailAsync(Consistency consistency) {
-        return later(() -> last(consistency));
+        return later(last(consistency), this::tailOf);
     }
 
     @Override
@@ -107,25 +106,21 @@ public final class Reader<T> implements TopicReader<T> {
         onClosed.accept(this);
     }
 
-    private CompletableFuture<Answer<Result<T>>> byKey(Query.Key key, Consistency consistency) {
-        return read(key, options.partition(), consistency).thenApply(outcome -> () -> result(outcome));
+    private CompletableFuture<TopicRead.Outcome> byKey(Query.Key key, Consistency consistency) {
+        return read(key, options.partition(), consistency);
     }
 
-    private CompletableFuture<Answer<Result<T>>> byId(MessageAddress id, Consistency consistency) {
+    private CompletableFuture<TopicRead.Outcome> byId(MessageAddress id, Consistency consistency) {
         if (id.place() == null) {
             throw new IllegalArgumentException(
                     "The broker took this write for a duplicate, so its id does not say where the message is. Read it by key");
         }
         return read(
-                        new Query.At(id.place()),
-                        Objects.requireNonNullElse(options.partition(), id.segment()),
-                        consistency)
-                .thenApply(outcome -> () -> result(outcome));
+                new Query.At(id.place()), Objects.requireNonNullElse(options.partition(), id.segment()), consistency);
     }
 
-    private CompletableFuture<Answer<Tail<T>>> last(Consistency consistency) {
-        return read(new Query.Last(), options.partition(), consistency)
-                .thenApply(outcome -> () -> new Tail<>(messages(outcome), new OpaqueToken(outcome.token())));
+    private CompletableFuture<TopicRead.Outcome> last(Consistency consistency) {
+        return read(new Query.Last(), options.partition(), consistency);
     }
 
     private CompletableFuture<TopicRead.Outcome> read(Query query, @Nullable Long segment, Consistency consistency) {
@@ -139,6 +134,10 @@ public final class Reader<T> implements TopicReader<T> {
 
     private Result<T> result(TopicRead.Outcome outcome) throws PulsarClientException {
         return new Result<>(messages(outcome).values().stream().findAny(), new OpaqueToken(outcome.token()));
+    }
+
+    private Tail<T> tailOf(TopicRead.Outcome outcome) throws PulsarClientException {
+        return new Tail<>(messages(outcome), new OpaqueToken(outcome.token()));
     }
 
     private SortedMap<Long, Message<T>> messages(TopicRead.Outcome outcome) throws PulsarClientException {
@@ -164,19 +163,14 @@ public final class Reader<T> implements TopicReader<T> {
                                 + " cannot be decrypted. Give encryptionPolicy(...) its private key")));
     }
 
-    private <R> R await(CompletableFuture<Answer<R>> read) throws PulsarClientException {
-        return Errors.await(read).open();
-    }
-
     /** The application's callbacks never run on a network thread. */
-    private <R> CompletableFuture<R> later(Supplier<CompletableFuture<Answer<R>>> read) {
+    private <R> CompletableFuture<R> later(CompletableFuture<TopicRead.Outcome> read, Opener<R> opener) {
         CompletableFuture<R> result = new CompletableFuture<>();
-        read.get()
-                .handleAsync(
-                        (answer, failure) -> {
+        read.handleAsync(
+                        (outcome, failure) -> {
                             try {
                                 return failure == null
-                                        ? result.complete(answer.open())
+                                        ? result.complete(opener.open(outcome))
                                         : result.completeExceptionally(Errors.toV5(failure));
                             } catch (PulsarClientException e) {
                                 return result.completeExceptionally(e);
