@@ -9,6 +9,7 @@ import io.entrybuckets.proto.internal.entry.CopiedEntry;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.reads.Piece;
 import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
@@ -98,8 +99,8 @@ class ReadFormatsTest {
         StoredMessage message = CopiedEntry.copyOf(PLACE.entryStart(), entry).find(new Query.Key("k"));
         entry.release();
 
-        LogAnswer read =
-                ReadCodec.decodeAnswer(same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message, 0))));
+        LogAnswer read = ReadCodec.decodeAnswer(
+                same("answer", ReadCodec.encode(new LogAnswer("a/b/c", END, -7, message, Loss.NONE))));
         assertThat(read)
                 .extracting(LogAnswer::origin, LogAnswer::end, LogAnswer::layoutEpoch)
                 .containsExactly("a/b/c", END, -7L);

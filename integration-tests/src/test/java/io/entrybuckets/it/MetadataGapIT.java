@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.TopicReader;
 import io.entrybuckets.testkit.Broker;
@@ -13,6 +14,8 @@ import java.net.URLEncoder;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.api.v5.schema.Schema;
@@ -116,6 +119,48 @@ class MetadataGapIT {
         Shop.assertReceives(ofGrown, 0, 40);
     }
 
+    /** The old partition's broker takes several slow round trips to learn of the new one. */
+    @Test
+    void linearizableGetFindsAKeyInAPartitionThatWasJustAdded() throws Exception {
+        String namespace = "public/lagging";
+        String topic = "persistent://" + namespace + "/prices";
+        String added = topic + "-partition-1";
+        cluster.admin().namespaces().createNamespace(namespace, 32);
+        cluster.admin().topics().createPartitionedTopic(topic, 1);
+        cluster.enable(topic);
+        cluster.move(topic, 0, cutOff);
+        String bundle = cluster.admin().lookups().getBundleRange(added);
+        assertThat(bundle).isNotEqualTo(cluster.bundle(topic, 0));
+        cluster.move(createTopicIn(namespace, bundle), 0, other);
+        var client =
+                shop.own(EntryBuckets.builder().serviceUrl(other.serviceUrl()).build());
+        var classic =
+                shop.own(PulsarClient.builder().serviceUrl(other.serviceUrl()).build());
+        var reader = EntryBuckets.reader(client, Schema.bytes())
+                .topic(topic)
+                .timeout(Group.PATIENCE)
+                .create();
+        assertThat(reader.get("k", Consistency.linearizable()).message()).isEmpty();
+
+        cluster.metadataRelay(cutOff).limit(2_000);
+        try {
+            other.admin().topics().updatePartitionedTopicAsync(topic, 2);
+            await().atMost(Group.PATIENCE)
+                    .until(() -> other.admin().topics().getPartitionedTopicMetadata(topic).partitions == 2);
+            classic.newProducer()
+                    .topic(added)
+                    .create()
+                    .newMessage()
+                    .key("k")
+                    .value(new byte[] {1})
+                    .send();
+            assertThat(reader.get("k", Consistency.linearizable()).message().map(Message::value))
+                    .contains(new byte[] {1});
+        } finally {
+            cluster.metadataRelay(cutOff).limit(Long.MAX_VALUE);
+        }
+    }
+
     @Test
     void childrenOfASplitAreRead() throws Exception {
         shop.send(SPLIT, 0, 40);
@@ -153,14 +198,14 @@ class MetadataGapIT {
             String lookup = "/lookup/v2/topic/segment/" + SPREAD + "/" + URLEncoder.encode("orders/" + segment, UTF_8);
             String bundle = other.http("GET", lookup + "/bundle").body();
             assertThat(bundle).isNotEqualTo(cluster.bundle(SPLIT, 0));
-            cluster.move(createTopicIn(bundle), 0, other);
+            cluster.move(createTopicIn(SPREAD, bundle), 0, other);
         }
     }
 
     /** A bundle gets an owner only for a topic that exists, and the children do not yet. */
-    private static String createTopicIn(String bundle) throws Exception {
+    private static String createTopicIn(String namespace, String bundle) throws Exception {
         while (true) {
-            String topic = "persistent://" + SPREAD + "/filler-" + UUID.randomUUID();
+            String topic = "persistent://" + namespace + "/filler-" + UUID.randomUUID();
             if (cluster.admin().lookups().getBundleRange(topic).equals(bundle)) {
                 cluster.admin().topics().createNonPartitionedTopic(topic);
                 return topic;

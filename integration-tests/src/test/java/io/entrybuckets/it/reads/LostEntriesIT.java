@@ -12,7 +12,9 @@ import io.entrybuckets.client.ReadToken;
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.SharedBroker;
 import io.entrybuckets.testkit.Standalone;
+import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.MessageIdAdv;
@@ -37,12 +39,17 @@ class LostEntriesIT {
     private String topic;
 
     @BeforeEach
-    void createTopic(Standalone shared) throws Exception {
+    void useSharedBroker(Standalone shared) throws Exception {
         pulsar = shared;
+        createTopic();
+    }
+
+    private String createTopic() throws Exception {
         topic = Store.newName(pulsar, "persistent");
         pulsar.admin().topics().createPartitionedTopic(topic, 2);
         // Its cursor would keep the ledgers.
         pulsar.admin().topicPolicies().setDeduplicationStatus(topic, false);
+        return topic;
     }
 
     private Store enable() throws Exception {
@@ -87,9 +94,15 @@ class LostEntriesIT {
         assertRefused(() -> store.get(key), Reason.DROPPED, "write the key again", "-partition-N");
     }
 
-    /** A log that is made within 5 s of its partition counts as the first. */
-    private static void letTheTopicAge() {
-        await().pollDelay(Duration.ofMillis(5_100)).until(() -> true);
+    private void putInBothAndRemakeOne() throws Exception {
+        put(partition(0), "u4", "admin");
+        put(partition(1), "u4", "revoked");
+        pulsar.admin().topics().delete(partition(1));
+        pulsar.admin().topics().createMissedPartitions(topic);
+    }
+
+    private void awaitNote(int index) {
+        await().atMost(Store.PATIENCE).until(() -> propertiesOf(index).containsKey(NOTE));
     }
 
     @Test
@@ -127,19 +140,25 @@ class LostEntriesIT {
         }
     }
 
-    @Test
-    @Tag("slow")
-    void partitionThatWasDeletedAndMadeAgainCountsAsALoss() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void partitionThatWasDeletedAndMadeAgainCountsAsALoss(boolean enabledMeanwhile) throws Exception {
+        // No publish time shows that the message is older than the second log.
+        try (var own = PulsarClient.builder()
+                .serviceUrl(pulsar.serviceUrl())
+                .clock(Clock.offset(Clock.systemUTC(), Duration.ofHours(1)))
+                .build()) {
+            client = own;
+            if (enabledMeanwhile) {
+                pulsar.enable(topic);
+            }
+            putInBothAndRemakeOne();
+        }
         try (Store store = enable()) {
-            put(partition(0), "u4", "admin");
-            put(partition(1), "u4", "revoked");
-            letTheTopicAge();
-            pulsar.admin().topics().delete(partition(1));
-            pulsar.admin().topics().createMissedPartitions(topic);
             assertStaleValueIsRefused(store, "u4");
 
             // The doubt does not move on with the empty ledgers of later loads.
-            await().atMost(Store.PATIENCE).until(() -> propertiesOf(1).containsKey(NOTE));
+            awaitNote(1);
             pulsar.admin().topics().unload(partition(0));
             put(partition(0), "u4", "guest");
             pulsar.admin().topics().unload(partition(1));
@@ -153,7 +172,8 @@ class LostEntriesIT {
         pulsar.admin().topicPolicies().setRetention(topic, new RetentionPolicies(60, 100));
         try (Store store = enable()) {
             put(partition(0), "u4", "admin");
-            letTheTopicAge();
+            // The added logs must not pass for ones that were made with the topic, within 5 s of it.
+            await().pollDelay(Duration.ofMillis(5_100)).until(() -> true);
             pulsar.admin().topics().updatePartitionedTopic(topic, 4);
             // Each load leaves an empty ledger, which Pulsar removes too.
             for (int load = 0; load < 3; load++) {
@@ -162,6 +182,55 @@ class LostEntriesIT {
                 pulsar.admin().topics().unload(topic);
             }
             assertThat(store.get("u4")).isEqualTo("admin");
+        }
+    }
+
+    @Test
+    void topicThatWasDeletedAndMadeAgainHasLostNothing() throws Exception {
+        pulsar.admin().topics().deletePartitionedTopic(topic);
+        pulsar.admin().topics().createPartitionedTopic(topic, 2);
+        try (Store store = enable()) {
+            put(partition(0), "u4", "admin");
+            assertThat(store.get("u4")).isEqualTo("admin");
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void whatABrokerWithoutTheNarHasRemovedCountsAsALoss() throws Exception {
+        try (Standalone own = Standalone.builder().start();
+                var classic =
+                        PulsarClient.builder().serviceUrl(own.serviceUrl()).build()) {
+            pulsar = own;
+            client = classic;
+            String untouched = createTopic();
+            String trimmed = createTopic();
+            for (String noted : List.of(untouched, trimmed)) {
+                topic = noted;
+                pulsar.enable(topic);
+                put(partition(0), "u4", "admin");
+                awaitNote(1);
+            }
+
+            pulsar.broker().withNar(false).restart();
+            trim(1, put(partition(1), "u4", "revoked"));
+            String healthy = createTopic();
+            put(partition(0), "u4", "admin");
+            put(partition(1), "other", "x");
+            String remade = createTopic();
+            putInBothAndRemakeOne();
+
+            pulsar.broker().withNar(true).restart();
+            for (String each : List.of(trimmed, remade, untouched, healthy)) {
+                topic = each;
+                try (Store store = enable()) {
+                    if (each.equals(trimmed) || each.equals(remade)) {
+                        assertStaleValueIsRefused(store, "u4");
+                    } else {
+                        assertThat(store.get("u4")).as(each).isEqualTo("admin");
+                    }
+                }
+            }
         }
     }
 
@@ -175,7 +244,7 @@ class LostEntriesIT {
         assertThat(propertiesOf(0)).isEmpty();
         assertThat(pulsar.admin().topics().getProperties(topic)).isNullOrEmpty();
         try (Store store = enable()) {
-            await().atMost(Store.PATIENCE).until(() -> propertiesOf(1).containsKey(NOTE));
+            awaitNote(1);
             pulsar.admin().topics().unload(topic);
             assertThat(store.get("u4")).isEqualTo("admin");
         }

@@ -44,7 +44,11 @@ public record Layout(long epoch, SortedMap<Long, Segment> segments, long partiti
         List<Segment> segments = LongStream.range(0, Math.max(1, partitions))
                 .mapToObj(id -> new Segment(id, HashRange.ALL, false, List.of(), CLASSIC_BUCKETS))
                 .toList();
-        return of(Integer.MIN_VALUE + (long) partitions, segments, segments.size());
+        return of(classicEpoch(partitions), segments, segments.size());
+    }
+
+    public static long classicEpoch(int partitions) {
+        return Integer.MIN_VALUE + (long) partitions;
     }
 
     public static Layout of(long epoch, Collection<Segment> segments) {

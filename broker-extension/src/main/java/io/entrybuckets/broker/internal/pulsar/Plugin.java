@@ -4,6 +4,7 @@ import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
 import io.entrybuckets.broker.internal.pulsar.catalog.MetadataChanges;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
+import io.entrybuckets.broker.internal.pulsar.log.ListsBeforeLoad;
 import io.entrybuckets.broker.internal.pulsar.log.MetadataBarrier;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.broker.internal.reads.IndexBudget;
@@ -26,6 +27,7 @@ public record Plugin(
         IndexBudget indexBudget,
 
         MetadataBarrier barrier,
+        ListsBeforeLoad listsBeforeLoad,
         Topics topics,
         MetadataChanges changes) {
     /** Of the protocol handler and of the interceptor. */
@@ -36,6 +38,8 @@ public record Plugin(
     public static Plugin load(PulsarService pulsar, Topics topics) {
         MetadataChanges changes = new MetadataChanges(topics::onNodeCreated);
         changes.start(pulsar, BrokerVersion.RUNNING::listen);
+        ListsBeforeLoad lists = new ListsBeforeLoad(pulsar);
+        pulsar.getBrokerService().addTopicEventListener(lists);
         Settings settings;
         String fault = null;
         try {
@@ -47,6 +51,7 @@ public record Plugin(
         }
         WindowBudget windows = new WindowBudget(settings);
         IndexBudget indexes = new IndexBudget((long) settings.get(Settings.Key.KEY_INDEX_MEGABYTES) << 20);
-        return new Plugin(pulsar, settings, fault, windows, indexes, new MetadataBarrier(pulsar), topics, changes);
+        return new Plugin(
+                pulsar, settings, fault, windows, indexes, new MetadataBarrier(pulsar), lists, topics, changes);
     }
 }

@@ -68,21 +68,21 @@ final class KeySearch {
         if (answer.message() != null) {
             requireNoDoubt(segment);
             return true;
-        } else if (answer.droppedBefore() > 0) {
+        } else if (!answer.loss().isNone()) {
             doubt = "retention may have removed a newer one from segment " + segment;
         }
         passed = layout.segments().get(segment);
         return false;
     }
 
-    /** Returns the key's last message by its partition, or none. {@code unfinished} are the scans that gave up. */
-    SortedMap<Long, StoredMessage> amongPartitions(SortedMap<Long, LogAnswer> answers, List<ReadRefusal> unfinished) {
-        SortedMap<Long, StoredMessage> holders = new TreeMap<>();
-        answers.headMap(layout.partitions()).forEach((partition, answer) -> {
-            if (answer.message() != null) {
-                holders.put(partition, answer.message());
-            }
-        });
+    /**
+     * Returns the key's last message by its partition, or none.
+     *
+     * @param holders the messages in the {@code answers}. No segment has had one, so they are all of partitions
+     * @param unfinished the scans that gave up
+     */
+    SortedMap<Long, StoredMessage> amongPartitions(
+            SortedMap<Long, LogAnswer> answers, SortedMap<Long, StoredMessage> holders, List<ReadRefusal> unfinished) {
         if (strict && holders.size() > 1) {
             throw new ReadRefusal(
                     Kind.AMBIGUOUS,
@@ -127,10 +127,7 @@ final class KeySearch {
         }
     }
 
-    /**
-     * Any partition may have had the key: producers choose, and choose anew when partitions are added. But ledger ids
-     * rise across all logs, so what a log dropped before the message's ledger was made is older than the message.
-     */
+    /** Any partition may have had the key: producers choose, and choose anew when partitions are added. */
     private void requireNoneNewer(long holder, StoredMessage message, SortedMap<Long, LogAnswer> answers) {
         // A migration's first segment follows the last partition. Without it, the last ones may have been pruned.
         long last = Math.min(layout.partitions(), layout.segments().lastKey());
@@ -138,7 +135,7 @@ final class KeySearch {
             throw mayBeStale(holder, "Pulsar may have pruned a partition that had a newer one");
         }
         answers.headMap(layout.partitions()).forEach((partition, answer) -> {
-            if (answer.droppedBefore() > message.place().ledger()) {
+            if (answer.loss().mayFollow(message.place().ledger(), message.publishMillis())) {
                 throw mayBeStale(holder, "partition " + partition + " may have lost a newer one");
             }
         });

@@ -2,6 +2,7 @@ package io.entrybuckets.proto.internal.walk;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
+import io.entrybuckets.proto.internal.reads.Loss;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,15 +12,14 @@ import org.jspecify.annotations.Nullable;
  * @param end how far the copy reached
  * @param layoutEpoch of the layout that the log's broker knows
  * @param message may be a tombstone
- * @param droppedBefore a log that has no message of a key may have had one before this ledger, and dropped it. 0 if it
- *     has dropped nothing
+ * @param loss of a log that has no message of a key, and may have had one
  */
 public record LogAnswer(
         String origin,
         Offset end,
         long layoutEpoch,
         @Nullable StoredMessage message,
-        long droppedBefore) {
+        Loss loss) {
     private static final long OVERHEAD_BYTES = 1024;
 
     /** About what it takes on the heap, or encoded. */

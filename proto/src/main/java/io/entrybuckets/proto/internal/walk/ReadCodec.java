@@ -7,6 +7,7 @@ import io.entrybuckets.proto.internal.pb.PbLogState;
 import io.entrybuckets.proto.internal.pb.PbReadRefusal;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.wire.Fields;
@@ -74,8 +75,9 @@ public final class ReadCodec {
         PbLogAnswer out = new PbLogAnswer().setVersion(VERSION);
         PbLogState state = out.setState().setOrigin(answer.origin()).setLayoutEpoch(answer.layoutEpoch());
         Fields.write(answer.end(), state.setEnd());
-        if (answer.droppedBefore() > 0) {
-            state.setDroppedBefore(answer.droppedBefore());
+        if (!answer.loss().isNone()) {
+            state.setDroppedBefore(answer.loss().beforeLedger())
+                    .setDroppedBeforeMillis(answer.loss().beforeMillis());
         }
         if (answer.message() != null) {
             answer.message().write(out.setStored());
@@ -109,7 +111,9 @@ public final class ReadCodec {
                     Fields.read(state.getEnd()),
                     state.getLayoutEpoch(),
                     answer.hasStored() ? StoredMessage.read(answer.getStored()) : null,
-                    state.hasDroppedBefore() ? state.getDroppedBefore() : 0);
+                    new Loss(
+                            state.hasDroppedBefore() ? state.getDroppedBefore() : 0,
+                            state.hasDroppedBeforeMillis() ? state.getDroppedBeforeMillis() : Long.MAX_VALUE));
         } catch (ReadRefusal refusal) {
             throw refusal;
         } catch (RuntimeException e) {

@@ -119,7 +119,6 @@ public final class TopicRead {
     private final class Attempt {
         private final Layout layout;
 
-        /** Guarded by this, as the answers of several logs come at once. */
         private final SortedMap<Long, LogAnswer> answers = new TreeMap<>();
 
         Attempt(Layout layout) {
@@ -143,13 +142,15 @@ public final class TopicRead {
         private CompletableFuture<SortedMap<Long, StoredMessage>> follow(KeySearch search, Iterator<Long> segments) {
             if (!segments.hasNext()) {
                 return askAll(search.partitions(), refusal -> refusal.kind() == Kind.SCAN_LIMIT)
-                        .thenApply(unfinished -> search.amongPartitions(answers(), unfinished));
+                        .thenApply(unfinished -> search.amongPartitions(answers, found(), unfinished));
             }
             long segment = segments.next();
-            return ask(segment)
-                    .thenCompose(answer -> search.endsAt(segment, answer)
-                            ? CompletableFuture.completedFuture(found())
-                            : follow(search, segments));
+            return ask(segment).thenCompose(answer -> {
+                answers.put(segment, answer);
+                return search.endsAt(segment, answer)
+                        ? CompletableFuture.completedFuture(found())
+                        : follow(search, segments);
+            });
         }
 
         /**
@@ -165,7 +166,7 @@ public final class TopicRead {
                 SortedMap<Long, ReadRefusal> busy = new TreeMap<>();
                 asked.forEach((segment, answer) -> {
                     try {
-                        answer.join();
+                        answers.put(segment, answer.join());
                     } catch (CompletionException failure) {
                         ReadRefusal refusal = ReadRefusal.in(failure).orElseThrow(() -> failure);
                         if (refusal.kind() == Kind.UNAVAILABLE) {
@@ -197,22 +198,17 @@ public final class TopicRead {
                     token == null || wish.level() == Level.EVENTUAL ? Offset.START : token.endOf(segment),
                     requireNonNull(layout.segments().get(segment)).sealed(),
                     remainingMillis());
-            return logs.ask(segment, request).thenApply(answer -> keep(segment, answer));
+            return logs.ask(segment, request).thenApply(this::requireSameLayout);
         }
 
-        private synchronized LogAnswer keep(long segment, LogAnswer answer) {
+        private LogAnswer requireSameLayout(LogAnswer answer) {
             if (answer.layoutEpoch() > layout.epoch()) {
                 throw new ReadRefusal(Kind.MOVED, "The layout of " + topic + " has changed during the read: try again");
             }
-            answers.put(segment, answer);
             return answer;
         }
 
-        private synchronized SortedMap<Long, LogAnswer> answers() {
-            return new TreeMap<>(answers);
-        }
-
-        private synchronized SortedMap<Long, StoredMessage> found() {
+        private SortedMap<Long, StoredMessage> found() {
             SortedMap<Long, StoredMessage> messages = new TreeMap<>();
             answers.forEach((segment, answer) -> {
                 if (answer.message() != null) {
@@ -222,7 +218,7 @@ public final class TopicRead {
             return messages;
         }
 
-        private synchronized Outcome outcome(SortedMap<Long, StoredMessage> messages) {
+        private Outcome outcome(SortedMap<Long, StoredMessage> messages) {
             Token given = wish.token();
             SortedMap<Long, Offset> ends = new TreeMap<>();
             if (given != null && wish.level() != Level.EVENTUAL && !given.ends().isEmpty()) {

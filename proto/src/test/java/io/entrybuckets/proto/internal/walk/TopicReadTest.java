@@ -10,6 +10,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
@@ -47,7 +48,7 @@ class TopicReadTest {
         StoredMessage message = value == null
                 ? null
                 : new StoredMessage(Offset.before(segment, 0), metadata, null, value.getBytes(UTF_8));
-        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message, 0));
+        answers.put(segment, () -> new LogAnswer("t", Offset.before(segment, 9), known.epoch(), message, Loss.NONE));
     }
 
     private void mayHaveDropped(long segment, Layout known) {
@@ -55,7 +56,8 @@ class TopicReadTest {
     }
 
     private void droppedBefore(long ledger, long segment, Layout known) {
-        answers.put(segment, () -> new LogAnswer("t", Offset.before(ledger, 9), known.epoch(), null, ledger));
+        answers.put(
+                segment, () -> new LogAnswer("t", Offset.before(ledger, 9), known.epoch(), null, Loss.before(ledger)));
     }
 
     private void assertRefused(Layout layout, Kind kind) {
@@ -162,6 +164,17 @@ class TopicReadTest {
         droppedBefore(1, 0, two);
         assertThat(values(get(two, two, null))).containsExactly("in ledger 1");
         droppedBefore(2, 0, two);
+        assertRefused(two, Kind.DROPPED);
+    }
+
+    @Test
+    void lossBeforeTheMessageWasPublishedDoesNotMatter() {
+        Layout two = Layout.classic(2);
+        LogAnswer remade = new LogAnswer("t", Offset.START, two.epoch(), null, new Loss(100, 20));
+        answers.put(0L, () -> ReadCodec.decodeAnswer(ReadCodec.encode(remade)));
+        holds(1, two, "later", 20);
+        assertThat(values(get(two, two, null))).containsExactly("later");
+        holds(1, two, "earlier", 19);
         assertRefused(two, Kind.DROPPED);
     }
 

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * partitions or, for a topic without any, in its managed ledger.
  */
 public final class ClassicCatalog implements Catalog {
+    static final String PARTITIONS = "/admin/partitioned-topics/";
+
     private final PulsarService pulsar;
     private final PulsarResources resources;
     private final NamespaceResources.PartitionedTopicResources partitioned;
@@ -141,7 +143,7 @@ public final class ClassicCatalog implements Catalog {
     }
 
     static String partitionsPath(TopicName topic) {
-        return "/admin/partitioned-topics/" + topic.getPersistenceNamingEncoding();
+        return PARTITIONS + topic.getPersistenceNamingEncoding();
     }
 
     private static String ledgerPath(TopicName topic) {

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
+import io.entrybuckets.proto.internal.Time;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +26,7 @@ public final class MetadataChanges {
     /** Guarded by this. */
     private final SetMultimap<String, Runnable> watchers = HashMultimap.create();
 
+    private final PartitionDeletions deletions = new PartitionDeletions();
     private final Consumer<String> onCreated;
 
     /** {@code onCreated} gets the path of every new node. */
@@ -37,6 +39,7 @@ public final class MetadataChanges {
         Stream.of(pulsar.getLocalMetadataStore(), pulsar.getConfigurationMetadataStore())
                 .distinct()
                 .forEach(store -> listen.accept(store, this::onNotification));
+        deletions.listenFrom(System.currentTimeMillis());
         listenToSession(pulsar.getLocalMetadataStore());
         if (!pulsar.getLocalMetadataStore().equals(pulsar.getConfigurationMetadataStore())) {
             pulsar.getExecutor()
@@ -48,10 +51,15 @@ public final class MetadataChanges {
     @SuppressWarnings("deprecation")
     private void listenToSession(MetadataStoreExtended store) {
         store.registerSessionListener(event -> {
+            deletions.listenFrom(event.isConnected() ? System.currentTimeMillis() : Time.NEVER);
             if (event.isConnected()) {
                 catchUp();
             }
         });
+    }
+
+    PartitionDeletions deletions() {
+        return deletions;
     }
 
     private void catchUp() {
@@ -73,6 +81,8 @@ public final class MetadataChanges {
     private void onNotification(Notification notification) {
         if (notification.getType() == NotificationType.Created) {
             onCreated.accept(notification.getPath());
+        } else if (notification.getType() == NotificationType.Deleted) {
+            deletions.onNodeDeleted(notification.getPath(), System.currentTimeMillis());
         }
         if (notification.getType() != NotificationType.ChildrenChanged) {
             watchersOf(notification.getPath()).forEach(Runnable::run);

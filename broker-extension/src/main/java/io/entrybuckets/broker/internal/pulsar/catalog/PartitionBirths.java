@@ -1,7 +1,9 @@
 package io.entrybuckets.broker.internal.pulsar.catalog;
 
+import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -20,11 +22,11 @@ import org.apache.pulsar.metadata.api.GetResult;
 import org.apache.pulsar.metadata.api.MetadataStoreException;
 
 /**
- * Tells a partition's first log from one that was made after Pulsar had deleted it, by when the partition was added.
+ * Knows which partitions a topic has, and whether Pulsar may have deleted an earlier log of one. For any thread.
  *
- * <p>Pulsar does not keep that time, so a property of the topic does. The first load of an added partition stores the
- * time of the topic's last change, and a log cannot be written or deleted before a load. The partitions that the topic
- * has when the property is first stored count as made with the topic.
+ * <p>Pulsar does not keep the time at which a partition was added, so a property of the topic does. The first load of
+ * an added partition stores the time of the topic's last change, and a log cannot be written before a load. The
+ * partitions that the topic has when the property is first stored count as made with the topic.
  */
 public final class PartitionBirths {
     /** Each count of partitions, and by when the topic had it: {@code 2:MILLIS,4:MILLIS}. */
@@ -32,22 +34,24 @@ public final class PartitionBirths {
 
     private static final Pattern BIRTH = Pattern.compile("(\\d{1,9}):(\\d{1,18})");
 
-    /** Pulsar makes the logs right after it has stored the count, and deletes one after a minute's idleness. */
+    /** Pulsar makes the logs right after it has stored the count. One that is later is never taken for the first. */
     private static final int MAKING_MILLIS = 5_000;
 
     private static final int MAX_CONFLICTS = 5;
 
     private final PulsarService pulsar;
+    private final PartitionDeletions deletions;
     private final TopicName topic;
     private final String path;
 
-    public PartitionBirths(PulsarService pulsar, TopicName topic) {
+    public PartitionBirths(PulsarService pulsar, MetadataChanges changes, TopicName topic) {
         this.pulsar = pulsar;
+        deletions = changes.deletions();
         this.topic = topic;
         path = ClassicCatalog.partitionsPath(topic);
     }
 
-    /** If so, every new log must ask {@link #isFirstLog}, also while the topic is disabled. */
+    /** If so, every new log must ask {@link #lossBefore}, also while the topic is disabled. */
     public CompletableFuture<Boolean> areKept() {
         return pulsar.getPulsarResources()
                 .getNamespaceResources()
@@ -58,10 +62,26 @@ public final class PartitionBirths {
                         .isPresent());
     }
 
-    public CompletableFuture<Boolean> isFirstLog(int partition, long madeMillis) {
+    /** Reads the number of partitions past the caches. The caller has just synced with the local store. */
+    public CompletableFuture<Integer> count() {
+        var store = pulsar.getConfigurationMetadataStore();
+        return (store.equals(pulsar.getLocalMetadataStore())
+                        ? CompletableFuture.completedFuture(null)
+                        : store.sync(path))
+                .thenCompose(synced -> store.get(path))
+                .thenApply(
+                        node -> node.map(found -> metadataIn(found).partitions).orElse(0));
+    }
+
+    /** Gives what may have gone with an earlier log of a partition than the one that has this ledger. */
+    public CompletableFuture<Loss> lossBefore(int partition, long ledger, long madeMillis) {
         return update(MAX_CONFLICTS).thenApply(births -> {
             Map.Entry<Integer, Long> birth = births.higherEntry(partition);
-            return birth != null && madeMillis < birth.getValue() + MAKING_MILLIS;
+            if (birth == null || madeMillis >= birth.getValue() + MAKING_MILLIS || deletions.has(topic, partition)) {
+                return Loss.before(ledger);
+            }
+            // Nothing that Pulsar stores tells a log that was made again at once from one that was slow to be made.
+            return deletions.hasAllSince(birth.getValue()) ? Loss.NONE : new Loss(ledger, madeMillis);
         });
     }
 
@@ -79,25 +99,33 @@ public final class PartitionBirths {
     }
 
     private CompletableFuture<NavigableMap<Integer, Long>> update(GetResult node) {
+        PartitionedTopicMetadata metadata = metadataIn(node);
+        metadata.properties = new HashMap<>(Objects.requireNonNullElse(metadata.properties, Map.of()));
+        NavigableMap<Integer, Long> births = parse(metadata.properties.getOrDefault(PROPERTY, ""));
+        if (metadata.deleted || births.ceilingKey(metadata.partitions) != null) {
+            return CompletableFuture.completedFuture(births);
+        }
+        var stat = node.getStat();
+        births.put(
+                metadata.partitions, births.isEmpty() ? stat.getCreationTimestamp() : stat.getModificationTimestamp());
+        metadata.properties.put(PROPERTY, format(births));
         try {
-            var json = ObjectMapperFactory.getMapper();
-            PartitionedTopicMetadata metadata =
-                    json.reader().readValue(node.getValue(), PartitionedTopicMetadata.class);
-            metadata.properties = new HashMap<>(Objects.requireNonNullElse(metadata.properties, Map.of()));
-            NavigableMap<Integer, Long> births = parse(metadata.properties.getOrDefault(PROPERTY, ""));
-            if (metadata.deleted || births.ceilingKey(metadata.partitions) != null) {
-                return CompletableFuture.completedFuture(births);
-            }
-            var stat = node.getStat();
-            births.put(
-                    metadata.partitions,
-                    births.isEmpty() ? stat.getCreationTimestamp() : stat.getModificationTimestamp());
-            metadata.properties.put(PROPERTY, format(births));
             return pulsar.getConfigurationMetadataStore()
-                    .put(path, json.writer().writeValueAsBytes(metadata), Optional.of(stat.getVersion()))
+                    .put(
+                            path,
+                            ObjectMapperFactory.getMapper().writer().writeValueAsBytes(metadata),
+                            Optional.of(stat.getVersion()))
                     .thenApply(stored -> births);
         } catch (IOException e) {
             return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    private static PartitionedTopicMetadata metadataIn(GetResult node) {
+        try {
+            return ObjectMapperFactory.getMapper().reader().readValue(node.getValue(), PartitionedTopicMetadata.class);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -5,9 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
 import java.util.concurrent.CompletableFuture;
-import org.apache.bookkeeper.mledger.ManagedLedgerException;
+import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
-import org.apache.pulsar.common.util.FutureUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,13 +43,19 @@ public final class OwnershipProof {
 
     /** Completes on a thread of Pulsar's, or fails with a {@link ReadRefusal}. */
     public CompletableFuture<Void> prove() {
+        return prove(() -> CompletableFuture.completedFuture(null));
+    }
+
+    /** The same, with another read of the metadata store that shares the proof's sync and its round trip. */
+    public CompletableFuture<Void> prove(Supplier<CompletableFuture<?>> alongside) {
         ManagedLedgerImpl log = (ManagedLedgerImpl) segment.ledger();
         return turn(log.getLedgersInfo().size() / LEDGERS_PER_MILLI)
                 .thenCompose(due -> barrier.pass())
-                .thenCompose(fresh -> LedgerList.read(log))
+                .thenCompose(fresh ->
+                        LedgerList.read(log, log.getName()).thenCombine(alongside.get(), (list, other) -> list))
                 .handle((list, failure) -> {
                     if (failure != null) {
-                        throw unproved(FutureUtil.unwrapCompletionException(failure));
+                        throw refusal("the metadata store does not answer");
                     }
                     check(log, list);
                     return null;
@@ -72,7 +77,7 @@ public final class OwnershipProof {
         ManagedLedgerImpl.State state = log.getState();
         if (log.isTerminated()) {
             throw new ReadRefusal(Kind.UNAVAILABLE, segment.name() + " is being sealed: try again");
-        } else if (state == ManagedLedgerImpl.State.Closed || state.isFenced()) {
+        } else if (state == ManagedLedgerImpl.State.Closed || state.isFenced() || list.equals(LedgerList.NONE)) {
             throw replaced();
         }
         boolean ours = !list.terminated()
@@ -88,12 +93,6 @@ public final class OwnershipProof {
                     segment.topic().getBrokerService().executor());
             throw replaced();
         }
-    }
-
-    private ReadRefusal unproved(Throwable failure) {
-        return failure instanceof ManagedLedgerException.MetadataNotFoundException
-                ? replaced()
-                : refusal("the metadata store does not answer");
     }
 
     private ReadRefusal replaced() {

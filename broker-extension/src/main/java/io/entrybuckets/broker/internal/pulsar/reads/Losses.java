@@ -1,29 +1,29 @@
 package io.entrybuckets.broker.internal.pulsar.reads;
 
+import static io.entrybuckets.broker.internal.reads.LossNote.NO_LEDGER;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.entrybuckets.broker.internal.pulsar.Plugin;
 import io.entrybuckets.broker.internal.pulsar.catalog.MetadataChanges;
 import io.entrybuckets.broker.internal.pulsar.catalog.PartitionBirths;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.LedgerList;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
-import io.entrybuckets.proto.internal.walk.LogAnswer;
-import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.broker.internal.reads.LossNote;
+import io.entrybuckets.proto.internal.reads.Loss;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.impl.ManagedLedgerImpl;
-import org.apache.commons.lang3.math.NumberUtils;
-import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.metadata.api.Stat;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,78 +31,48 @@ import org.slf4j.LoggerFactory;
 /**
  * Knows whether a log may have dropped an entry. For any thread.
  *
- * <p>Pulsar keeps no trace of the ledgers that it removes, and removes empty ones too. So a segment or a partition notes
- * the ledger of its first entry, from when its topic is first enabled. What came before the note counts as a loss unless
- * the list of ledgers shows that none was ever removed. Retention proves nothing, since it may have been another.
+ * <p>A segment or a partition keeps a {@link LossNote} from when its topic is first enabled. What came before the note,
+ * or while a broker did not keep it, counts as a loss unless the list of ledgers shows that none was ever removed.
+ * Retention proves nothing, since it may have been another.
  */
 public final class Losses {
     private static final Logger LOG = LoggerFactory.getLogger(Losses.class);
-
-    /** A property of the managed ledger: a {@link Note}. */
-    private static final String NOTE = Identity.PREFIX + "first-ledger.v1";
-
-    private static final long UNWRITTEN = Long.MAX_VALUE;
-
-    /**
-     * What is known of a log's past.
-     *
-     * @param unknownBefore anything may have been dropped before this ledger
-     * @param first the first ledger from there on that had an entry, or {@link #UNWRITTEN}
-     */
-    private record Note(long unknownBefore, long first) {
-        static Optional<Note> in(Map<String, String> properties) {
-            long[] ids = Stream.of(properties.getOrDefault(NOTE, "").split(",", -1))
-                    .mapToLong(id -> NumberUtils.toLong(id, -1))
-                    .toArray();
-            return ids.length == 2 && ids[0] >= 0 && ids[1] >= 0
-                    ? Optional.of(new Note(ids[0], ids[1]))
-                    : Optional.empty();
-        }
-
-        Note withEntryIn(long ledger) {
-            return new Note(unknownBefore, Math.min(first, ledger));
-        }
-
-        long droppedBefore(long firstKept) {
-            return first < firstKept ? Math.max(firstKept, unknownBefore) : unknownBefore;
-        }
-
-        String text() {
-            return unknownBefore + "," + first;
-        }
-    }
-
-    /** A list that last changed this soon after it was made is still that of the first load. */
-    private static final int FIRST_LOAD_MILLIS = 5_000;
 
     private final Segment segment;
     private final Topics topics;
     private final MetadataChanges changes;
     private final ManagedLedger log;
     private final TopicName name;
-    private final long firstAtLoad;
+    private final CompletableFuture<Optional<LedgerList>> listBeforeLoad;
+    private final @Nullable LossNote noteBeforeLoad;
+    private final boolean hadEntries;
+
+    /** The one that this load has added, if the log had no entries. A load of a sealed log adds none. */
+    private final long ownLedger;
+
     private final AtomicBoolean noting = new AtomicBoolean();
     private final Runnable onTopicChanged = this::noteIfEnabled;
-    private volatile long firstWritten = UNWRITTEN;
+    private volatile long firstWritten = NO_LEDGER;
 
-    /** As of this load. Guarded by this, as is {@link #watching}. */
-    private @Nullable CompletableFuture<Note> earlier;
+    /** Guarded by this, as is {@link #watching}. */
+    private @Nullable CompletableFuture<LossNote> atLoad;
 
     /** Null before {@link #start}. */
     private @Nullable Boolean watching;
 
-    public Losses(Segment segment, Topics topics, MetadataChanges changes) {
+    public Losses(Segment segment, Plugin plugin) {
         this.segment = segment;
-        this.topics = topics;
-        this.changes = changes;
+        topics = plugin.topics();
+        changes = plugin.changes();
         log = segment.ledger();
         name = TopicName.get(segment.name());
-        firstAtLoad = log.getNumberOfEntries() == 0 ? UNWRITTEN : firstKept();
-        Note noted = Note.in(log.getProperties()).orElse(null);
-        if (noted != null && takesNote()) {
-            // Entries that the note does not know of were written just before a crash, or by a broker without the NAR.
-            earlier = CompletableFuture.completedFuture(
-                    noted.first() == UNWRITTEN && firstAtLoad != UNWRITTEN ? unknownPast() : noted);
+        listBeforeLoad = plugin.listsBeforeLoad().take(segment);
+        noteBeforeLoad = LossNote.in(log.getProperties()).orElse(null);
+        // Pulsar may have trimmed the log already, and then only its last position shows the entries.
+        Position last = log.getLastConfirmedEntry();
+        hadEntries = log.getNumberOfEntries() > 0 || last == null || last.getEntryId() >= 0;
+        ownLedger = last == null || log.isTerminated() ? NO_LEDGER : last.getLedgerId();
+        if (noteBeforeLoad != null) {
             startNoting();
         }
     }
@@ -128,7 +98,7 @@ public final class Losses {
 
     /** On the thread that confirms writes, for each of them. */
     public void onWritten(Position entry) {
-        if (firstWritten == UNWRITTEN) {
+        if (firstWritten == NO_LEDGER) {
             firstWritten = entry.getLedgerId();
             if (noting.get()) {
                 note();
@@ -136,14 +106,14 @@ public final class Losses {
         }
     }
 
-    /** Gives {@link LogAnswer#droppedBefore}, for an enabled topic. It may have to ask the metadata store. */
-    public CompletableFuture<Long> droppedBefore() {
+    /** For an enabled topic. It may have to ask the metadata store. */
+    public CompletableFuture<Loss> loss() {
         startNoting();
         return segment.topic()
                 .getShadowSourceTopic()
                 .map(this::notedBy)
                 .orElseGet(this::current)
-                .thenApply(note -> note.droppedBefore(firstKept()));
+                .thenApply(note -> note.loss(firstKept()));
     }
 
     /** A topic without partitions has no log that a read could take in this one's place. */
@@ -157,13 +127,11 @@ public final class Losses {
     }
 
     private void noteIfEnabled() {
-        CompletableFuture.completedFuture(segment.wholeTopic())
+        completedFuture(segment.wholeTopic())
                 .thenCompose(whole -> topics.read(whole, false))
                 .thenCompose(found -> {
                     boolean enabled = found.filter(TopicLayout::enabled).isPresent();
-                    return enabled || !Topics.isClassic(name)
-                            ? CompletableFuture.completedFuture(enabled)
-                            : births().areKept();
+                    return enabled || !Topics.isClassic(name) ? completedFuture(enabled) : births().areKept();
                 })
                 .whenComplete((wanted, failure) -> {
                     if (failure != null) {
@@ -183,55 +151,56 @@ public final class Losses {
     private long firstKept() {
         NavigableMap<Long, ?> ledgers = log.getLedgersInfo();
         Long first = ledgers.ceilingKey(0L);
-        return first == null ? UNWRITTEN : first;
+        return first == null ? NO_LEDGER : first;
     }
 
     /** A mirror copies the list that its source has left, so its own past says nothing. */
-    private CompletableFuture<Note> notedBy(TopicName source) {
-        return ((ManagedLedgerImpl) log)
-                .getFactory()
-                .getManagedLedgerPropertiesAsync(source.getPersistenceNamingEncoding())
-                .thenApply(properties -> Note.in(properties).orElseGet(this::unknownPast));
+    private CompletableFuture<LossNote> notedBy(TopicName source) {
+        return LedgerList.read(log, source.getPersistenceNamingEncoding())
+                .thenApply(list -> LossNote.in(list.properties())
+                        .filter(note -> note.holdsFor(list.firstLedger()))
+                        .orElseGet(this::unknownPast));
     }
 
-    private synchronized CompletableFuture<Note> current() {
-        if (earlier == null || earlier.isCompletedExceptionally()) {
-            earlier = CompletableFuture.completedFuture(log)
-                    .thenCompose(LedgerList::read)
-                    .thenCompose(list -> isFirstLog(list)
-                            .thenApply(
-                                    first -> first && hasEveryLedger(list) ? new Note(0, firstAtLoad) : unknownPast()));
+    private synchronized CompletableFuture<LossNote> current() {
+        if (noteBeforeLoad != null && noteBeforeLoad.written()) {
+            return completedFuture(noteBeforeLoad);
+        } else if (atLoad == null || atLoad.isCompletedExceptionally()) {
+            atLoad = listBeforeLoad.thenCompose(list -> list.filter(this::accountsForEveryEntry)
+                    .map(this::noteFrom)
+                    .orElseGet(() -> completedFuture(unknownPast())));
         }
-        return earlier.thenApply(note -> note.withEntryIn(firstWritten));
+        return atLoad.thenApply(note -> note.withEntryIn(firstWritten));
     }
 
-    private Note unknownPast() {
-        return new Note(firstKept(), firstAtLoad);
+    private boolean accountsForEveryEntry(LedgerList before) {
+        return noteBeforeLoad == null ? before.whole() : noteBeforeLoad.holdsFor(before.firstLedger());
     }
 
-    private CompletableFuture<Boolean> isFirstLog(LedgerList list) {
+    private CompletableFuture<LossNote> noteFrom(LedgerList before) {
+        long first = hadEntries || before.firstLedger() != before.lastLedger() ? before.firstLedger() : NO_LEDGER;
+        if (noteBeforeLoad != null && before.terminated()) {
+            return completedFuture(noteBeforeLoad.withEntryIn(first));
+        }
+        return earlierLoss().thenApply(earlier -> new LossNote(earlier, false, ownLedger).withEntryIn(first));
+    }
+
+    private CompletableFuture<Loss> earlierLoss() {
+        if (noteBeforeLoad != null) {
+            return completedFuture(noteBeforeLoad.earlier());
+        }
         return Topics.isClassic(name) && name.isPartitioned()
-                ? births().isFirstLog(name.getPartitionIndex(), list.stat().getCreationTimestamp())
-                : CompletableFuture.completedFuture(true);
+                ? births().lossBefore(name.getPartitionIndex(), firstKept(), log.getMetadataCreationTimestamp())
+                : completedFuture(Loss.NONE);
     }
 
-    private PulsarService pulsar() {
-        return segment.topic().getBrokerService().pulsar();
+    private LossNote unknownPast() {
+        long firstKept = firstKept();
+        return new LossNote(Loss.before(firstKept), hadEntries, hadEntries ? firstKept : ownLedger);
     }
 
     private PartitionBirths births() {
-        return new PartitionBirths(pulsar(), segment.wholeTopic());
-    }
-
-    /** Each change of the list raises its version, and adds one ledger at most. */
-    private boolean hasEveryLedger(LedgerList list) {
-        Stat node = list.stat();
-        return node.getVersion() <= list.ledgers() + (list.terminated() ? 1 : 0)
-                // Oxia's versions do not count one node's changes.
-                || (pulsar().getConfiguration().getMetadataStoreUrl().startsWith("oxia:")
-                        && firstAtLoad == UNWRITTEN
-                        && list.ledgers() == 1
-                        && node.getModificationTimestamp() - node.getCreationTimestamp() < FIRST_LOAD_MILLIS);
+        return new PartitionBirths(segment.pulsar(), changes, segment.wholeTopic());
     }
 
     private void note() {
@@ -248,11 +217,11 @@ public final class Losses {
     }
 
     /** A write that fails still changes the properties in memory, which Pulsar stores with any change of the list. */
-    private synchronized void store(Note note) {
+    private synchronized void store(LossNote note) {
         String text = note.withEntryIn(firstWritten).text();
-        if (!text.equals(log.getProperties().get(NOTE))
+        if (!text.equals(log.getProperties().get(LossNote.PROPERTY))
                 && ((ManagedLedgerImpl) log).getState() != ManagedLedgerImpl.State.Closed) {
-            log.asyncSetProperty(NOTE, text, new Stored(), null);
+            log.asyncSetProperty(LossNote.PROPERTY, text, new Stored(), null);
         }
     }
 

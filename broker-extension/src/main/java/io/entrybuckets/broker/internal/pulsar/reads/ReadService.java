@@ -9,6 +9,7 @@ import com.google.common.hash.Hashing;
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.pulsar.Plugin;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
+import io.entrybuckets.broker.internal.pulsar.catalog.PartitionBirths;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.catalog.Watch;
@@ -17,10 +18,12 @@ import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.reads.LogReads;
 import io.entrybuckets.broker.internal.reads.ReadBudget;
+import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
 import io.entrybuckets.proto.internal.entry.TopicNames;
 import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.LogRequest;
+import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
 import io.entrybuckets.proto.internal.reads.ReadRefusal.Kind;
@@ -36,6 +39,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.SubscriptionOption;
+import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -60,6 +64,8 @@ public final class ReadService implements EventLoop.Owner {
     private final Losses losses;
     private final Consumer<ReadService> onFailed;
     private final EventLoop loop;
+    private final OwnershipProof ownership;
+    private final @Nullable PartitionBirths partitions;
     private final StoredLog log;
     private final LogReads reads;
     private final Watch<?> watch;
@@ -79,6 +85,9 @@ public final class ReadService implements EventLoop.Owner {
 
     private @Nullable TopicLayout known;
 
+    /** The latest that the watch or a proof has seen. */
+    private long layoutEpoch = Long.MIN_VALUE;
+
     /** {@code onFailed} hears that this service is closing itself, so that the next read needs a new one. */
     public ReadService(Plugin plugin, Segment segment, Losses losses, Consumer<ReadService> onFailed) {
         this.segment = segment;
@@ -86,7 +95,11 @@ public final class ReadService implements EventLoop.Owner {
         this.losses = losses;
         this.onFailed = onFailed;
         loop = segment.newLoop(this);
-        log = new StoredLog(segment, new OwnershipProof(segment, plugin.barrier()), loop);
+        ownership = new OwnershipProof(segment, plugin.barrier());
+        partitions = TopicNames.isPartition(TopicName.get(segment.name()))
+                ? new PartitionBirths(plugin.pulsar(), plugin.changes(), segment.wholeTopic())
+                : null;
+        log = new StoredLog(segment, this::prove, loop);
         HashFunction hash = Hashing.murmur3_128(ThreadLocalRandom.current().nextInt());
         reads = new LogReads(
                 log,
@@ -200,11 +213,34 @@ public final class ReadService implements EventLoop.Owner {
 
     private void onLayout(Optional<TopicLayout> layout) {
         known = layout.filter(TopicLayout::enabled).orElse(null);
-        boolean indexed = known != null && known.keyIndex();
-        reads.setIndexed(indexed);
-        if (!indexed) {
+        layout.ifPresent(found -> onEpoch(found.layout().epoch()));
+        reads.setIndexed(isIndexed());
+        if (!isIndexed()) {
             log.stopFollowing();
         }
+    }
+
+    private void onEpoch(long epoch) {
+        layoutEpoch = Math.max(layoutEpoch, epoch);
+    }
+
+    private boolean isIndexed() {
+        return known != null && known.keyIndex();
+    }
+
+    /**
+     * Adding partitions seals nothing, and they may take writes before the watch hears of them. So the proof of the
+     * last partition, which every read of the whole topic asks, also counts them.
+     */
+    private CompletableFuture<Void> prove() {
+        PartitionBirths counted = partitions;
+        if (counted == null
+                || (known != null && segment.segmentId() < known.layout().partitions() - 1)) {
+            return ownership.prove();
+        }
+        // The loop hears of the count before it hears of the proof.
+        return ownership.prove(() ->
+                counted.count().thenAccept(count -> loop.execute(() -> onEpoch(Layout.classicEpoch(count)))));
     }
 
     private CompletableFuture<LogAnswer> admit(LogRequest request) {
@@ -280,32 +316,31 @@ public final class ReadService implements EventLoop.Owner {
         if (log.end().isBefore(request.atLeast())) {
             listening.set(true);
         }
-        boolean indexed = known != null && known.keyIndex();
+        boolean indexed = isIndexed();
         return reads.read(request, prove, EventLoop.nowMillis())
                 .exceptionallyCompose(failure -> !indexed
                                 && request.query() instanceof Query.Key
                                 && ReadRefusal.in(failure, Kind.SCAN_LIMIT).isPresent()
                         ? unlessJustIndexed(failure)
                         : failedFuture(failure))
-                .thenCompose(found -> droppedBefore(request, found, layout)
-                        .thenApply(dropped -> new LogAnswer(
-                                origin,
-                                found.end(),
-                                layout.layout().epoch(),
-                                (StoredMessage) found.message().orElse(null),
-                                dropped)));
+                .thenCompose(found -> {
+                    long epoch = Math.max(layoutEpoch, layout.layout().epoch());
+                    StoredMessage message = (StoredMessage) found.message().orElse(null);
+                    return loss(request, found)
+                            .thenApply(loss -> new LogAnswer(origin, found.end(), epoch, message, loss));
+                });
     }
 
-    /** It matters only where the reader may go on to another log. */
-    private CompletableFuture<Long> droppedBefore(LogRequest request, LogReads.Found found, TopicLayout layout) {
+    /** It matters only where the reader may go on to another log, and the reader may know more logs than we do. */
+    private CompletableFuture<Loss> loss(LogRequest request, LogReads.Found found) {
         return found.message().isEmpty()
                         && request.query() instanceof Query.Key
-                        && layout.layout().segments().size() > 1
+                        && !segment.name().equals(segment.wholeTopic().toString())
                         && (request.level() != Level.EVENTUAL || !Topics.isClassic(segment.wholeTopic()))
-                ? losses.droppedBefore().exceptionally(failure -> {
+                ? losses.loss().exceptionally(failure -> {
                     throw noMetadata();
                 })
-                : completedFuture(0L);
+                : completedFuture(Loss.NONE);
     }
 
     /** The watch hears of a new index a moment after the operator does. */

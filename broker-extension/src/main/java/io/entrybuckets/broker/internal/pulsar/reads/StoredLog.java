@@ -6,7 +6,6 @@ import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LedgerReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
-import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.broker.internal.reads.Log;
@@ -23,6 +22,7 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.PositionFactory;
@@ -43,17 +43,17 @@ final class StoredLog implements Log {
     private final ManagedLedger ledger;
     private final EventLoop loop;
     private final boolean classic;
-    private final OwnershipProof ownership;
+    private final Supplier<CompletableFuture<Void>> proof;
     private final EntryCopier copier;
     private final RangeReader follower;
     private final RangeReader scanner;
 
-    StoredLog(Segment segment, OwnershipProof ownership, EventLoop loop) {
+    StoredLog(Segment segment, Supplier<CompletableFuture<Void>> proof, EventLoop loop) {
         this.segment = segment;
         this.ledger = segment.ledger();
         this.loop = loop;
         classic = Topics.isClassic(segment.wholeTopic());
-        this.ownership = ownership;
+        this.proof = proof;
         copier = new EntryCopier(ledger);
         follower = new RangeReader(ledger, copier, loop, /* following= */ true);
         scanner = new RangeReader(ledger, copier, loop, /* following= */ false);
@@ -110,7 +110,6 @@ final class StoredLog implements Log {
     @Override
     public CompletableFuture<List<StoredEntry>> readBackward(Span span, int count, Account account) {
         Position first = Offsets.lastBefore(span.to());
-
         first = first.getEntryId() < 0 ? ledger.getPreviousPosition(first) : first;
         if (!isIn(span, first)) {
             return CompletableFuture.supplyAsync(List::of, loop);
@@ -214,7 +213,7 @@ final class StoredLog implements Log {
 
     @Override
     public CompletableFuture<Void> proveOwnership() {
-        return loop.receive(ownership.prove());
+        return loop.receive(proof.get());
     }
 
     @Override

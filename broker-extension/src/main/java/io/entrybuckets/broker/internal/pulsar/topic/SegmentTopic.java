@@ -87,7 +87,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         this.plugin = plugin;
         this.id = plugin.topics().identify(TopicName.get(name));
         this.admission = new Admission(plugin.pulsar(), plugin.topics(), plugin.settingsFault(), id.topic());
-        this.losses = new Losses(this, plugin.topics(), plugin.changes());
+        this.losses = new Losses(this, plugin);
         this.oldProofs = new OldProofs(this);
         this.sealed = ledger.isTerminated();
         this.keeper = new BacklogKeeper(this, plugin.topics(), plugin.changes(), admission);
