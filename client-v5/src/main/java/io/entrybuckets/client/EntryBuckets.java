@@ -22,7 +22,7 @@ public final class EntryBuckets {
 
     /** Returns a builder to use in place of {@code PulsarClient.builder()}. */
     public static PulsarClientBuilder builder() {
-        return new ClientBuilder();
+        return ClientBuilder.create();
     }
 
     /**

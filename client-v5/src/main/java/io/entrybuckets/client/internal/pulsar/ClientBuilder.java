@@ -1,31 +1,46 @@
 package io.entrybuckets.client.internal.pulsar;
 
+import com.google.common.reflect.AbstractInvocationHandler;
+import com.google.common.reflect.Reflection;
 import io.entrybuckets.client.internal.pulsar.consumer.PulsarTransaction;
+import io.entrybuckets.client.internal.pulsar.message.FoundMessage;
 import io.entrybuckets.client.internal.pulsar.message.Receipt;
-import io.opentelemetry.api.OpenTelemetry;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.time.Duration;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientBuilder;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
-import org.apache.pulsar.client.api.v5.auth.Authentication;
-import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
-import org.apache.pulsar.client.api.v5.config.MemorySize;
-import org.apache.pulsar.client.api.v5.config.TransactionPolicy;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
-import org.apache.pulsar.tls.PulsarTlsFactory;
-import org.apache.pulsar.tls.TlsPolicy;
-import org.apache.pulsar.tls.TlsPurpose;
+import org.jspecify.annotations.Nullable;
 
-/** Pulsar's own builder, whose client is wrapped at the end. */
-public final class ClientBuilder implements PulsarClientBuilder {
+/** Pulsar's own builder, whose client is wrapped at the end. As a proxy it has the options of a later release too. */
+public final class ClientBuilder extends AbstractInvocationHandler {
     private final PulsarClientBuilder stock = PulsarClient.builder();
 
+    private ClientBuilder() {}
+
+    public static PulsarClientBuilder create() {
+        return Reflection.newProxy(PulsarClientBuilder.class, new ClientBuilder());
+    }
+
     @Override
-    public PulsarClient build() throws PulsarClientException {
-        PulsarClient client = stock.build();
+    protected @Nullable Object handleInvocation(Object proxy, Method method, @Nullable Object[] arguments)
+            throws Throwable {
+        try {
+            Object result = method.invoke(stock, arguments);
+            if (result instanceof PulsarClient client) {
+                return wrap(client);
+            }
+            return result instanceof PulsarClientBuilder ? proxy : result;
+        } catch (InvocationTargetException refused) {
+            throw refused.getTargetException();
+        }
+    }
+
+    private static PulsarClient wrap(PulsarClient client) throws PulsarClientException {
         try {
             Receipt.checkSupported();
+            FoundMessage.checkSupported();
             PulsarTransaction.checkSupported();
             Method accessor = client.getClass().getDeclaredMethod("v4Client");
             accessor.setAccessible(true);
@@ -35,83 +50,5 @@ public final class ClientBuilder implements PulsarClientBuilder {
             throw new PulsarClientException(
                     "entry-buckets cannot work with this Pulsar client. Use the unshaded pulsar-client-v5 5.0", e);
         }
-    }
-
-    @Override
-    public PulsarClientBuilder serviceUrl(String serviceUrl) {
-        stock.serviceUrl(serviceUrl);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder authentication(Authentication authentication) {
-        stock.authentication(authentication);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder authentication(String pluginClassName, String parameters) throws PulsarClientException {
-        stock.authentication(pluginClassName, parameters);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder operationTimeout(Duration timeout) {
-        stock.operationTimeout(timeout);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder connectionPolicy(ConnectionPolicy policy) {
-        stock.connectionPolicy(policy);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder transactionPolicy(TransactionPolicy policy) {
-        stock.transactionPolicy(policy);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder tlsPolicy(TlsPolicy policy) {
-        stock.tlsPolicy(policy);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder tlsPolicy(TlsPurpose purpose, TlsPolicy policy) {
-        stock.tlsPolicy(purpose, policy);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder tlsFactory(PulsarTlsFactory factory) {
-        stock.tlsFactory(factory);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder openTelemetry(OpenTelemetry openTelemetry) {
-        stock.openTelemetry(openTelemetry);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder memoryLimit(MemorySize size) {
-        stock.memoryLimit(size);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder listenerName(String name) {
-        stock.listenerName(name);
-        return this;
-    }
-
-    @Override
-    public PulsarClientBuilder description(String description) {
-        stock.description(description);
-        return this;
     }
 }

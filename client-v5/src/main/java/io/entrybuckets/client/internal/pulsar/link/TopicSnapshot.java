@@ -1,9 +1,9 @@
 package io.entrybuckets.client.internal.pulsar.link;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.entry.RawHash;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
@@ -12,7 +12,6 @@ import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.impl.PulsarClientImpl;
 import org.apache.pulsar.common.naming.TopicName;
-import org.apache.pulsar.common.util.Murmur3_32Hash;
 
 /** A topic's logs at one moment. */
 public record TopicSnapshot(Layout layout, Map<Long, String> logs) {
@@ -30,7 +29,7 @@ public record TopicSnapshot(Layout layout, Map<Long, String> logs) {
         if (layout.segments().lastKey() < layout.partitions()) {
             id = (key.hashCode() & Integer.MAX_VALUE) % layout.partitions();
         } else {
-            int hash = Murmur3_32Hash.makeRawHash(key.getBytes(UTF_8)) >>> Short.SIZE;
+            int hash = RawHash.amongSegments(key);
             id = layout.segments().values().stream()
                     .filter(segment -> !segment.sealed() && segment.keys().contains(hash))
                     .findAny()

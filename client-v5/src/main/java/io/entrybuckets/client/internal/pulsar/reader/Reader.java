@@ -147,8 +147,7 @@ public final class Reader<T> implements TopicReader<T> {
             StoredMessage message =
                     found.getValue().isEncrypted() ? decrypt(found.getValue(), origin.log()) : found.getValue();
             if (message != null) {
-                messages.put(
-                        found.getKey(), new FoundMessage<>(found.getKey(), origin.log(), origin.schema(), message));
+                messages.put(found.getKey(), FoundMessage.of(found.getKey(), origin.log(), origin.schema(), message));
             }
         }
         return Collections.unmodifiableSortedMap(messages);
