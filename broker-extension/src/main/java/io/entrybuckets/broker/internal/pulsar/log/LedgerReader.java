@@ -13,6 +13,7 @@ import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.PositionFactory;
+import org.apache.bookkeeper.mledger.util.ManagedLedgerUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,26 +35,22 @@ public final class LedgerReader {
 
     /** This needs no cursor, so any thread may call it at any time. */
     public static CompletableFuture<Entry> readOne(ManagedLedger ledger, Position position) {
-        Read read = new Read();
+        OneEntry read = new OneEntry();
         ledger.asyncReadEntry(position, read, null);
-        return read.entries.thenApply(entries -> entries.get(0));
+        return read;
     }
 
     /** With {@code wait}, a read at the end of the log waits for the next entry. */
     public CompletableFuture<List<Entry>> read(Position first, Position last, int count, long bytes, boolean wait) {
-        Read read = new Read();
         try {
             ManagedCursor open = open();
             open.seek(first, true);
-            if (wait) {
-                open.asyncReadEntriesOrWait(count, bytes, read, null, last);
-            } else {
-                open.asyncReadEntries(count, bytes, read, null, last);
-            }
+            return wait
+                    ? ManagedLedgerUtils.readEntriesWithSkipOrWait(open, count, bytes, last, /* skipCondition= */ null)
+                    : ManagedLedgerUtils.readEntries(open, count, bytes, last);
         } catch (ManagedLedgerException e) {
-            read.entries.completeExceptionally(e);
+            return CompletableFuture.failedFuture(e);
         }
-        return read.entries;
     }
 
     /** Returns whether a read was waiting. That one never completes. */
@@ -86,27 +83,15 @@ public final class LedgerReader {
         return cursor;
     }
 
-    private static final class Read implements AsyncCallbacks.ReadEntriesCallback, AsyncCallbacks.ReadEntryCallback {
-        final CompletableFuture<List<Entry>> entries = new CompletableFuture<>();
-
-        @Override
-        public void readEntriesComplete(List<Entry> read, Object context) {
-            entries.complete(read);
-        }
-
-        @Override
-        public void readEntriesFailed(ManagedLedgerException error, Object context) {
-            entries.completeExceptionally(error);
-        }
-
+    private static final class OneEntry extends CompletableFuture<Entry> implements AsyncCallbacks.ReadEntryCallback {
         @Override
         public void readEntryComplete(Entry entry, Object context) {
-            entries.complete(List.of(entry));
+            complete(entry);
         }
 
         @Override
         public void readEntryFailed(ManagedLedgerException error, Object context) {
-            entries.completeExceptionally(error);
+            completeExceptionally(error);
         }
     }
 

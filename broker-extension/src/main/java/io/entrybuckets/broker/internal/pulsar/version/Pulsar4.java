@@ -15,10 +15,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.ManagedCursor;
-import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.util.ManagedLedgerUtils;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.namespace.LookupOptions;
 import org.apache.pulsar.broker.service.TransportCnx;
@@ -57,11 +56,8 @@ public final class Pulsar4 implements BrokerVersion {
         subscription.acknowledgeMessage(List.of(position), CommandAck.AckType.Cumulative, properties);
         // That has also moved it over any entries that stock consumers acknowledged singly.
         Position reached = Collections.max(List.of(position, cursor.getMarkDeletedPosition()));
-        return BrokerVersion.unthrottled(cursor, () -> {
-            Written written = new Written();
-            cursor.asyncMarkDelete(reached, withPulsarsOwn.apply(properties), written, null);
-            return written;
-        });
+        return BrokerVersion.unthrottled(
+                cursor, () -> ManagedLedgerUtils.markDelete(cursor, reached, withPulsarsOwn.apply(properties)));
     }
 
     @Override
@@ -85,18 +81,6 @@ public final class Pulsar4 implements BrokerVersion {
     @Override
     public LookupOptions lookupOptions(boolean authoritative, @Nullable String listener) {
         return LookupOptions.builder().authoritative(authoritative).build();
-    }
-
-    private static final class Written extends CompletableFuture<Void> implements AsyncCallbacks.MarkDeleteCallback {
-        @Override
-        public void markDeleteComplete(Object context) {
-            complete(null);
-        }
-
-        @Override
-        public void markDeleteFailed(ManagedLedgerException error, Object context) {
-            completeExceptionally(error);
-        }
     }
 
     /** Every transaction counts as aborted, so its messages come again. */
