@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** Gives every hash on the ring a value. Neighbours with equal values merge, so the size follows the state. */
@@ -50,17 +49,6 @@ public final class RingMap<V> {
             pieces.add(new Piece<>(new HashRange(start, range.end()), value));
         }
         return pieces;
-    }
-
-    /** Returns the hashes whose value passes a test. */
-    public Ranges where(Predicate<V> test) {
-        List<HashRange> found = new ArrayList<>();
-        for (Piece<V> piece : pieces()) {
-            if (test.test(piece.value())) {
-                found.add(piece.range());
-            }
-        }
-        return Ranges.of(found);
     }
 
     public void put(HashRange range, V value) {

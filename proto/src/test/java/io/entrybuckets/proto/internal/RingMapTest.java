@@ -57,11 +57,6 @@ class RingMapTest {
         assertThat(map.pieces()).isEqualTo(all);
         assertThat(map.pieces(within)).isEqualTo(pieces(model, within));
         assertThat(map.get(hash)).isEqualTo(model[hash]);
-        assertThat(map.where(value -> value > 0))
-                .isEqualTo(Ranges.of(all.stream()
-                        .filter(p -> p.value() > 0)
-                        .map(Piece::range)
-                        .toList()));
     }
 
     private static List<Piece<Integer>> pieces(int[] model, Ranges within) {
