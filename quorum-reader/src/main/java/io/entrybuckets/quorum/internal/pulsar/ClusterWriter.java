@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -34,21 +33,12 @@ final class ClusterWriter {
     private static final long RETIRE_SILENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final int SENDS_PER_TURN = 256;
 
-    /** The writer, as one cluster's part of it sees it. */
-    interface Answers {
-        /** Takes a cluster's answer, under the lock. What it returns is run without the lock. */
-        Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure);
-
-        /** A change was left half made, so the counts cannot be trusted. Call it without the lock. */
-        void breakDown(Throwable failure);
-    }
-
     private final String name;
     private final ClusterTopic cluster;
     private final SendLimits limits;
     private final ReentrantLock lock;
     private final Condition changed;
-    private final Answers answers;
+    private final PulsarWriter<?> owner;
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
     private final Deque<Outgoing> queued = new ArrayDeque<>();
     private final Set<Outgoing> sent = new LinkedHashSet<>();
@@ -71,18 +61,19 @@ final class ClusterWriter {
     private long connectAtNanos = System.nanoTime();
     private boolean retiring;
 
-    private ClusterWriter(String name, ClusterTopic cluster, SendLimits limits, ReentrantLock lock, Answers answers) {
+    private ClusterWriter(
+            String name, ClusterTopic cluster, SendLimits limits, ReentrantLock lock, PulsarWriter<?> owner) {
         this.name = name;
         this.cluster = cluster;
         this.limits = limits;
         this.lock = lock;
         this.changed = lock.newCondition();
-        this.answers = answers;
+        this.owner = owner;
     }
 
     static ClusterWriter start(
-            String name, ClusterTopic cluster, SendLimits limits, ReentrantLock lock, Answers answers) {
-        ClusterWriter writer = new ClusterWriter(name, cluster, limits, lock, answers);
+            String name, ClusterTopic cluster, SendLimits limits, ReentrantLock lock, PulsarWriter<?> owner) {
+        ClusterWriter writer = new ClusterWriter(name, cluster, limits, lock, owner);
         Threads.daemon("quorum-producer-" + name, writer::run).start();
         return writer;
     }
@@ -125,7 +116,7 @@ final class ClusterWriter {
         try {
             serve();
         } catch (RuntimeException | Error failure) {
-            answers.breakDown(failure);
+            owner.breakDown(failure);
             change(calls -> dropProducer(System.nanoTime(), calls));
         } finally {
             finished.complete(null);
@@ -272,7 +263,7 @@ final class ClusterWriter {
                 }
             });
         } catch (RuntimeException | Error swallowedByTheFuture) {
-            answers.breakDown(swallowedByTheFuture);
+            owner.breakDown(swallowedByTheFuture);
         }
     }
 
@@ -284,7 +275,7 @@ final class ClusterWriter {
             silentSinceNanos = System.nanoTime();
             missing &= bufferedBytes > 0;
         }
-        answers.count(message, name, failure).ifPresent(calls::add);
+        owner.count(message, name, failure).ifPresent(calls::add);
     }
 
     /** Logs once, until the cluster has caught up. */

@@ -29,7 +29,7 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link SlotMerge} between a pump for each cluster, a ticker and the application. One lock guards it all. */
-public final class PulsarReader<T> implements QuorumReader<T>, Pump.Sink {
+public final class PulsarReader<T> implements QuorumReader<T> {
     private static final long CLOSE_SECONDS = 5;
 
     private final ReentrantLock lock = new ReentrantLock();
@@ -166,9 +166,11 @@ public final class PulsarReader<T> implements QuorumReader<T>, Pump.Sink {
         }
     }
 
-    /** Every change goes through here, so that nobody is left waiting, and a half-made one is never built upon. */
-    @Override
-    public void change(Consumer<SlotMerge<ClusterTopic>> step) {
+    /**
+     * Runs a step under the lock, unless the reader is closed. Every change goes through here, so that nobody is left
+     * waiting, and a half-made one is never built upon.
+     */
+    void change(Consumer<SlotMerge<ClusterTopic>> step) {
         lock.lock();
         try {
             if (!closed) {
@@ -188,8 +190,7 @@ public final class PulsarReader<T> implements QuorumReader<T>, Pump.Sink {
         }
     }
 
-    @Override
-    public void awaitRoom(Origin origin) throws InterruptedException {
+    void awaitRoom(Origin origin) throws InterruptedException {
         lock.lockInterruptibly();
         try {
             while (!merge.hasRoom(origin)) {
@@ -200,8 +201,8 @@ public final class PulsarReader<T> implements QuorumReader<T>, Pump.Sink {
         }
     }
 
-    @Override
-    public void breakDown(Throwable failure) {
+    /** For a failure after which a cluster would look silent for ever, or the merge cannot be trusted. */
+    void breakDown(Throwable failure) {
         lock.lock();
         try {
             if (!closed) {

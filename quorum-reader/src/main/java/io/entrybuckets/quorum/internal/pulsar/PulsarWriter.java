@@ -24,7 +24,7 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers messages, and gives each to a {@link ClusterWriter} for each cluster. One lock guards it and them. */
-public final class PulsarWriter<T> implements QuorumProducer<T>, ClusterWriter.Answers {
+public final class PulsarWriter<T> implements QuorumProducer<T> {
     private static final int RANDOM_BITS = 20;
     private static final AtomicLong LAST_EPOCH = new AtomicLong();
 
@@ -192,8 +192,8 @@ public final class PulsarWriter<T> implements QuorumProducer<T>, ClusterWriter.A
         }
     }
 
-    @Override
-    public Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure) {
+    /** Takes a cluster's answer, under the lock. What it returns is run without the lock. */
+    Optional<Runnable> count(Outgoing message, String cluster, @Nullable Throwable failure) {
         Optional<Runnable> verdict = message.answer(cluster, failure);
         if (verdict.isPresent()) {
             undecided.remove(message);
@@ -202,9 +202,8 @@ public final class PulsarWriter<T> implements QuorumProducer<T>, ClusterWriter.A
         return verdict;
     }
 
-    /** Fails every send, so that nobody waits for an answer that was lost. */
-    @Override
-    public void breakDown(Throwable failure) {
+    /** After a change that was left half made. It fails every send, so that none waits for ever. Not under the lock. */
+    void breakDown(Throwable failure) {
         List<Outgoing> abandoned;
         lock.lock();
         try {

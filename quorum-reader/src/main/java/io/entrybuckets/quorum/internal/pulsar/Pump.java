@@ -8,7 +8,6 @@ import io.entrybuckets.quorum.internal.slots.Connection;
 import io.entrybuckets.quorum.internal.slots.CopyBatch;
 import io.entrybuckets.quorum.internal.slots.Limits;
 import io.entrybuckets.quorum.internal.slots.Origin;
-import io.entrybuckets.quorum.internal.slots.SlotMerge;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +17,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.MessageId;
@@ -44,18 +42,7 @@ final class Pump implements Connection {
     /** The oldest beyond this are forgotten, which only makes a look longer. */
     private static final int MAX_COUNTED_SEGMENTS = 4 * Limits.SLOTS;
 
-    /** The reader, as a pump sees it. */
-    interface Sink {
-        void awaitRoom(Origin origin) throws InterruptedException;
-
-        /** Runs a step under the reader's lock, unless the reader is closed. */
-        void change(Consumer<SlotMerge<ClusterTopic>> step);
-
-        /** The pump has ended, and its cluster would look silent for ever. */
-        void breakDown(Throwable failure);
-    }
-
-    private final Sink sink;
+    private final PulsarReader<?> reader;
     private final Origin origin;
     private final ClusterTopic cluster;
     private final String subscription;
@@ -66,7 +53,7 @@ final class Pump implements Connection {
     private volatile @Nullable StreamConsumer<byte[]> consumer;
     private volatile boolean closed;
 
-    /** The last message of each segment that the sink has taken. The pump's thread replaces it. */
+    /** The last message of each segment that the reader has taken. The pump's thread replaces it. */
     private volatile Map<Long, org.apache.pulsar.client.api.MessageId> counted = Map.of();
 
     /** The reader's lock owns it. */
@@ -74,13 +61,13 @@ final class Pump implements Connection {
 
     /** It begins once its predecessors are gone: they have its consumer's name, and perhaps its subscription. */
     Pump(
-            Sink sink,
+            PulsarReader<?> reader,
             Origin origin,
             ClusterTopic cluster,
             String subscription,
             Supplier<BatchBuilder> builders,
             Future<?> predecessors) {
-        this.sink = sink;
+        this.reader = reader;
         this.origin = origin;
         this.cluster = cluster;
         this.subscription = subscription;
@@ -115,7 +102,7 @@ final class Pump implements Connection {
     @Override
     public void look() {
         scout = Threads.daemon(
-                "quorum-scout-" + origin.name(), new Scout(sink, origin, cluster, builders.get(), counted));
+                "quorum-scout-" + origin.name(), new Scout(reader, origin, cluster, builders.get(), counted));
         scout.start();
     }
 
@@ -140,7 +127,7 @@ final class Pump implements Connection {
         } catch (InterruptedException | ExecutionException ended) {
             LOG.debug("Stopped reading cluster {}", origin.name(), ended);
         } catch (RuntimeException | Error failure) {
-            sink.breakDown(failure);
+            reader.breakDown(failure);
         } finally {
             attempt.thenCompose(open -> open.async().close()).whenComplete((any, failure) -> finished.complete(null));
         }
@@ -169,11 +156,11 @@ final class Pump implements Connection {
         Segments segments = Segments.of(from);
         try {
             while (!closed) {
-                sink.awaitRoom(origin);
+                reader.awaitRoom(origin);
                 fill(from, segments);
                 Optional<QuorumEvent<?>> rejection = batches.rejection(origin.name());
                 List<CopyBatch> filled = batches.finish(segments);
-                sink.change(merge -> {
+                reader.change(merge -> {
                     rejection.ifPresent(merge::report);
                     filled.forEach(batch -> merge.accept(origin, batch));
                 });
@@ -184,7 +171,7 @@ final class Pump implements Connection {
         } catch (PulsarClientException | RuntimeException failure) {
             if (!closed) {
                 fail(failure, FIRST_PAUSE_MILLIS);
-                sink.change(merge -> merge.reconnect(origin));
+                reader.change(merge -> merge.reconnect(origin));
             }
         }
     }
@@ -213,7 +200,7 @@ final class Pump implements Connection {
                 origin.name(),
                 pauseMillis,
                 cause.toString());
-        sink.change(merge -> {
+        reader.change(merge -> {
             if (merge.hasRoom(origin)) {
                 merge.report(new QuorumEvent.Unreachable<>(origin.name(), cause));
             }

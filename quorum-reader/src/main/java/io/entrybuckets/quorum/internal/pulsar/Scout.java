@@ -25,7 +25,8 @@ import org.slf4j.LoggerFactory;
  *
  * @param counted the last message of each segment that the reader has counted. Other segments are read from their start.
  */
-record Scout(Pump.Sink sink, Origin origin, ClusterTopic cluster, BatchBuilder batches, Map<Long, MessageId> counted)
+record Scout(
+        PulsarReader<?> owner, Origin origin, ClusterTopic cluster, BatchBuilder batches, Map<Long, MessageId> counted)
         implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Scout.class);
 
@@ -41,14 +42,14 @@ record Scout(Pump.Sink sink, Origin origin, ClusterTopic cluster, BatchBuilder b
             for (Map.Entry<Long, String> segment : layout.logs().entrySet()) {
                 read(layout.client(), segment.getKey(), segment.getValue());
             }
-            sink.change(merge -> merge.looked(origin, true));
+            owner.change(merge -> merge.looked(origin, true));
         } catch (InterruptedException ended) {
             LOG.debug("Stopped looking through cluster {}", origin.name(), ended);
         } catch (ExecutionException | TimeoutException | RuntimeException failure) {
             LOG.warn("Cannot read cluster {} to its end, and will try again: {}", origin.name(), failure.toString());
-            sink.change(merge -> merge.looked(origin, false));
+            owner.change(merge -> merge.looked(origin, false));
         } catch (Error failure) {
-            sink.breakDown(failure);
+            owner.breakDown(failure);
         }
     }
 
@@ -90,11 +91,11 @@ record Scout(Pump.Sink sink, Origin origin, ClusterTopic cluster, BatchBuilder b
     }
 
     private void handOver() throws InterruptedException {
-        sink.awaitRoom(origin);
+        owner.awaitRoom(origin);
         List<Copy> copies = batches.finish(Segments.APART).stream()
                 .flatMap(batch -> batch.copies().stream())
                 .toList();
-        sink.change(merge -> merge.found(origin, copies));
+        owner.change(merge -> merge.found(origin, copies));
     }
 
     private static <T> T await(CompletableFuture<T> answer)
