@@ -2,7 +2,6 @@ package io.entrybuckets.admin.internal.quorum;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
@@ -13,11 +12,11 @@ import io.entrybuckets.admin.internal.terminal.Terminal;
 import io.entrybuckets.quorum.QuorumEvent;
 import io.entrybuckets.quorum.QuorumMessage;
 import io.entrybuckets.quorum.WriterSlot;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Locale;
 import java.util.TreeMap;
+import org.apache.commons.lang3.function.Failable;
 
 /** A reader's messages and events as lines of JSON, in ASCII. An event's fields are those of its record. */
 final class QuorumLines {
@@ -38,11 +37,7 @@ final class QuorumLines {
             line.put("event", event.getClass().getSimpleName().toLowerCase(Locale.ROOT));
             line.setAll(JSON.<ObjectNode>valueToTree(event));
         }
-        try {
-            return Terminal.text(JSON.writeValueAsString(line));
-        } catch (JsonProcessingException impossible) {
-            throw new UncheckedIOException(impossible);
-        }
+        return Terminal.text(Failable.get(() -> JSON.writeValueAsString(line)));
     }
 
     private static void describe(QuorumMessage<byte[]> message, ObjectNode line) {

@@ -1,17 +1,17 @@
 package io.entrybuckets.broker.internal.rest;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.proto.internal.Futures;
 import io.entrybuckets.proto.internal.Release;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.loadbalance.LoadManager;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
@@ -42,14 +42,8 @@ record DoctorHandler(StatusHandler statuses, PulsarService pulsar) {
     }
 
     private static Optional<String> releaseIn(byte[] advertised) {
-        try {
-            return Optional.ofNullable(ObjectMapperFactory.getMapper()
-                    .reader()
-                    .readTree(advertised)
-                    .at("/protocols/entry-buckets")
-                    .textValue());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        JsonNode broker =
+                Failable.get(() -> ObjectMapperFactory.getMapper().reader().readTree(advertised));
+        return Optional.ofNullable(broker.at("/protocols/entry-buckets").textValue());
     }
 }

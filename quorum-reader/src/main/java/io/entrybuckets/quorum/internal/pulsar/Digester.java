@@ -3,8 +3,8 @@ package io.entrybuckets.quorum.internal.pulsar;
 import io.entrybuckets.quorum.internal.slots.Digest;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.TreeMap;
+import org.apache.commons.lang3.function.Failable;
 import org.jspecify.annotations.Nullable;
 
 /** Digests contents. Every field but the last has its length before it, so no two give the same input. For one thread. */
@@ -13,20 +13,12 @@ final class Digester {
     private static final int MORE = 1 << LOW_BITS;
     private static final int LONGEST_NUMBER_BYTES = 10;
 
-    private final MessageDigest sha256;
+    private final MessageDigest sha256 = Failable.get(() -> MessageDigest.getInstance("SHA-256"));
 
     /** Gathers the small fields, and tightly: for a small message, each call and each block of input counts. */
     private final byte[] fields = new byte[512];
 
     private int length;
-
-    Digester() {
-        try {
-            sha256 = MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException("Every Java platform has SHA-256", impossible);
-        }
-    }
 
     Digest of(Content content) {
         put(content.eventMillis());

@@ -2,7 +2,6 @@ package io.entrybuckets.quorum.internal.pulsar;
 
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Method;
-import java.util.concurrent.Callable;
 
 /** Reaches what Pulsar's v5 client does not publish. Keep each member in a constant, so that a missing one shows at the start. */
 final class Reflection {
@@ -25,14 +24,5 @@ final class Reflection {
 
     static Method method(String type, String name, Class<?>... parameters) {
         return find(type, found -> found.getDeclaredMethod(name, parameters));
-    }
-
-    /** Makes a call that is known to throw nothing. */
-    static <T> T call(Callable<T> call) {
-        try {
-            return call.call();
-        } catch (Exception unexpected) {
-            throw new IllegalStateException(unexpected);
-        }
     }
 }

@@ -1,11 +1,11 @@
 package io.entrybuckets.quorum.internal.pulsar;
 
-import static io.entrybuckets.quorum.internal.pulsar.Reflection.call;
 import static io.entrybuckets.quorum.internal.pulsar.Reflection.method;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Method;
 import java.util.Map;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.client.api.v5.MessageId;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.client.impl.v5.MessageIdV5;
@@ -16,7 +16,7 @@ enum Segments {
     APART {
         @Override
         long holding(MessageId id) {
-            return (long) call(() -> SEGMENT_ID.invoke(id));
+            return (long) Failable.get(() -> SEGMENT_ID.invoke(id));
         }
 
         @Override
@@ -53,7 +53,7 @@ enum Segments {
 
     /** Where in its segment a message of Pulsar's own consumer is. */
     static org.apache.pulsar.client.api.MessageId placeOf(MessageId id) {
-        return (org.apache.pulsar.client.api.MessageId) call(() -> PLACE.invoke(id));
+        return (org.apache.pulsar.client.api.MessageId) Failable.get(() -> PLACE.invoke(id));
     }
 
     /** The part that holds a message. */

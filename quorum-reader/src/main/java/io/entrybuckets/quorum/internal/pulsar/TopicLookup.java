@@ -1,6 +1,5 @@
 package io.entrybuckets.quorum.internal.pulsar;
 
-import static io.entrybuckets.quorum.internal.pulsar.Reflection.call;
 import static io.entrybuckets.quorum.internal.pulsar.Reflection.find;
 import static io.entrybuckets.quorum.internal.pulsar.Reflection.method;
 import static java.util.Objects.requireNonNull;
@@ -13,6 +12,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.schema.Schema;
@@ -63,7 +63,8 @@ final class TopicLookup {
                                                 + " does not exist: correct the name, or create it with 'pulsar-admin scalable-topics create'"));
                     }
                     // So that a refused connection or credential comes as it would from subscribing.
-                    return CompletableFuture.failedFuture((Throwable) call(() -> V5_FAILURE.invoke(null, failure)));
+                    return CompletableFuture.failedFuture(
+                            (Throwable) Failable.get(() -> V5_FAILURE.invoke(null, failure)));
                 });
     }
 
@@ -75,8 +76,8 @@ final class TopicLookup {
             AutoCloseable watch =
                     (AutoCloseable) WATCH.newInstance(connections, TopicName.get(cluster.topic()), /* create= */ false);
             return ((CompletableFuture<?>) START.invoke(watch))
-                    .whenComplete((layout, failure) -> close(watch))
-                    .thenApply(layout -> new Layout(connections, call(() -> logsOf(layout))));
+                    .whenComplete((layout, failure) -> Failable.run(watch::close))
+                    .thenApply(layout -> new Layout(connections, Failable.get(() -> logsOf(layout))));
         } catch (ReflectiveOperationException e) {
             return CompletableFuture.failedFuture(e);
         }
@@ -85,7 +86,7 @@ final class TopicLookup {
     /** A message of a segment's log, as a consumer of the topic would get it. */
     @SuppressWarnings("unchecked") // It wraps a message of bytes.
     static Message<byte[]> asV5(org.apache.pulsar.client.api.Message<byte[]> message, long segment) {
-        return (Message<byte[]>) call(() -> V5_MESSAGE.newInstance(message, segment));
+        return (Message<byte[]>) Failable.get(() -> V5_MESSAGE.newInstance(message, segment));
     }
 
     /** A client that wraps Pulsar's, as EntryBuckets.builder()'s does, still hands out Pulsar's builder. */
@@ -101,13 +102,5 @@ final class TopicLookup {
             }
         }
         return logs;
-    }
-
-    private static void close(AutoCloseable watch) {
-        try {
-            watch.close();
-        } catch (Exception declaresNone) {
-            throw new IllegalStateException(declaresNone);
-        }
     }
 }

@@ -1,10 +1,9 @@
 package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import io.entrybuckets.proto.internal.wire.Identity;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.broker.resources.NamespaceResources;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.policies.data.Policies;
@@ -40,10 +39,6 @@ record NamespaceFlag(NamespaceResources resources, NamespaceName namespace) {
     }
 
     private static Policies parse(byte[] json) {
-        try {
-            return ObjectMapperFactory.getMapper().reader().readValue(json, Policies.class);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Failable.get(() -> ObjectMapperFactory.getMapper().reader().readValue(json, Policies.class));
     }
 }

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.entrybuckets.proto.internal.entry.Namespaces;
 import io.entrybuckets.proto.internal.wire.Refusal;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,6 +15,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.resources.NamespaceResources;
 import org.apache.pulsar.broker.service.BrokerServiceException;
@@ -165,11 +165,7 @@ public final class NamespaceSubscriptions {
     }
 
     private static String toJson(Stored stored) {
-        try {
-            return ObjectMapperFactory.getMapper().writer().writeValueAsString(stored);
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Failable.get(() -> ObjectMapperFactory.getMapper().writer().writeValueAsString(stored));
     }
 
     private static Stream<Stored> parse(TopicName topic, String json) {

@@ -2,8 +2,6 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.wire.Identity;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -13,6 +11,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.common.naming.TopicName;
 import org.apache.pulsar.common.partition.PartitionedTopicMetadata;
@@ -109,24 +108,16 @@ public final class PartitionBirths {
         births.put(
                 metadata.partitions, births.isEmpty() ? stat.getCreationTimestamp() : stat.getModificationTimestamp());
         metadata.properties.put(PROPERTY, format(births));
-        try {
-            return pulsar.getConfigurationMetadataStore()
-                    .put(
-                            path,
-                            ObjectMapperFactory.getMapper().writer().writeValueAsBytes(metadata),
-                            Optional.of(stat.getVersion()))
-                    .thenApply(stored -> births);
-        } catch (IOException e) {
-            return CompletableFuture.failedFuture(e);
-        }
+        byte[] json =
+                Failable.get(() -> ObjectMapperFactory.getMapper().writer().writeValueAsBytes(metadata));
+        return pulsar.getConfigurationMetadataStore()
+                .put(path, json, Optional.of(stat.getVersion()))
+                .thenApply(stored -> births);
     }
 
     private static PartitionedTopicMetadata metadataIn(GetResult node) {
-        try {
-            return ObjectMapperFactory.getMapper().reader().readValue(node.getValue(), PartitionedTopicMetadata.class);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Failable.get(() ->
+                ObjectMapperFactory.getMapper().reader().readValue(node.getValue(), PartitionedTopicMetadata.class));
     }
 
     private static NavigableMap<Integer, Long> parse(String text) {

@@ -4,13 +4,13 @@ import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Identity;
-import java.io.UncheckedIOException;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.service.ServerCnx;
 import org.apache.pulsar.broker.service.TransportCnx;
@@ -22,7 +22,6 @@ import org.apache.pulsar.broker.transaction.metadata.TxnOpKind;
 import org.apache.pulsar.broker.transaction.metadata.TxnState;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.TxnAction;
-import org.apache.pulsar.metadata.api.MetadataStoreException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -133,13 +132,9 @@ final class TransactionHost implements TransactionParticipant {
             listener.onEnded(id, false);
             return;
         }
-        try {
-            if (announcements == null) {
-                announcements = store.subscribeSubscriptionEvents(
-                        segment, participant, event -> loop.execute(() -> open.forEach(this::check)));
-            }
-        } catch (MetadataStoreException e) {
-            throw new UncheckedIOException(e);
+        if (announcements == null) {
+            announcements = Failable.get(() -> store.subscribeSubscriptionEvents(
+                    segment, participant, event -> loop.execute(() -> open.forEach(this::check))));
         }
         open.add(id);
         listener.onEnlisted(id);

@@ -4,13 +4,12 @@ import static java.net.HttpURLConnection.HTTP_NO_CONTENT;
 import static java.net.HttpURLConnection.HTTP_OK;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import io.entrybuckets.broker.internal.reads.ReadBudget.Account;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
 
 /** An HTTP response. */
@@ -76,11 +75,8 @@ public record Reply(int status, Map<String, String> headers, Body body) {
     }
 
     private static Body toJson(Object value) {
-        try {
-            byte[] json = ObjectMapperFactory.getMapper().writer().writeValueAsBytes(value);
-            return out -> out.write(json);
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+        byte[] json =
+                Failable.get(() -> ObjectMapperFactory.getMapper().writer().writeValueAsBytes(value));
+        return out -> out.write(json);
     }
 }
