@@ -1,10 +1,15 @@
 package io.entrybuckets.it;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.proto.internal.entry.Birth;
+import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.testkit.Relay;
 import io.entrybuckets.testkit.Standalone;
+import java.util.List;
+import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.junit.jupiter.api.AfterAll;
@@ -13,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A consumer that was cut off finds out that what it read has been deleted, whatever has its name now. */
 @Tag("slow")
@@ -64,13 +70,65 @@ class DeletedMeanwhileIT {
         }
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
     @BothVersions
-    void subscriptionThatWasDeletedEndsTheConsumer() throws Exception {
+    void subscriptionThatWasDeletedEndsTheConsumerAndStaysDeleted(int partitions) throws Exception {
         try (Shop shop = new Shop(pulsar)) {
             assertEndedBy(
-                    reading(shop, shop.createClassic(0)),
+                    reading(shop, shop.createClassic(partitions)),
                     () -> pulsar.admin().topics().deleteSubscription(shop.classic, "s", true));
+            assertThat(pulsar.admin().topics().getSubscriptions(shop.classic)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void subscriptionOfAScalableTopicStaysDeleted(boolean split) throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            assertEndedBy(reading(shop, shop.createScalable("orders", 1)), () -> {
+                await().atMost(Group.PATIENCE)
+                        .until(() -> pulsar.topics()
+                                .getSegmentStats(shop.scalable, 0)
+                                .getSubscriptions()
+                                .get("s")
+                                .getConsumers()
+                                .isEmpty());
+                if (split) {
+                    pulsar.topics().splitSegment(shop.scalable, 0);
+                }
+                pulsar.topics().deleteSubscription(shop.scalable, "s");
+            });
+            assertThat(pulsar.topics().getStats(shop.scalable).getSubscriptions())
+                    .isEmpty();
+            for (long segment : split ? List.of(1L, 2L) : List.of(0L)) {
+                assertThat(pulsar.topics()
+                                .getSegmentStats(shop.scalable, segment)
+                                .getSubscriptions())
+                        .isEmpty();
+            }
+        }
+    }
+
+    @Test
+    @BothVersions
+    void logThatAMemberHasNotMetGetsACursorOnlyWhileTheSubscriptionExists() throws Exception {
+        try (Shop shop = new Shop(pulsar)) {
+            var topics = pulsar.admin().topics();
+            String second = shop.createClassic(2) + "-partition-1";
+            var link = shop.classicClient()
+                    .newConsumer()
+                    .topic(second)
+                    .subscriptionName("s")
+                    .properties(new Identity(1, 1, Identity.Role.DATA, false).toProperties())
+                    .property(Birth.PROPERTY, Birth.NONE);
+
+            assertThatThrownBy(link::subscribe).hasMessageContaining("has been deleted");
+            assertThat(topics.getSubscriptions(second)).isEmpty();
+
+            topics.createSubscription(shop.classic + "-partition-0", "s", MessageId.earliest);
+            link.subscribe().close();
+            assertThat(topics.getSubscriptions(second)).containsExactly("s");
         }
     }
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * member that was away cannot do otherwise. It travels with every notice, and ahead of the text of a refusal.
  */
 public final class Birth {
+    /** Of a notice. As a consumer property it is the birth that the member expects, or {@link #NONE} for any. */
     public static final String PROPERTY = Identity.PREFIX + "birth";
 
     /** Stands for the birth of a cursor that does not exist, or that no member has used yet. */

@@ -61,7 +61,14 @@ public final class Admission {
                 Refusal.Kind.NOT_ENABLED, topic + " is not enabled. Run: pulsar-admin entry-buckets enable " + topic);
     }
 
-    public CompletableFuture<Void> admit(SubscriptionOption option) {
+    public static Refusal deleted(String subscription, TopicName topic) {
+        return new Refusal(
+                Refusal.Kind.DELETED,
+                "subscription " + subscription + ", or its topic " + topic + ", has been deleted");
+    }
+
+    /** {@code birth} is that of the subscription's cursor in this log, or null if there is none. */
+    public CompletableFuture<Void> admit(SubscriptionOption option, @Nullable String birth) {
         if (settingsFault != null) {
             return refuse(new Refusal(
                     Refusal.Kind.BAD_SETTING,
@@ -83,8 +90,28 @@ public final class Admission {
             if (refusal != null) {
                 return refuse(refusal);
             }
-            return control ? register(option, identity, found.get()) : CompletableFuture.completedFuture(null);
+            return mayGoOn(option, birth, control, found.get()).thenCompose(may -> {
+                if (!may) {
+                    return refuse(deleted(option.getSubscriptionName(), topic));
+                }
+                return control ? register(option, identity, found.get()) : CompletableFuture.completedFuture(null);
+            });
         });
+    }
+
+    /** A member that has been in a subscription must not make it again: nobody would be left to read its backlog. */
+    private CompletableFuture<Boolean> mayGoOn(
+            SubscriptionOption option, @Nullable String birth, boolean control, TopicLayout found) {
+        String expected = option.getMetadata().get(Birth.PROPERTY);
+        if (expected == null) {
+            return CompletableFuture.completedFuture(true);
+        } else if (!expected.equals(Birth.NONE) && !expected.equals(birth)) {
+            return CompletableFuture.completedFuture(false);
+        }
+        // A new segment may lack its cursor, and Pulsar deletes a registration before the cursors.
+        return birth == null || (control && !found.isClassic())
+                ? topics.catalogOf(found.name()).has(found, option.getSubscriptionName())
+                : CompletableFuture.completedFuture(true);
     }
 
     private CompletableFuture<Void> register(SubscriptionOption option, Identity identity, TopicLayout found) {

@@ -27,6 +27,9 @@ public interface Catalog {
     /** Returns the nodes of the metadata store that {@link #read} depends on. */
     List<String> pathsOf(TopicName topic);
 
+    /** Whether the topic as a whole has a subscription. It reads past the broker's caches. */
+    CompletableFuture<Boolean> has(TopicLayout topic, String subscription);
+
     /** Makes a subscription exist in every segment, and known to Pulsar, unless it is. No member reads before that. */
     CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest);
 }

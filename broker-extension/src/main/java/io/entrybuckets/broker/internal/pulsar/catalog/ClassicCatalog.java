@@ -111,6 +111,13 @@ public final class ClassicCatalog implements Catalog {
         return List.of(partitionsPath(topic), ledgerPath(topic));
     }
 
+    @Override
+    public CompletableFuture<Boolean> has(TopicLayout topic, String subscription) {
+        return cursor(pulsar, topic.logOf(topic.layout().anchor()), subscription)
+                .exists()
+                .get();
+    }
+
     /** Only on the anchor's broker. A partition that Pulsar adds later gets its cursor from Pulsar. */
     @Override
     public CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest) {

@@ -11,7 +11,6 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.entry.Birth;
 import io.entrybuckets.proto.internal.wire.GroupReport;
-import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.Optional;
@@ -186,10 +185,7 @@ final class Activation implements EventLoop.Owner {
 
     private void registrationChanged(boolean deleted) {
         if (deleted) {
-            dispatcher.refuseAll(new Refusal(
-                    Refusal.Kind.DELETED,
-                    "subscription " + subscription.getName() + ", or its topic " + segment.wholeTopic()
-                            + ", has been deleted"));
+            dispatcher.refuseAll(Admission.deleted(subscription.getName(), segment.wholeTopic()));
         }
     }
 

@@ -313,8 +313,13 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         } else if (!Identity.isIn(option.getMetadata())) {
             return isFull() ? full() : super.subscribe(option);
         }
+        Subscription present = getSubscription(option.getSubscriptionName());
+        if (present == null && isFenced()) {
+            // A segment that is being pruned loses its cursors, and the subscription lives on.
+            return failedFuture(new BrokerServiceException.TopicFencedException("Topic is temporarily unavailable"));
+        }
         return admission
-                .admit(option)
+                .admit(option, present == null ? null : BucketSubscription.birthOf(present))
                 // Until then no transaction counts as aborted, and a lane that catches up would be sent their messages.
                 .thenCompose(admitted -> checkIfTransactionBufferRecoverCompletely())
                 .thenCompose(recovered -> giveProperties(option))

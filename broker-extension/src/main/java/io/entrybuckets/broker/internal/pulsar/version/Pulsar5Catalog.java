@@ -120,6 +120,11 @@ final class Pulsar5Catalog implements ScalableCatalog {
     }
 
     @Override
+    public CompletableFuture<Boolean> has(TopicLayout topic, String subscription) {
+        return new Registration(pulsar, topic.name(), subscription).existsOrIsDue(topic);
+    }
+
+    @Override
     public CompletableFuture<Void> register(TopicLayout topic, String subscription, boolean startAtLatest) {
         return new Registration(pulsar, topic.name(), subscription).ensure(topic, startAtLatest);
     }

@@ -59,6 +59,18 @@ final class Registration {
                         found.filter(stored -> stored.getValue().length > 0).isPresent());
     }
 
+    /** Reads past the cache. A migrated topic has none at first, and then the cursor in its anchor counts. */
+    CompletableFuture<Boolean> existsOrIsDue(TopicLayout layout) {
+        String anchor = layout.logOf(layout.layout().anchor());
+        return resources
+                .getStore()
+                .sync(path)
+                .thenCompose(synced -> exists())
+                .thenCompose(exists -> !exists && Topics.isClassic(TopicName.get(anchor))
+                        ? cursorIn(anchor).exists().get()
+                        : CompletableFuture.completedFuture(exists));
+    }
+
     /** Gives true while a registration that it has seen is deleted. */
     Watch.Source<Boolean> deletion() {
         // A migrated topic has none at first, and the empty node that stock consumers leave is none either.

@@ -54,7 +54,7 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
     final TopicName topic;
     private final long id;
     private final boolean startAtLatest;
-    private final Births births = new Births();
+    final Births births = new Births();
     private final ScheduledExecutorService loop;
     private final LayoutWatch layoutWatch;
     private final Set<PulsarLink<T>> links = new HashSet<>();
@@ -143,7 +143,7 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
         Map<Long, String> names = segmentNames;
         return known == null
                 ? CompletableFuture.completedFuture(null)
-                : target.apply(subscriber, known, names)
+                : target.apply(subscriber, known, names, births)
                         .whenComplete((done, error) -> tell(present -> present.onSeek(Receiver.nowMillis())));
     }
 

@@ -149,6 +149,19 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
     }
 
     @Override
+    public @Nullable String expectedBirth() {
+        return host.births.expected(segmentId);
+    }
+
+    @Override
+    public void onOutdated() {
+        loop.execute(() -> {
+            consumer = null;
+            connect();
+        });
+    }
+
+    @Override
     public boolean recognizes(@Nullable String birth) {
         return host.recognizes(segmentId, birth);
     }

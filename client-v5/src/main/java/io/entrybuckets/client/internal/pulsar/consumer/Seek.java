@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.MessageId;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a subscription with Pulsar's own seek, which needs no more than the permission to consume. It ends each
@@ -25,15 +26,16 @@ record Seek(Function<Consumer<?>, CompletableFuture<Void>> command) {
         return new Seek(consumer -> consumer.seekAsync(publishTime.toEpochMilli()));
     }
 
-    CompletableFuture<Void> apply(Subscriber<?> subscriber, Layout layout, Map<Long, String> names) {
-        return ParentsFirst.run(layout, id -> move(subscriber, requireNonNull(names.get(id))))
+    CompletableFuture<Void> apply(Subscriber<?> subscriber, Layout layout, Map<Long, String> names, Births births) {
+        return ParentsFirst.run(layout, id -> move(subscriber, requireNonNull(names.get(id)), births.expected(id)))
                 .thenAccept(moved -> {});
     }
 
     /** With a consumer of its own, since the member may have none on this segment. */
-    private CompletableFuture<Void> move(Subscriber<?> subscriber, String segment) {
+    private CompletableFuture<Void> move(Subscriber<?> subscriber, String segment, @Nullable String birth) {
         Identity identity = new Identity(subscriber.instance, subscriber.instance, Identity.Role.DATA, false);
-        LinkConsumer<?> consumer = LinkConsumer.openForSeek(subscriber.client, subscriber.options, segment, identity);
+        LinkConsumer<?> consumer =
+                LinkConsumer.openForSeek(subscriber.client, subscriber.options, segment, identity, birth);
         CompletableFuture<Void> moved = consumer.subscribeFuture().thenCompose(command);
         // The seek has disconnected it, so it may be subscribing again just now.
         return moved.handle((done, error) -> consumer.closeOnceSubscribed())

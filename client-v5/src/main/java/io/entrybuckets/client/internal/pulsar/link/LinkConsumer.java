@@ -13,6 +13,7 @@ import io.entrybuckets.proto.internal.wire.NoticeCodec;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.pulsar.client.api.KeySharedPolicy;
@@ -52,6 +53,14 @@ public final class LinkConsumer<T> extends ConsumerImpl<T> {
 
         default void onDetached() {}
 
+        /** Returns the {@link Birth} to subscribe with, or null if the broker may create the subscription. */
+        default @Nullable String expectedBirth() {
+            return null;
+        }
+
+        /** The consumer has closed rather than subscribe again without the {@link #expectedBirth}. Open another. */
+        default void onOutdated() {}
+
         /** Returns whether to take the notice that came with a {@link Birth}. */
         default boolean recognizes(@Nullable String birth) {
             return true;
@@ -78,9 +87,14 @@ public final class LinkConsumer<T> extends ConsumerImpl<T> {
     @SuppressWarnings("serial")
     private static final class Configuration<T> extends ConsumerConfigurationData<T> {
         final transient Listener listener;
+        final @Nullable String birth;
 
         Configuration(String log, String subscription, Listener listener) {
             this.listener = listener;
+            birth = listener.expectedBirth();
+            if (birth != null) {
+                getProperties().put(Birth.PROPERTY, birth);
+            }
             getTopicNames().add(log);
             setSubscriptionName(subscription);
             setPayloadProcessor(new WholeEntries());
@@ -167,8 +181,18 @@ public final class LinkConsumer<T> extends ConsumerImpl<T> {
 
     /** Opens a consumer to seek with. It never reports, and so owns nothing and is sent nothing. */
     public static LinkConsumer<byte[]> openForSeek(
-            PulsarClientImpl client, ConsumerOptions<?> options, String segment, Identity identity) {
-        return start(client, new Configuration<>(segment, options, identity, new Listener() {}), Schema.BYTES);
+            PulsarClientImpl client,
+            ConsumerOptions<?> options,
+            String segment,
+            Identity identity,
+            @Nullable String birth) {
+        Listener listener = new Listener() {
+            @Override
+            public @Nullable String expectedBirth() {
+                return birth;
+            }
+        };
+        return start(client, new Configuration<>(segment, options, identity, listener), Schema.BYTES);
     }
 
     /** Opens a reader's link to a log. */
@@ -232,8 +256,19 @@ public final class LinkConsumer<T> extends ConsumerImpl<T> {
         return ((Configuration<T>) conf).listener;
     }
 
+    /** The base class subscribes with the properties that it was made with, and a birth is heard only later. */
+    private boolean isOutdated() {
+        return subscribeFuture().isDone()
+                && !Objects.equals(((Configuration<T>) conf).birth, listener().expectedBirth());
+    }
+
     @Override
     public synchronized CompletableFuture<Void> connectionOpened(ClientCnx cnx) {
+        if (isOutdated()) {
+            closeAsync();
+            listener().onOutdated();
+            return CompletableFuture.completedFuture(null);
+        }
         CompletableFuture<Void> subscribed = super.connectionOpened(cnx);
         subscribing++;
         return subscribed.whenComplete((done, error) -> {
