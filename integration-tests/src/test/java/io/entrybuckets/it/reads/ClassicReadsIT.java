@@ -167,10 +167,7 @@ class ClassicReadsIT {
             producer.newMessage().key("last").value("z").sendAsync();
             producer.flush();
             producer.close();
-            topics.triggerCompaction(store.topic);
-            await().atMost(Store.PATIENCE)
-                    .until(() ->
-                            topics.compactionStatus(store.topic).status == LongRunningProcessStatus.Status.SUCCESS);
+            compact(pulsar, store.topic);
             pulsar.admin().topicPolicies().setRetention(store.topic, new RetentionPolicies(0, 0));
             topics.unload(store.topic);
             long ledger = ((MessageIdAdv) ids.get(0).get()).getLedgerId();
@@ -189,6 +186,45 @@ class ClassicReadsIT {
             assertThat(store.reader.tail(linearizable()).messages().get(0L).value())
                     .isEqualTo("z");
         }
+    }
+
+    @Test
+    void compactedMessageIsRefusedOnceItsSuccessorMayHaveBeenTruncated(Standalone pulsar) throws Exception {
+        try (Store store = Store.classic(pulsar, 0, false)) {
+            var topics = pulsar.admin().topics();
+            Producer<String> producer = store.classicProducer().create();
+            MessageId old = producer.newMessage().key("k").value("old").send();
+            put(producer, "again", "old");
+            compact(pulsar, store.topic);
+            put(producer, "k", "new");
+            // The ledger that is being written is never removed.
+            topics.unload(store.topic);
+            put(producer, "other", "v");
+            topics.truncate(store.topic);
+
+            assertRefused(() -> store.reader.get("k", linearizable()), Reason.DROPPED, "truncated");
+            assertThat(textOf(store.reader.getById(old, eventual()))).isEqualTo("old");
+
+            put(producer, "again", "new");
+            compact(pulsar, store.topic);
+            pulsar.admin().topicPolicies().setRetention(store.topic, new RetentionPolicies(0, 0));
+            pulsar.admin().topicPolicies().setDeduplicationStatus(store.topic, false);
+            topics.unload(store.topic);
+            await().atMost(Store.PATIENCE).until(() -> {
+                topics.trimTopic(store.topic);
+                return topics.getInternalStats(store.topic).numberOfEntries == 0;
+            });
+
+            assertRefused(() -> store.reader.get("k", linearizable()), Reason.DROPPED, "truncated");
+            assertThat(store.get("again")).isEqualTo("new");
+        }
+    }
+
+    private static void compact(Standalone pulsar, String topic) throws Exception {
+        var topics = pulsar.admin().topics();
+        topics.triggerCompaction(topic);
+        await().atMost(Store.PATIENCE)
+                .until(() -> topics.compactionStatus(topic).status == LongRunningProcessStatus.Status.SUCCESS);
     }
 
     @Test

@@ -50,6 +50,9 @@ public interface Log {
     /** Reads the first entries of a span that compaction has kept, {@code count} at most. */
     CompletableFuture<Slice> readCompacted(Span span, int count, Account account);
 
+    /** Compaction may have missed entries before this, so what it has kept from there may have had successors. */
+    CompletableFuture<Offset> compactionGapEnd();
+
     /** Whether every transaction with an entry up to this one has ended. */
     boolean isSettled(Offset entry);
 

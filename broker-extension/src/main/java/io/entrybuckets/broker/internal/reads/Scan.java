@@ -262,7 +262,12 @@ final class Scan {
                     Kind.FAILED,
                     "Compaction has kept only a chunk of the message at " + best.start() + " of " + log.name());
         } else {
-            decide(best, isUnsearchable(best) ? null : find(best), Log.Fate.COMMITTED);
+            after(log.compactionGapEnd(), gapEnd -> {
+                if (best.start().isBefore(gapEnd) && !(query instanceof Query.At)) {
+                    throw mayBeStale(best);
+                }
+                decide(best, isUnsearchable(best) ? null : find(best), Log.Fate.COMMITTED);
+            });
         }
     }
 
@@ -296,6 +301,13 @@ final class Scan {
                         + (entry.chunks() > 1
                                 ? " is an encrypted chunk, which a read does not join: use a consumer"
                                 : " is an encrypted batch, whose keys the broker cannot see: publish without batching, or read by id"));
+    }
+
+    private ReadRefusal mayBeStale(StoredEntry entry) {
+        return new ReadRefusal(
+                Kind.DROPPED,
+                "Compaction has kept the message at " + entry.start() + " of " + log.name()
+                        + ", but has missed later entries, which were truncated or skipped: write the key again");
     }
 
     private ReadRefusal limitReached() {

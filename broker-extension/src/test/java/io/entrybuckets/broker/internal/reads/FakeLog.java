@@ -214,6 +214,11 @@ final class FakeLog implements Log {
     }
 
     @Override
+    public CompletableFuture<Offset> compactionGapEnd() {
+        return later(() -> Offset.START);
+    }
+
+    @Override
     public boolean isSettled(Offset entry) {
         return written.stream()
                 .noneMatch(message -> message.transaction() != null

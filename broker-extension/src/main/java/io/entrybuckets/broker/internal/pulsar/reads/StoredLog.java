@@ -179,6 +179,11 @@ final class StoredLog implements Log {
                         }));
     }
 
+    @Override
+    public CompletableFuture<Offset> compactionGapEnd() {
+        return refusing(loop.receive(CompactionGap.end(segment)));
+    }
+
     private <T> CompletableFuture<T> ifCompacted(
             T otherwise, Function<TopicCompactionService, CompletableFuture<T>> read) {
         TopicCompactionService service = segment.topic().getTopicCompactionService();

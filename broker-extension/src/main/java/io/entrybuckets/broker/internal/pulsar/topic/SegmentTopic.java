@@ -12,6 +12,7 @@ import io.entrybuckets.broker.internal.pulsar.catalog.SegmentId;
 import io.entrybuckets.broker.internal.pulsar.catalog.SubscriptionNodes;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.broker.internal.pulsar.reads.CompactionGap;
 import io.entrybuckets.broker.internal.pulsar.reads.Losses;
 import io.entrybuckets.broker.internal.pulsar.reads.ReadService;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
@@ -311,7 +312,12 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         } else if (NamespaceProbe.asksToStore(option)) {
             return NamespaceProbe.store(this, plugin.topics(), option);
         } else if (!Identity.isIn(option.getMetadata())) {
-            return isFull() ? full() : super.subscribe(option);
+            if (isFull()) {
+                return full();
+            }
+            return isCompactionSubscription(option.getSubscriptionName())
+                    ? CompactionGap.note(this, plugin.topics()).thenCompose(noted -> super.subscribe(option))
+                    : super.subscribe(option);
         }
         Subscription present = getSubscription(option.getSubscriptionName());
         if (present == null && isFenced()) {
