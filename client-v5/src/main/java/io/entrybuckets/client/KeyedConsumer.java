@@ -19,17 +19,16 @@ import org.jspecify.annotations.Nullable;
  */
 public interface KeyedConsumer<T> extends StreamConsumer<T> {
     /**
-     * Gives up on a message for now. Its key goes back to it and waits, in order, while other keys flow. So do the few
-     * keys that share its hash. Later messages of the key that you already hold come again too: skip them.
+     * Gives up on a message for now. Its key goes back to it and waits, in order, while other keys flow.
+     * Later messages of the key that you already hold come again too: skip them.
      *
      * <p>Call it before you acknowledge the message. Afterwards, acknowledging it or a later one is safe, and never
      * covers it. The wait and {@link Message#redeliveryCount()} outlive a handover and a restart. On the last attempt
      * that {@link Builder#deadLetter} allows, this instead publishes the message there, and the key goes on.
      *
      * @param delay up to 7 days
-     * @param cause recorded with a dead letter
-     * @throws PulsarClientException if 64 keys of the segment wait already, or the dead letter could not be published.
-     *     Nothing has changed then: acknowledging the message would lose it
+     * @param cause shown to operators, and recorded with a dead letter. It may be a {@link Processor.FinalException} or a {@link Processor.TransientException}
+     * @throws PulsarClientException if the dead letter could not be published. Nothing has changed then: acknowledging the message would lose it
      */
     void retryLater(Message<T> message, Duration delay, @Nullable Throwable cause) throws PulsarClientException;
 
@@ -90,7 +89,8 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
     /**
      * Hears which keys are the consumer's own. Calls never overlap with each other or with the handing over of a
      * message: they come on the thread that is in {@code receive}, or in {@code close}, or that would complete an
-     * asynchronous receive. A key that stays with the consumer through a split, a merge or a flip causes none.
+     * asynchronous receive. A key that stays with the consumer through a split, a merge or a flip causes none. In a
+     * processor they come on a thread of its own, and handlers of other keys may be running.
      *
      * <p>One that throws stops the consumer, and what was unacknowledged goes to the others.
      */
@@ -140,6 +140,14 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
         /** Sets a processor's wait after a failure, which doubles from {@code first} to {@code max}: 100 ms to 1 min by default. */
         Builder<T> backoff(Duration first, Duration max);
 
+        /**
+         * Interrupts a processor's handler that has been running for this long, which then counts as a failure. Its key waits
+         * until it has really returned. A stage that a handler has returned is only reported: give that a timeout of its own.
+         */
+        default Builder<T> handlerTimeout(Duration timeout) {
+            throw new UnsupportedOperationException();
+        }
+
         KeyedConsumer<T> subscribe() throws PulsarClientException;
 
         /** Subscribes, and runs a handler on up to {@code concurrency} keys at once: on virtual threads, from Java 21. */
@@ -148,5 +156,11 @@ public interface KeyedConsumer<T> extends StreamConsumer<T> {
         /** As {@link #process}, for a handler that is done when the stage that it returns completes. */
         Processor processAsync(int concurrency, Function<Message<T>, ? extends CompletionStage<?>> handler)
                 throws PulsarClientException;
+
+        /** As {@link #process}, for up to {@code concurrency} batches at once. A batch has what is ready, and waits for no more. */
+        default Processor processBatches(int concurrency, int maxMessages, Processor.BatchHandler<T> handler)
+                throws PulsarClientException {
+            throw new UnsupportedOperationException();
+        }
     }
 }

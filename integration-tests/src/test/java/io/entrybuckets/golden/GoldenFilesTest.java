@@ -82,6 +82,13 @@ class GoldenFilesTest {
 
     static final List<Format> FORMATS = List.of(
             Format.of("segment-report", Samples.SEGMENT_REPORT),
+            Format.of("segment-report-with-keys", Samples.SEGMENT_REPORT_WITH_KEYS),
+            new Format(
+                    "watermarks-with-keys",
+                    PbWatermarks.class,
+                    Samples.WATERMARKS_WITH_KEYS,
+                    Samples.WATERMARKS_WITH_KEYS.encode(),
+                    Watermarks::decode),
             Format.of("group-report", Samples.GROUP_REPORT),
             Format.of("segment-notice", Samples.SEGMENT_NOTICE),
             Format.of("assignment", Samples.ASSIGNMENT),

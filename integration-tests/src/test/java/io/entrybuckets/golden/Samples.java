@@ -1,5 +1,6 @@
 package io.entrybuckets.golden;
 
+import io.entrybuckets.broker.internal.lanes.stored.StoredKeys;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
@@ -10,14 +11,18 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyNotice;
+import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Requests;
@@ -43,6 +48,19 @@ final class Samples {
     private static final Attempt ATTEMPT = new Attempt(9, ACKED, 2);
     private static final TransactionId TRANSACTION = new TransactionId(1, 88);
 
+    private static final List<KeyProgress> DONE = List.of(KeyProgress.doneTo(0x70009, END));
+    private static final List<KeyProgress> KEYS = List.of(
+            new KeyProgress(
+                    -9,
+                    Offset.START,
+                    new Mark(ACKED, HANDED),
+                    KeyProgress.Reason.FAILED,
+                    3,
+                    800,
+                    new KeyProgress.Note("caf\u00e9", "no database")),
+            new KeyProgress(9, ACKED, Mark.at(ACKED), KeyProgress.Reason.HUNG, 0, 0, null),
+            DONE.get(0));
+
     static final Assignment ASSIGNMENT =
             new Assignment(EPOCH, new TreeMap<>(Map.of(2L, Ranges.ALL, 5L, BOTH)), 7, 5_000);
 
@@ -64,11 +82,26 @@ final class Samples {
                     ONE,
                     List.of(new Retry(81, ATTEMPT, 500)),
                     List.of(new PendingAck(
-                            TRANSACTION, 3, List.of(new Progress(82, HIGH, Mark.at(HANDED), Mark.at(END))))),
+                            TRANSACTION, 3, List.of(new Progress(82, HIGH, Mark.at(HANDED), Mark.at(END))), List.of())),
                     true),
             1 << 22,
             false,
-            OptionalLong.of(83));
+            OptionalLong.of(83),
+            null);
+
+    static final SegmentReport SEGMENT_REPORT_WITH_KEYS = new SegmentReport(
+            31,
+            -32,
+            false,
+            33,
+            EPOCH,
+            BOTH,
+            List.of(),
+            new Requests(LOW, HIGH, ONE, List.of(), List.of(new PendingAck(TRANSACTION, 3, List.of(), DONE)), false),
+            1 << 22,
+            false,
+            OptionalLong.empty(),
+            new KeyReport(6, true, KEYS, new Sweep(2, ONE, ACKED, END), KeyReport.Restraint.TOO_MANY_BEHIND));
 
     static final GroupReport GROUP_REPORT = new GroupReport(
             ASSIGNMENT,
@@ -100,7 +133,8 @@ final class Samples {
             Ranges.of(1, 2),
             true,
             77,
-            END);
+            END,
+            new KeyNotice(6, 24_000, KEYS, HANDED));
 
     static final Watermarks WATERMARKS = new Watermarks(
             77,
@@ -108,7 +142,18 @@ final class Samples {
                     new RingMap.Piece<>(new HashRange(0, 0x7fff), Mark.at(ACKED)),
                     new RingMap.Piece<>(new HashRange(0x8000, 0xffff), Mark.at(HANDED))),
             List.of(new Watermarks.Wait(ATTEMPT, 1_800_000_000_000L, 500)),
-            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, Mark.at(END))))));
+            List.of(new Watermarks.Pending(
+                    TRANSACTION, -5, 3, List.of(new Watermarks.Part(HIGH, Mark.at(END))), List.of())),
+            StoredKeys.NONE,
+            ONE);
+
+    static final Watermarks WATERMARKS_WITH_KEYS = new Watermarks(
+            77,
+            WATERMARKS.lanes(),
+            List.of(),
+            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(), DONE)),
+            StoredKeys.of(KEYS, 1_800_000_000_000L),
+            ONE);
 
     static final StoredOwners OWNERS =
             new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));

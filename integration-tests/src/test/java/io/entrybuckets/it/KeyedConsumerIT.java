@@ -171,15 +171,25 @@ class KeyedConsumerIT {
 
     @Test
     @BothVersions
-    void beyondTheLimitOnWaitingKeysARetryIsRefused(Standalone pulsar) throws Exception {
+    void keysThatFailInALargeReceiveComeAgainInOrder(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
-            group.publisher().publish(Group.KEYS);
+            group.publisher().publish(10 * Group.KEYS);
             var consumer = group.own(keyed(group, "a").subscribe());
-            for (int i = 0; i < 64; i++) {
-                consumer.retryLater(consumer.receive(), HOUR);
+            Messages<byte[]> all = consumer.receiveMulti(10 * Group.KEYS, Group.PATIENCE);
+            assertThat(all).hasSize(10 * Group.KEYS);
+
+            for (Message<byte[]> message : all) {
+                Payload payload = Payload.decode(message.value());
+                if (payload.sequence() < payload.key() % 10) {
+                    group.tally("a").handle(payload);
+                } else {
+                    consumer.retryLater(message, Duration.ofMillis(100));
+                }
             }
-            assertThatThrownBy(() -> consumer.retryLater(consumer.receive(), HOUR))
-                    .hasMessageContaining("64 keys");
+            consumer.acknowledgeCumulative(all.lastId());
+
+            group.own(Worker.start(consumer, group.tally("a")));
+            group.finish().assertExactlyOnce();
         }
     }
 

@@ -26,7 +26,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.apache.pulsar.client.api.CompressionType;
@@ -138,7 +137,7 @@ class ProcessorIT {
 
     @Test
     @BothVersions
-    void moreFailingKeysThanMayWaitAtTheBrokerStillGetThrough(Standalone pulsar) throws Exception {
+    void everyKeyFailsTwiceAndAllGetThrough(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             AtomicIntegerArray attempts = new AtomicIntegerArray(Group.KEYS);
             Checker.Tally tally = group.tally("a");
@@ -152,32 +151,6 @@ class ProcessorIT {
             }));
 
             group.finish().assertExactlyOnce();
-        }
-    }
-
-    @Test
-    void anErrorInOneHandlerLetsTheOthersEndBeforeTheKeysGo(Standalone pulsar) throws Exception {
-        try (Group group = new Group(pulsar, 1, 4)) {
-            CountDownLatch bothRun = new CountDownLatch(2);
-            CountDownLatch slowOneMayEnd = new CountDownLatch(1);
-            AtomicInteger started = new AtomicInteger();
-            group.publisher().publish(2);
-            Processor processor = group.own(builder(group).process(2, message -> {
-                boolean first = started.getAndIncrement() == 0;
-                bothRun.countDown();
-                bothRun.await();
-                if (first) {
-                    throw new StackOverflowError("of the handler");
-                }
-                slowOneMayEnd.await();
-            }));
-            bothRun.await();
-
-            assertThatThrownBy(() -> processor.stopped().get(500, TimeUnit.MILLISECONDS))
-                    .isInstanceOf(TimeoutException.class);
-            slowOneMayEnd.countDown();
-            assertThatThrownBy(() -> processor.stopped().get(20, TimeUnit.SECONDS))
-                    .hasCauseInstanceOf(StackOverflowError.class);
         }
     }
 

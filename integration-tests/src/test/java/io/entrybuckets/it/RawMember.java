@@ -61,7 +61,8 @@ final class RawMember implements AutoCloseable {
                 Requests.NONE,
                 Long.MAX_VALUE,
                 false,
-                OptionalLong.empty());
+                OptionalLong.empty(),
+                null);
     }
 
     void send(Report report) throws Exception {

@@ -50,6 +50,10 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
     /** Lets what it has now overlap with the messages of the next owner. */
     abstract void excuse(Predicate<Message> lost);
 
+    boolean isLeaving() {
+        return false;
+    }
+
     boolean isStuck() {
         return stuck;
     }
@@ -105,38 +109,32 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
         }
     }
 
-    /** Starts work on a message. Returns false if it has failed at once, and will come again. */
-    boolean begin(SentEntry.Received received) {
+    /** Whether this attempt fails. To its key, a message that has failed was never handed over. */
+    boolean failsOn(SentEntry.Received received) {
+        Message message = received.message();
+        boolean fails = member.followsKeys
+                && (message.key.poisoned || (world.stormy && world.dice.percent(world.scenario.retryPercent())));
+        if (fails) {
+            world.trace(() -> member + " FAILS on " + message + " after " + received.failures() + " failures");
+        }
+        return fails;
+    }
+
+    /** Starts work on a message. */
+    void begin(SentEntry.Received received) {
         Message message = received.message();
         world.trace(() -> member + " is handed " + message + (received.era() == world.era ? "" : " of an old era"));
         if (world.scenario.listens() && received.era() == world.era) {
             listener.checkOwns(message);
         }
-        if (world.stormy && world.dice.percent(world.scenario.retryPercent()) && retryLater(received)) {
-            return false;
-        }
         checkNotEvicted(received);
         if (received.era() == world.era) {
             message.key.onHanded(new Key.Hold(member, message), !world.scenario.graceful());
         }
-        return true;
     }
 
     void tellListener(Ownership.Change change) {
         listener.onChange(change);
         membership.onTold(change, member.node.nowMillis());
-    }
-
-    /** To its key, a message that has failed was never handed over. */
-    private boolean retryLater(SentEntry.Received received) {
-        Message message = received.message();
-        world.trace(() -> member + " FAILS on " + message + " after " + received.failures() + " failures");
-        return inbox.retry(
-                received.delivery(),
-                message.offset.index(),
-                message.key.routedHash(),
-                received.failures() + 1,
-                world.dice.oneOf(0, 20, world.scenario.leaseMillis()),
-                member.node.nowMillis());
     }
 }

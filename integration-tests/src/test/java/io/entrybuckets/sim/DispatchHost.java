@@ -14,6 +14,7 @@ import io.entrybuckets.broker.internal.members.Links;
 import io.entrybuckets.broker.internal.members.Members;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
@@ -70,12 +71,17 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
 
     /** As an operator's skip does, this goes by the watermark, whatever an application has acknowledged unheard. */
     void skipFirstOf(int hash) {
-        Offset watermark = lanes.lanes(0, now()).stream()
+        Offset ofLane = lanes.lanes(0, now()).stream()
                 .filter(lane -> lane.range().contains(hash))
                 .findAny()
                 .orElseThrow()
                 .value()
                 .watermark();
+        KeyProgress behind = lanes.keysIn(Ranges.of(hash, hash), now()).stream()
+                .filter(key -> key.waitsAtItsFirst(ofLane))
+                .findFirst()
+                .orElse(null);
+        Offset watermark = behind != null ? behind.furthest() : ofLane;
         for (Entry entry : loaded.segment.entries) {
             List<Message> messages = entry.chunk() == null
                     ? entry.messages()
@@ -84,10 +90,16 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
                 Message message = messages.get(i);
                 Offset position =
                         new Offset(entry.start().ledger(), entry.start().entry(), i);
-                if (message.key.routedHash() == hash && !position.isBefore(watermark)) {
+                if ((behind == null ? message.key.routedHash() == hash : message.key.fullHash() == behind.key())
+                        && !position.isBefore(watermark)) {
                     world.trace(() -> "SKIP of " + message);
+                    Offset after = i + 1 < messages.size() ? messages.get(i + 1).offset : entry.end();
                     message.skip();
-                    lanes.onSkip(hash, i + 1 < messages.size() ? messages.get(i + 1).offset : entry.end(), now());
+                    if (behind == null) {
+                        lanes.onSkip(hash, after, now());
+                    } else {
+                        lanes.onSkipBehind(behind.key(), position, after, now());
+                    }
                     return;
                 }
             }
@@ -116,7 +128,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
 
     void close() {
         members.close(now());
-        lanes.close();
+        lanes.close(now());
         reader.checkAllReleased();
     }
 
@@ -210,7 +222,8 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
 
     @Override
     public void store(Watermarks watermarks) {
-        world.trace(() -> loaded + " stores " + watermarks);
+        world.trace(
+                () -> loaded + " stores " + watermarks + " " + watermarks.keys().at(0));
         if (activation.era == world.era) {
             loaded.segment.checkAcknowledged(watermarks);
         }

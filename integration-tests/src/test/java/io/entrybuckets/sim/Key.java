@@ -22,11 +22,22 @@ final class Key {
     /** The holds that no other member may overlap. */
     private final List<Hold> holds = new ArrayList<>();
 
+    /** Whether every attempt at it fails. */
+    boolean poisoned;
+
+    /** Whether a processor's handler never returns from it. */
+    boolean hangs;
+
     private Hold last;
 
     Key(int segmentHash, int hash) {
         this.segmentHash = segmentHash;
         this.hash = hash;
+    }
+
+    /** As the key is known while it is behind. */
+    int fullHash() {
+        return segmentHash << 16 | routedHash();
     }
 
     int routedHash() {

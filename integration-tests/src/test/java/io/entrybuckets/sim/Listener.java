@@ -21,7 +21,7 @@ final class Listener {
 
     void onChange(Ownership.Change change) {
         world.trace(() -> member + " is told " + change);
-        long partition = change.partition() < world.topic.layout().partitions() ? change.partition() : SCALABLE;
+        long partition = partitionOf(change.partition());
         if (change.kind() != Ownership.Kind.ASSIGNED) {
             owned.put(partition, ownedIn(partition).minus(change.keys()));
             if (change.kind() == Ownership.Kind.LOST && world.scenario.graceful()) {
@@ -44,12 +44,25 @@ final class Listener {
     }
 
     void checkOwns(Message message) {
-        long id = message.segment.id;
-        KeySpace keys = ownedIn(id < world.topic.layout().partitions() ? id : SCALABLE);
+        KeySpace keys = ownedIn(partitionOf(message.segment.id));
         if (!message.skipped && !keys.contains(message.key.segmentHash << 16 | message.key.hash)) {
             throw new Violation(
                     Violation.Promise.OWNERSHIP, member + " was handed " + message + " and owns only " + owned);
         }
+    }
+
+    /** Checks that a change takes no key that a handler is at work on. */
+    void checkKeeps(Ownership.Change change, SentEntry.Received running) {
+        Message message = running.message();
+        boolean isItsPartition = partitionOf(change.partition()) == partitionOf(message.segment.id);
+        if (world.scenario.graceful() && isItsPartition && change.keys().contains(message.key.fullHash())) {
+            throw new Violation(
+                    Violation.Promise.OWNERSHIP, member + " is told " + change + " while it handles " + message);
+        }
+    }
+
+    private long partitionOf(long id) {
+        return id < world.topic.layout().partitions() ? id : SCALABLE;
     }
 
     private KeySpace ownedIn(long partition) {

@@ -1,10 +1,10 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.client.internal.member.Inbox;
-import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.client.internal.member.MemberSettings;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Transport;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Assignment;
@@ -21,6 +21,10 @@ final class Member implements Transport {
     final long id;
     final Node node;
     final Application application;
+
+    /** If not, it stands for the first release's client, and never fails on a message. */
+    final boolean followsKeys;
+
     final List<MemberLink> links = new ArrayList<>();
 
     private final World world;
@@ -36,9 +40,10 @@ final class Member implements Transport {
         node = new Node(world, "m" + id);
         MemberSettings settings = new MemberSettings(
                 world.dice.oneOf(0, 10, 100), world.dice.oneOf(1, 4 << 20), true, world.scenario.listens(), 0, 0);
-        Inbox<SentEntry.Received> inbox = new Inbox<>();
+        Inbox<SentEntry.Received> inbox = new Inbox<>(world.scenario.keptBytes());
+        followsKeys = !world.dice.percent(world.scenario.earlierClientPercent());
         membership = new Membership<>(settings, world.sabotage.rewrite(world.topic.layout()), inbox, this);
-        application = world.dice.percent(world.scenario.processorPercent())
+        application = followsKeys && world.dice.percent(world.scenario.processorPercent())
                 ? new ProcessingApplication(world, this, inbox, membership)
                 : new ReceivingApplication(world, this, inbox, membership);
         alarm = new Alarm(node, () -> {
@@ -103,6 +108,7 @@ final class Member implements Transport {
     void onDetached(MemberLink link) {
         world.trace(() -> link + " is detached");
         membership.onDetached(link.segment.id, link, node.nowMillis());
+        application.wakeForNews();
     }
 
     void onNotice(MemberLink link, Notice notice) {

@@ -1,8 +1,9 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.client.internal.member.Link;
+import io.entrybuckets.client.internal.member.channel.Link;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Report;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
 
 /** One Pulsar consumer: it looks its segment up and connects, again and again, until it is closed. */
 final class MemberLink implements Link {
@@ -44,8 +45,24 @@ final class MemberLink implements Link {
     @Override
     public void send(Report report) {
         if (attached) {
-            connection.report(report);
+            connection.report(report instanceof SegmentReport told ? asSent(told) : report);
         }
+    }
+
+    private SegmentReport asSent(SegmentReport told) {
+        return new SegmentReport(
+                told.session(),
+                told.sentAtMillis(),
+                told.wantsLease(),
+                told.seenNotice(),
+                told.epoch(),
+                told.claims(),
+                told.progress(),
+                told.requests(),
+                told.creditBytes(),
+                told.leaving(),
+                told.oldestRun(),
+                member.followsKeys ? world.sabotage.rewrite(told.keys()) : null);
     }
 
     @Override

@@ -1,34 +1,30 @@
 package io.entrybuckets.sim;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Standing;
 import io.entrybuckets.client.internal.member.claims.Ownership;
+import io.entrybuckets.client.internal.processor.Backoff;
+import io.entrybuckets.client.internal.processor.Job;
 import io.entrybuckets.client.internal.processor.WorkQueue;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * Runs handlers side by side through the processor's real queue. To its key, a message is handed over when its handler
  * starts, and acknowledged when that returns.
  */
 final class ProcessingApplication extends Application {
-    /** Few enough to be handled before the revoke deadline of a graceful schedule. */
-    private static final int MAX_TAKEN = 8;
-
     private final WorkQueue<SentEntry.Received> queue;
-
-    /** What is in the queue, oldest first. */
-    private final List<SentEntry.Received> taken = new ArrayList<>();
-
+    private final Alarm alarm;
+    private final int concurrency;
+    private final int maxMessages;
     private final List<SentEntry.Received> running = new ArrayList<>();
 
-    /** The next steps of the workers that are stuck, or wait for a lease. */
+    /** The ends of the handlers that are stuck, or hang. */
     private final List<Runnable> blocked = new ArrayList<>();
 
     private Runnable leave;
@@ -36,69 +32,76 @@ final class ProcessingApplication extends Application {
     ProcessingApplication(
             World world, Member member, Inbox<SentEntry.Received> inbox, Membership<SentEntry.Received> membership) {
         super(world, member, inbox, membership);
+        concurrency = world.dice.oneOf(1, 2, 8);
+        maxMessages = world.dice.oneOf(1, 1, 5);
+        Backoff backoff = new Backoff(Duration.ofMillis(20), Duration.ofMillis(world.scenario.leaseMillis()));
         queue = new WorkQueue<>(
-                world.dice.oneOf(1, 2, 8), this::acknowledge, () -> MILLISECONDS.toNanos(member.node.nowMillis()));
+                new WorkQueue.Settings(concurrency, maxMessages, backoff, 0, world.scenario.leaseMillis()), inbox);
+        alarm = new Alarm(member.node, this::receive);
     }
 
     @Override
     void receive() {
         if (stuck || ended) {
             return;
-        } else if (leave != null) {
-            if (taken.isEmpty()) {
-                leave.run();
-            }
+        }
+        long nowMillis = member.node.nowMillis();
+        queue.advance(nowMillis);
+        queue.findHung(nowMillis);
+        if (leave != null && queue.running().isEmpty()) {
+            leave.run();
             return;
         }
-        List<WorkQueue.Task<SentEntry.Received>> tasks = new ArrayList<>();
-        for (SentEntry.Received received;
-                taken.size() < MAX_TAKEN && hearNews() && (received = inbox.poll(member.node.nowMillis())) != null; ) {
-            checkNotEvicted(received);
-            taken.add(received);
-            tasks.add(new WorkQueue.Task<>(
-                    received, received.message().key.routedHash(), received.delivery(), 1, received.failures()));
+        for (Job<SentEntry.Received> job; hearNews() && (job = queue.next(nowMillis)) != null; ) {
+            start(job);
         }
-        queue.add(tasks).forEach(task -> step(world.dice.between(0, 2), () -> attempt(task)));
+        alarm.wakeAt(queue.nextDeadlineMillis(nowMillis));
     }
 
-    /** Returns false while handlers have to return first, as they must before it lets keys go. */
+    /** Returns false while handlers that have just begun have yet to return. */
     private boolean hearNews() {
         for (Ownership.Change change; (change = membership.nextChange()) != null; ) {
-            if (change.kind() != Ownership.Kind.ASSIGNED && !taken.isEmpty()) {
+            long settledAtMillis = queue.settledAtMillis(member.node.nowMillis());
+            if (member.node.nowMillis() < settledAtMillis) {
+                alarm.wakeAt(settledAtMillis);
                 return false;
+            }
+            if (change.kind() == Ownership.Kind.REVOKED) {
+                for (SentEntry.Received received : running) {
+                    listener.checkKeeps(change, received);
+                }
             }
             tellListener(change);
         }
         return true;
     }
 
-    private void attempt(WorkQueue.Task<SentEntry.Received> task) {
-        SentEntry.Received received = task.message;
-        Message message = received.message();
-        Standing standing = inbox.standingOf(
-                received.delivery(), message.offset.index(), message.key.routedHash(), member.node.nowMillis());
-        if (standing == Standing.UNKNOWN) {
-            blocked.add(() -> attempt(task));
-        } else if (standing == Standing.VOID) {
-            finish(task);
-        } else if (evictionOf(received).equals(Optional.of(Cause.REVOKE_DEADLINE))) {
-            // The member had handed it over in time, and has not heard yet that the deadline has passed.
-            message.acknowledged |= received.era() == world.era;
-            finish(task);
-        } else if (begin(received)) {
-            checkAloneWithItsKey(received);
-            running.add(received);
-            step(pauseMillis(), () -> {
-                world.trace(() -> member + " has handled " + message);
+    private void start(Job<SentEntry.Received> job) {
+        List<SentEntry.Received> messages =
+                IntStream.range(0, job.size()).mapToObj(i -> job.get(i).message).toList();
+        if (messages.stream().anyMatch(this::failsOn)) {
+            end(
+                    world.dice.between(0, 2),
+                    () -> false,
+                    () -> queue.onFailed(
+                            job, WorkQueue.Verdict.ORDINARY, new IllegalStateException(), member.node.nowMillis()));
+            return;
+        }
+        messages.forEach(this::checkAloneWithItsKey);
+        messages.forEach(this::begin);
+        running.addAll(messages);
+        // It would hold up the other keys of its batch, or the only handler.
+        boolean mayHang = concurrency > 1 && maxMessages == 1;
+        end(pauseMillis(), () -> mayHang && messages.get(0).message().key.hangs, () -> {
+            for (SentEntry.Received received : messages) {
+                world.trace(() -> member + " has handled " + received.message());
                 running.remove(received);
                 if (received.era() == world.era) {
-                    message.key.onAcknowledged(new Key.Hold(member, message));
+                    received.message().key.onAcknowledged(new Key.Hold(member, received.message()));
                 }
-                finish(task);
-            });
-        } else {
-            finish(task);
-        }
+            }
+            queue.onSucceeded(job, member.node.nowMillis());
+        });
     }
 
     private void checkAloneWithItsKey(SentEntry.Received received) {
@@ -111,48 +114,47 @@ final class ProcessingApplication extends Application {
         }
     }
 
-    private void finish(WorkQueue.Task<SentEntry.Received> task) {
-        WorkQueue.Task<SentEntry.Received> next = queue.finish(task);
-        if (next != null) {
-            step(0, () -> attempt(next));
-        }
-    }
-
-    private void step(int delayMillis, Runnable step) {
+    private void end(int delayMillis, BooleanSupplier hangs, Runnable result) {
         member.node.after(delayMillis, () -> {
-            if (stuck) {
-                blocked.add(step);
+            if (stuck || hangs.getAsBoolean()) {
+                blocked.add(() -> end(0, hangs, result));
             } else if (!ended) {
-                step.run();
+                result.run();
+                receive();
             }
         });
     }
 
-    private void acknowledge(SentEntry.Received last) {
-        world.trace(() -> member + " acknowledges up to " + last.message());
-        taken.subList(0, taken.indexOf(last) + 1).clear();
-        inbox.acknowledge(last.delivery().ticket(), last.message().offset.index(), null, member.node.nowMillis());
-        wake();
-    }
-
     @Override
     void wakeForNews() {
-        super.wakeForNews();
-        resume();
+        if (queue.hasWork() || membership.nextChange() != null) {
+            wake();
+        }
     }
 
     @Override
     void resume() {
         if (!stuck) {
-            blocked.forEach(step -> step(0, step));
+            blocked.forEach(Runnable::run);
             blocked.clear();
         }
     }
 
+    /** As a processor does if its handlers take long, it may resign first. */
     @Override
     void finishThen(Runnable then) {
         leave = then;
+        queue.stop(member.node.nowMillis());
+        if (world.scenario.hasBadKeys() || world.dice.percent(50)) {
+            world.trace(() -> member + " RESIGNS");
+            membership.resign(member.node.nowMillis());
+        }
         wake();
+    }
+
+    @Override
+    boolean isLeaving() {
+        return leave != null;
     }
 
     /** Handlers that are still at work are given up, and nothing more is acknowledged. */

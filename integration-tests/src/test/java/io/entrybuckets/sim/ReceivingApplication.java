@@ -3,7 +3,9 @@ package io.entrybuckets.sim;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
 import io.entrybuckets.client.internal.member.Transaction;
+import io.entrybuckets.client.internal.member.behind.Failure;
 import io.entrybuckets.client.internal.member.claims.Ownership;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -54,7 +56,16 @@ final class ReceivingApplication extends Application {
         if (received == null) {
             return;
         }
-        if (begin(received)) {
+        if (failsOn(received)) {
+            long nowMillis = member.node.nowMillis();
+            int delayMillis =
+                    world.dice.oneOf(received.message().key.poisoned ? 50 : 0, 50, world.scenario.leaseMillis());
+            inbox.retry(
+                    received.handed(),
+                    new Failure(received.failures() + 1, nowMillis + delayMillis, false, new KeyProgress.Note("", "")),
+                    nowMillis);
+        } else {
+            begin(received);
             unacknowledged.add(received);
             acknowledgeLater();
         }

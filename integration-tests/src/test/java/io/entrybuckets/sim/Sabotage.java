@@ -3,6 +3,7 @@ package io.entrybuckets.sim;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.util.List;
@@ -19,7 +20,9 @@ enum Sabotage {
     /** After a failed write, a broker trusts the next one that succeeds. */
     NO_OWNERSHIP_PROOF,
     /** Pulsar prunes a segment whose keys are still retained. */
-    NO_RETENTION;
+    NO_RETENTION,
+    /** A dispatcher hears nothing of the keys that are behind. */
+    NO_KEYS_BEHIND;
 
     Notice rewrite(Notice notice) {
         if (this != NO_LEASE_CHECK || !(notice instanceof SegmentNotice told)) {
@@ -36,7 +39,14 @@ enum Sabotage {
                 told.finished(),
                 told.sealed(),
                 told.incarnation(),
-                told.logEnd());
+                told.logEnd(),
+                told.keys());
+    }
+
+    KeyReport rewrite(KeyReport keys) {
+        return this == NO_KEYS_BEHIND
+                ? new KeyReport(keys.revision(), keys.complete(), List.of(), keys.sweep(), keys.restraint())
+                : keys;
     }
 
     Layout rewrite(Layout layout) {

@@ -19,6 +19,9 @@ import io.entrybuckets.controller.internal.CoordinatorSettings;
  * @param transactional whether the other applications acknowledge in transactions
  * @param retryPercent how often an application fails on a message, and has its key wait
  * @param listens whether applications are told which keys they own
+ * @param keptBytes how much a member keeps of its keys that are behind
+ * @param earlierClientPercent how many members follow no single keys
+ * @param hasBadKeys whether one key always fails and one hangs, until all others are through
  */
 record Scenario(
         boolean graceful,
@@ -45,16 +48,27 @@ record Scenario(
         int processorPercent,
         boolean transactional,
         int retryPercent,
-        boolean listens) {
+        boolean listens,
+        long keptBytes,
+        int earlierClientPercent,
+        boolean hasBadKeys) {
 
     static Scenario roll(Dice dice) {
         boolean graceful = dice.percent(20);
         int lease = dice.oneOf(500, 500, 1_000, 5_000);
         int revokeDeadline = lease * (graceful ? 6 : dice.oneOf(1, 2));
         int grace = dice.oneOf(0, 0, 0, lease / 4, lease);
+        boolean transactional = !graceful && dice.percent(25);
+        boolean hasBadKeys = dice.percent(25);
+        // Beyond the limit on keys, and with an earlier client, a bad key does hold others up.
+        boolean cramped = !graceful && !hasBadKeys;
         return new Scenario(
                 graceful,
-                new DispatchSettings(lease, revokeDeadline, dice.oneOf(10, lease / 5, lease / 2)),
+                new DispatchSettings(
+                        lease,
+                        revokeDeadline,
+                        dice.oneOf(10, lease / 5, lease / 2),
+                        cramped ? dice.oneOf(1, 3, 1_000, 1_000) : 1_000),
                 new LeaseSettings(lease, grace),
                 new CoordinatorSettings(
                         lease,
@@ -83,9 +97,12 @@ record Scenario(
                 dice.oneOf(0, 20, 80),
                 dice.oneOf(0, 0, 10, 40),
                 dice.oneOf(0, 0, 50, 100),
-                !graceful && dice.percent(25),
-                dice.oneOf(0, 0, 0, 15),
-                dice.percent(30));
+                transactional,
+                dice.oneOf(0, 0, 15, 40),
+                dice.percent(30),
+                dice.oneOf(1, 100_000, 10_000_000),
+                cramped && !transactional ? dice.oneOf(0, 0, 30) : 0,
+                hasBadKeys);
     }
 
     int leaseMillis() {

@@ -31,8 +31,14 @@ final class Schedule {
         world.trace(world.scenario::toString);
         storm();
         calm();
-        if (world.members.stream().anyMatch(member -> member.application.isStuck())) {
-            await(Violation.Promise.ISOLATION, () -> firstOpen(message -> !waitsForStuckMember(message)));
+        if (world.scenario.hasBadKeys() || world.members.stream().anyMatch(member -> member.application.isStuck())) {
+            await(
+                    Violation.Promise.ISOLATION,
+                    () -> firstOpen(message -> !waitsForStuckMember(message) && !waitsForBadKey(message)));
+            for (Key key : producer.keys) {
+                key.poisoned = false;
+                key.hangs = false;
+            }
             world.members.forEach(member -> member.application.setStuck(false));
         }
         await(Violation.Promise.LIVENESS, () -> firstOpen(message -> true));
@@ -47,6 +53,10 @@ final class Schedule {
     private void storm() {
         Scenario scenario = world.scenario;
         Dice dice = world.dice;
+        if (scenario.hasBadKeys()) {
+            dice.pick(producer.keys).poisoned = true;
+            dice.pick(producer.keys).hangs = !scenario.graceful();
+        }
         world.startBroker();
         world.startBroker();
         world.topic.create();
@@ -71,7 +81,7 @@ final class Schedule {
     private void calm() {
         world.trace(() -> "CALM");
         world.stormy = false;
-        if (world.members.isEmpty()) {
+        if (world.members.stream().allMatch(member -> member.application.isLeaving())) {
             world.startMember();
         }
         List<Key> unsent = new ArrayList<>(producer.keys);
@@ -119,6 +129,15 @@ final class Schedule {
         return scheduler.nowMillis() - world.lastWriteAtMillis > leaseMillis
                 ? Optional.empty()
                 : Optional.of("cursors are still being written");
+    }
+
+    /** Whether it is of a bad key, or shares its hash with one that may hold the gate of its segment. */
+    private boolean waitsForBadKey(Message message) {
+        boolean hasParents = !world.topic.layout().ancestors(message.segment.id).isEmpty();
+        return producer.keys.stream()
+                .filter(key -> key.poisoned || key.hangs)
+                .anyMatch(key -> key.fullHash() == message.key.fullHash()
+                        || (hasParents && key.routedHash() == message.key.routedHash()));
     }
 
     /** Whether a stuck member is assigned the message's hash, in its segment or in an ancestor. */

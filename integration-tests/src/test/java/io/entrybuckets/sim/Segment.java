@@ -6,6 +6,7 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -125,21 +126,29 @@ final class Segment {
 
     /** Checks that watermarks mark nothing as done that no application has acknowledged. */
     void checkAcknowledged(Watermarks watermarks) {
+        List<KeyProgress> keys = watermarks.keys().at(0);
         for (Entry entry : entries) {
             for (Message message : entry.messages()) {
-                if (!message.acknowledged && !message.isAbandoned() && isMarkedDone(message, watermarks)) {
-                    throw new Violation(Violation.Promise.NO_LOSS, watermarks + " pass the unacknowledged " + message);
+                if (!message.acknowledged && !message.isAbandoned() && isMarkedDone(message, watermarks, keys)) {
+                    throw new Violation(
+                            Violation.Promise.NO_LOSS,
+                            watermarks + " and " + keys + " pass the unacknowledged " + message);
                 }
             }
         }
     }
 
-    private static boolean isMarkedDone(Message message, Watermarks watermarks) {
+    private static boolean isMarkedDone(Message message, Watermarks watermarks, List<KeyProgress> keys) {
+        KeyProgress key = keys.stream()
+                .filter(one -> one.key() == message.key.fullHash())
+                .findAny()
+                .orElse(KeyProgress.doneTo(0, Offset.START));
         for (RingMap.Piece<Mark> lane : watermarks.lanes()) {
             if (lane.range().contains(message.key.routedHash())) {
-                return message.offset.isBefore(lane.value().resume())
+                Mark mark = key.isBehind() ? lane.value().min(key.from()) : lane.value();
+                return message.offset.isBefore(mark.resume())
                         || (message.place != null
-                                && message.place.isBefore(lane.value().passed()));
+                                && message.place.isBefore(mark.passed().max(key.done())));
             }
         }
         throw new Violation(Violation.Promise.NO_LOSS, watermarks + " leave out " + message.key);

@@ -4,6 +4,7 @@ import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.client.internal.member.Empty;
+import io.entrybuckets.client.internal.member.Handed;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import java.nio.ByteBuffer;
@@ -17,7 +18,11 @@ import java.util.stream.IntStream;
  */
 record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Received> {
     /** A message as the application gets it. */
-    record Received(Message message, Delivery<Received> delivery, int failures, int era, int sentAs) {}
+    record Received(Message message, Delivery<Received> delivery, int failures, int era, int sentAs, SentEntry batch) {
+        Handed<Received> handed() {
+            return new Handed<>(this, batch, message.place.index(), delivery);
+        }
+    }
 
     /** Returns the entry as a chunk. Its bytes are its index, so that joining shows whether all came, in order. */
     Chunk<Received> asChunk() {
@@ -74,11 +79,11 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
 
     @Override
     public int hash(int index) {
-        return messages().get(index).key.hash;
+        return messages().get(index).key.fullHash();
     }
 
     @Override
     public Received message(int index, Delivery<Received> delivery, int failures) {
-        return new Received(messages().get(index), delivery, failures, era, sentAs);
+        return new Received(messages().get(index), delivery, failures, era, sentAs, this);
     }
 }

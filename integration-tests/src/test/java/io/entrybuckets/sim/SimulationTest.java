@@ -48,6 +48,11 @@ class SimulationTest {
         assertBreaks(Sabotage.NO_RETENTION, Violation.Promise.OWNERSHIP);
     }
 
+    @Test
+    void withoutTheListOfKeysBehindTheirMessagesAreLost() {
+        assertBreaks(Sabotage.NO_KEYS_BEHIND, Violation.Promise.NO_LOSS);
+    }
+
     private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {
         long seed = LongStream.range(0, SCHEDULES)
                 .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))

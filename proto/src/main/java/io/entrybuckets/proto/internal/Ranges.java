@@ -3,9 +3,11 @@ package io.entrybuckets.proto.internal;
 import io.entrybuckets.proto.HashRange;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable set of hashes, held as ordered ranges that neither overlap nor touch. */
@@ -43,6 +45,26 @@ public final class Ranges {
             }
         }
         return new Ranges(Arrays.copyOf(edges, size));
+    }
+
+    /** Returns at most so many ranges that hold some hashes: exactly those if it can, or else blocks around them. */
+    public static Ranges around(IntStream hashes, int maxRanges) {
+        BitSet covered = new BitSet();
+        hashes.forEach(covered::set);
+        for (int block = 2; ; block *= 2) {
+            List<HashRange> ranges = new ArrayList<>();
+            for (int start = covered.nextSetBit(0); start >= 0; ) {
+                int end = covered.nextClearBit(start);
+                ranges.add(new HashRange(start, end - 1));
+                start = covered.nextSetBit(end);
+            }
+            if (ranges.size() <= maxRanges) {
+                return of(ranges);
+            }
+            for (HashRange range : ranges) {
+                covered.set(range.start() & -block, (range.end() | (block - 1)) + 1);
+            }
+        }
     }
 
     /** Only the owners that a stamp names get its entry, so a hash that a false stamp misses counts as its nearer end. */

@@ -6,7 +6,7 @@ import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
-import java.util.function.Supplier;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +18,15 @@ import org.jspecify.annotations.Nullable;
 final class CursorWrites implements Proof {
     private static final int RETRY_MILLIS = 100;
 
+    /** A record with many keys is followed by a rest, which keeps their share of the writes to this rate. */
+    private static final int KEY_BYTES_PER_MILLI = 45;
+
     private final DispatchSettings settings;
     private final LaneTable table;
     private final Host<?> host;
 
     /** Gives the record as it should be now. */
-    private final Supplier<Watermarks> present;
+    private final LongFunction<Watermarks> present;
 
     /** The last watermarks that this dispatcher wrote. What it loaded may have been in memory only. */
     private @Nullable Watermarks stored;
@@ -31,6 +34,7 @@ final class CursorWrites implements Proof {
     private Offset floor;
     private @Nullable Watermarks beingStored;
     private long writtenAtMillis = Time.LONG_AGO;
+    private long restMillis;
     private long provenAtMillis = Time.LONG_AGO;
     private long retryWatermarksAtMillis = Time.LONG_AGO;
     private long compareAtMillis = Time.NEVER;
@@ -47,18 +51,24 @@ final class CursorWrites implements Proof {
     private boolean ownersChanged = true;
     private long retryOwnersAtMillis = Time.LONG_AGO;
 
-    CursorWrites(DispatchSettings settings, LaneTable table, Host<?> host, Supplier<Watermarks> present) {
+    CursorWrites(
+            DispatchSettings settings, LaneTable table, Host<?> host, Offset floor, LongFunction<Watermarks> present) {
         this.present = present;
         this.settings = settings;
         this.table = table;
         this.host = host;
-        this.floor = table.lowestWatermark(Ranges.ALL).resume();
+        this.floor = floor;
     }
 
     /** Notes that the watermarks may have moved. */
     void touch(long nowMillis) {
-        long due = Math.max(nowMillis, writtenAtMillis + settings.watermarkIntervalMillis());
+        long due = Math.max(nowMillis, writtenAtMillis + Math.max(restMillis, settings.watermarkIntervalMillis()));
         compareAtMillis = Math.min(compareAtMillis, due);
+    }
+
+    /** Has the watermarks written if they have changed, as soon as their size allows. */
+    void writeAfterRest() {
+        compareAtMillis = Math.min(compareAtMillis, writtenAtMillis + restMillis);
     }
 
     /** Has the watermarks written without delay, changed or not. */
@@ -88,7 +98,7 @@ final class CursorWrites implements Proof {
         ownersChanged = true;
     }
 
-    void onReleased() {
+    void onOwnersChanged() {
         ownersChanged = true;
     }
 
@@ -112,11 +122,12 @@ final class CursorWrites implements Proof {
         }
         if (watermarksDueAtMillis() <= nowMillis) {
             compareAtMillis = Time.NEVER;
-            Watermarks current = present.get();
+            Watermarks current = present.apply(nowMillis);
             if (rewrite || proofDueAtMillis() <= nowMillis || !current.equals(stored)) {
                 rewrite = false;
                 beingStored = current;
                 writtenAtMillis = nowMillis;
+                restMillis = current.keys().packed().remaining() / KEY_BYTES_PER_MILLI;
                 writesBegun++;
                 host.store(current);
             }
@@ -145,8 +156,8 @@ final class CursorWrites implements Proof {
         retryWatermarksAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
     }
 
-    void close() {
-        Watermarks current = present.get();
+    void close(long nowMillis) {
+        Watermarks current = present.apply(nowMillis);
         if (beingStored != null || !current.equals(stored)) {
             host.store(current);
         }

@@ -12,8 +12,13 @@ import org.jspecify.annotations.Nullable;
 /** Follows the lanes of a sealed segment to its end, which is what the segment's children wait for. */
 final class Ending {
     private @Nullable Offset end;
-    private Ranges ended = Ranges.NONE;
+    private Ranges ended;
     private @Nullable Ranges finished;
+
+    /** What an earlier dispatcher has called ended stays so, even if the holes around the keys would be wider now. */
+    Ending(Ranges stored) {
+        ended = stored;
+    }
 
     /** Returns whether that is news. */
     boolean onSealed(Offset logEnd) {
@@ -39,20 +44,21 @@ final class Ending {
         return finished;
     }
 
-    /** Returns whether more has ended or finished. A retained lane is not finished. */
-    boolean track(LaneTable table, CursorWrites writes, Ranges retained) {
+    /** Returns whether more has ended or finished. A retained lane is not finished, and a key that is behind has not ended. */
+    boolean track(LaneTable table, KeyTable keys, CursorWrites writes, Ranges retained) {
         Offset last = requireNonNull(end);
         Ranges endedBefore = ended;
         Ranges finishedBefore = finished;
-        ended = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
+        Ranges atEnd = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
         // No message is still to come there, whatever chunks a producer has left unfinished.
-        table.acknowledge(ended, Mark.at(last));
+        table.acknowledge(atEnd, Mark.at(last));
+        ended = ended.union(atEnd.minus(keys.holes()));
         if (!ended.equals(endedBefore)) {
-            writes.writeSoon();
+            writes.writeAfterRest();
         }
         Watermarks stored = writes.stored();
         if (stored != null) {
-            Ranges durable = stored.reaching(last).minus(retained);
+            Ranges durable = stored.finished(last).minus(retained);
             finished = finished == null ? durable : finished.union(durable);
         }
         return !ended.equals(endedBefore) || !Objects.equals(finished, finishedBefore);

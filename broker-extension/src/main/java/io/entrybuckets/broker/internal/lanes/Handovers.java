@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Moves each lane through its phases, towards the connected claimant with the newest assignment.
@@ -41,10 +42,19 @@ final class Handovers {
     private final CursorWrites writes;
     private final Host<?> host;
     private final HandoverLog log;
+    private final UnaryOperator<Ranges> foldKeys;
 
     private long nextDeadlineMillis = Time.NEVER;
 
-    Handovers(int revokeDeadlineMillis, LaneTable table, CursorWrites writes, Host<?> host, HandoverLog log) {
+    /** {@code foldKeys} takes lanes back to their earliest keys, for a consumer that follows no single key. It returns those that may flow. */
+    Handovers(
+            int revokeDeadlineMillis,
+            LaneTable table,
+            CursorWrites writes,
+            Host<?> host,
+            HandoverLog log,
+            UnaryOperator<Ranges> foldKeys) {
+        this.foldKeys = foldKeys;
         this.revokeDeadlineMillis = revokeDeadlineMillis;
         this.table = table;
         this.writes = writes;
@@ -103,6 +113,9 @@ final class Handovers {
     /** WAITING to FLOWING, each from where the application stopped. */
     private void start(Holder<?> holder, Ranges ranges) {
         Ranges ready = table.heldBy(holder.id, lane -> lane.is(WAITING)).intersect(ranges);
+        if (!ready.isEmpty() && holder.outlet != null && !holder.outlet.followsKeys()) {
+            ready = foldKeys.apply(ready);
+        }
         Map<Mark, List<HashRange>> byStart = new LinkedHashMap<>();
         for (RingMap.Piece<Lane> lane : table.in(ready)) {
             byStart.computeIfAbsent(lane.value().due(), unused -> new ArrayList<>())
@@ -176,7 +189,7 @@ final class Handovers {
         }
         stop(holder, held);
         table.update(held, lane -> Lane.free(lane.watermark()));
-        writes.onReleased();
+        writes.onOwnersChanged();
         if (cause != Cause.REASSIGNED && cause != Cause.LEFT) {
             log.onEvicted(cause);
             host.evicted(holder.id, held, cause);

@@ -17,6 +17,12 @@ final class Holder<E> {
     @Nullable
     Outlet<E> outlet;
 
+    @Nullable
+    Sweeping sweep;
+
+    /** The ranges that it has last spoken of with the right to. */
+    Ranges spokenOf = Ranges.NONE;
+
     Epoch epoch = Epoch.NONE;
     Ranges claims = Ranges.NONE;
     Holds holds = Holds.UNKNOWN;

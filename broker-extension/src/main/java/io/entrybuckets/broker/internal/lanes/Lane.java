@@ -82,6 +82,10 @@ record Lane(Phase phase, long owner, long firstRun, Mark watermark, Mark due, lo
         return new Lane(phase, owner, firstRun, watermark, watermark.max(point), revokeAtMillis);
     }
 
+    Lane rewoundTo(Mark point) {
+        return new Lane(phase, owner, firstRun, watermark.min(point), due.min(point), revokeAtMillis);
+    }
+
     Lane countingFrom(long run) {
         return new Lane(phase, owner, Math.max(firstRun, run), watermark, due, revokeAtMillis);
     }

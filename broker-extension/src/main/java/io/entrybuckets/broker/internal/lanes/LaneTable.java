@@ -152,6 +152,10 @@ final class LaneTable {
                         : lane);
     }
 
+    Mark watermarkOf(int hash) {
+        return lanes.get(hash).watermark();
+    }
+
     Mark lowestWatermark(Ranges ranges) {
         return in(ranges).stream()
                 .map(lane -> lane.value().watermark())

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.proto.internal.Offset;
 import java.util.List;
 
 /**
@@ -43,6 +44,15 @@ public interface Outlet<E> {
 
     /** Returns how much it may be sent. The front end has the dispatcher advance when that grows. */
     Room room();
+
+    /** Whether it takes care of the keys that are behind its lanes. If not, its lanes go back to their earliest keys. */
+    boolean followsKeys();
+
+    /** As {@link #room}, for the entries of a sweep. The keys that wait for those may be why it has no other room. */
+    Room roomForSweep();
+
+    /** Its sweep is over, and has sent what lies before this point. */
+    void onSwept(Offset point);
 
     /** Whether the broker's entry filters let it have the entry. */
     boolean admits(LogEntry<E> entry);

@@ -6,6 +6,7 @@ import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ final class PendingAcks {
     private static final int MAX = 1_024;
 
     private final LaneTable table;
+    private final KeyTable keys;
     private final Map<Long, ? extends Holder<?>> holders;
     private final Host.Transactions transactions;
 
@@ -52,10 +54,12 @@ final class PendingAcks {
 
     PendingAcks(
             LaneTable table,
+            KeyTable keys,
             Map<Long, ? extends Holder<?>> holders,
             List<Watermarks.Pending> stored,
             Host.Transactions transactions) {
         this.table = table;
+        this.keys = keys;
         this.holders = holders;
         this.transactions = transactions;
         stored.forEach(ack -> pending.put(ack.transaction(), ack));
@@ -89,6 +93,8 @@ final class PendingAcks {
                     ? pending.size() < MAX && !ended.contains(id)
                     : known.memberId() == holder.id && !aborting.contains(id);
             if (hasPlace
+                    && ack.keys().stream()
+                            .allMatch(key -> holder.spokenOf.contains(key.hash()) && !logEnd.isBefore(key.done()))
                     && ack.progress().stream()
                             .allMatch(part -> table.heldSince(holder.id, part.ranges(), part.run())
                                             .equals(part.ranges())
@@ -96,7 +102,7 @@ final class PendingAcks {
                 List<Watermarks.Part> parts = ack.progress().stream()
                         .map(part -> new Watermarks.Part(part.ranges(), part.acked()))
                         .toList();
-                pending.put(id, new Watermarks.Pending(id, holder.id, ack.revision(), parts));
+                pending.put(id, new Watermarks.Pending(id, holder.id, ack.revision(), parts, ack.keys()));
                 changed = true;
                 if (known == null) {
                     fresh.add(id);
@@ -126,12 +132,25 @@ final class PendingAcks {
         ended.add(id);
         if (committed) {
             ack.parts().forEach(part -> table.acknowledge(part.ranges(), part.acked()));
+            keys.finish(ack.keys());
         }
         Holder<?> holder = holders.get(ack.memberId());
         if (holder != null) {
             outcomesOf(holder.id).put(id, committed ? Holdings.State.COMMITTED : Holdings.State.VOID);
             holder.onChanged();
         }
+    }
+
+    /** These lanes have gone back, and no commit may take them forward again. */
+    void forget(Ranges ranges) {
+        pending.replaceAll((id, ack) -> new Watermarks.Pending(
+                id,
+                ack.memberId(),
+                ack.revision(),
+                ack.parts().stream()
+                        .map(part -> new Watermarks.Part(part.ranges().minus(ranges), part.acked()))
+                        .toList(),
+                ack.keys()));
     }
 
     void onLeft(long id) {
@@ -157,7 +176,9 @@ final class PendingAcks {
         Ranges blocked = Ranges.NONE;
         for (Watermarks.Pending ack : pending.values()) {
             Set<TransactionId> ids = listed.get(ack.memberId());
-            Ranges unacknowledged = Ranges.NONE;
+            // A new run would tell its consumer of these keys as they are before the commit.
+            Ranges unacknowledged = Ranges.around(ack.keys().stream().mapToInt(KeyProgress::hash), Integer.MAX_VALUE);
+            blocked = blocked.union(unacknowledged);
             for (Watermarks.Part part : ack.parts()) {
                 // A broker that was replaced may have told the owner to forget what it had handed over. A run from
                 // before the acknowledgement would then repeat what is about to commit.

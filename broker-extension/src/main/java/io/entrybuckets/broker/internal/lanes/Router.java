@@ -1,5 +1,7 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
@@ -12,8 +14,10 @@ import org.jspecify.annotations.Nullable;
 final class Router<E> {
     private final Window<E> window;
     private final Handovers handovers;
+    private final Host<E> host;
 
-    Router(Window<E> window, Handovers handovers) {
+    Router(Window<E> window, Handovers handovers, Host<E> host) {
+        this.host = host;
         this.window = window;
         this.handovers = handovers;
     }
@@ -37,12 +41,14 @@ final class Router<E> {
                 handovers.mergeRuns(holder);
             }
             outlet.beginTurn(nowMillis);
+            Run sweep = maySend ? serveSweep(holder, outlet, nowMillis) : null;
             if (serve(holder, outlet, maySend) && firstServed == null) {
                 firstServed = holder;
             }
-            for (Run run : holder.runs) {
+            for (int i = sweep == null ? 0 : -1; i < holder.runs.size(); i++) {
+                Run run = i < 0 ? requireNonNull(sweep) : holder.runs.get(i);
                 boolean cached = window.holds(run.next);
-                boolean waits = !cached && holder.hasRoom && (end == null || run.next.isBefore(end));
+                boolean waits = !cached && (i < 0 || holder.hasRoom) && (end == null || run.next.isBefore(end));
                 if (waits) {
                     waiting.add(run);
                 }
@@ -58,6 +64,37 @@ final class Router<E> {
         }
         window.trim(slowest);
         window.readFor(waiting, nowMillis);
+    }
+
+    /** Sends what it can of a consumer's sweep, and returns the sweep's run if that waits for a read. */
+    private @Nullable Run serveSweep(Holder<E> holder, Outlet<E> outlet, long nowMillis) {
+        Sweeping sweep = holder.sweep;
+        if (sweep == null) {
+            return null;
+        }
+        Run run = sweep.run;
+        while (!sweep.isOver()) {
+            Room room = outlet.roomForSweep();
+            if (!room.exceeds(0, 0, 0)) {
+                return null;
+            }
+            Window.Page<E> page = window.pageAt(run.next);
+            if (page != null) {
+                sweep.pagesLeft--;
+                sweep.costLeft -= send(outlet, run, page, room.withCost(sweep.costLeft), sweep.to).stream()
+                        .mapToLong(LogEntry::cost)
+                        .sum();
+            } else if (host.entriesFrom(run.next) == 0 && !host.logEnd().isBefore(sweep.to)) {
+                // Pulsar has trimmed the rest, so a read would wait for the next entry.
+                run.next = sweep.to;
+            } else {
+                return run;
+            }
+        }
+        holder.sweep = null;
+        outlet.onSwept(run.next);
+        outlet.beginTurn(nowMillis);
+        return null;
     }
 
     /** Serves a consumer's runs in turn, a page at a time, while it has room. Returns whether it was sent anything. */
@@ -77,13 +114,14 @@ final class Router<E> {
                 idleRuns++;
             } else {
                 idleRuns = 0;
-                sent |= send(outlet, run, page, room);
+                sent |= !send(outlet, run, page, room, page.to).isEmpty();
             }
         }
         return sent;
     }
 
-    private boolean send(Outlet<E> outlet, Run run, Window.Page<E> page, Room room) {
+    /** Returns the entries that it has sent, all of which start before {@code to}. */
+    private List<LogEntry<E>> send(Outlet<E> outlet, Run run, Window.Page<E> page, Room room, Offset to) {
         Offset from = run.next.entryStart();
         List<LogEntry<E>> chosen = new ArrayList<>();
         long messages = 0;
@@ -95,7 +133,7 @@ final class Router<E> {
                     || !run.ranges.overlaps(entry.stamp().start(), entry.stamp().end())) {
                 continue;
             }
-            if (!room.exceeds(messages, bytes, cost)) {
+            if (!room.exceeds(messages, bytes, cost) || !entry.start().isBefore(to)) {
                 run.next = entry.start();
                 break;
             }
@@ -110,6 +148,6 @@ final class Router<E> {
             run.sent = chosen.get(chosen.size() - 1).end();
             outlet.send(run.id, chosen);
         }
-        return !chosen.isEmpty();
+        return chosen;
     }
 }

@@ -12,10 +12,12 @@ import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,13 +40,14 @@ public final class SegmentDispatcher<E> {
 
     private final Host<E> host;
     private final LaneTable table;
+    private final KeyTable keys;
     private final CursorWrites writes;
     private final Handovers handovers;
     private final Window<E> window;
     private final Router<E> router;
     private final Retries retries;
     private final PendingAcks pendingAcks;
-    private final Ending ending = new Ending();
+    private final Ending ending;
     private final Map<Long, Holder<E>> holders = new LinkedHashMap<>();
 
     /** Whether some lane may be able to change its phase. */
@@ -52,17 +55,25 @@ public final class SegmentDispatcher<E> {
 
     private long nextRetryMillis = Time.NEVER;
 
+    /** Lanes that have gone back. They flow once that is stored, or the next broker would skip a part of what repeats. */
+    private Ranges folded = Ranges.NONE;
+
+    private long foldTicket;
+
     /** Stored owners keep their lanes, as consumers that are away, until a front end has them join or leave. */
     public SegmentDispatcher(DispatchSettings settings, Stored stored, Host<E> host, HandoverLog log, long nowMillis) {
         this.host = host;
         table = new LaneTable(stored, host.logEnd());
-        writes = new CursorWrites(settings, table, host, this::presentWatermarks);
-        handovers = new Handovers(settings.revokeDeadlineMillis(), table, writes, host, log);
-        window = new Window<>(host);
-        router = new Router<>(window, handovers);
         Watermarks loaded = Objects.requireNonNullElseGet(stored.watermarksWithin(host.logEnd()), table::watermarks);
+        keys = new KeyTable(
+                table, settings.maxKeys(), stored.keysWithin(host.logEnd()), stored.wallClockMillis(), nowMillis);
+        ending = new Ending(loaded.ended());
+        writes = new CursorWrites(settings, table, host, loaded.floor().max(stored.floor()), this::presentWatermarks);
+        handovers = new Handovers(settings.revokeDeadlineMillis(), table, writes, host, log, this::foldKeys);
+        window = new Window<>(host);
+        router = new Router<>(window, handovers, host);
         retries = new Retries(table, loaded.waits(), stored.wallClockMillis(), nowMillis);
-        pendingAcks = new PendingAcks(table, holders, loaded.pending(), host.transactions());
+        pendingAcks = new PendingAcks(table, keys, holders, loaded.pending(), host.transactions());
         stored.owners().owners().forEach(owner -> holders.computeIfAbsent(owner.memberId(), Holder::new));
     }
 
@@ -72,6 +83,7 @@ public final class SegmentDispatcher<E> {
     public void join(long id, Outlet<E> outlet, long nowMillis) {
         Holder<E> holder = holders.computeIfAbsent(id, Holder::new);
         holder.outlet = outlet;
+        holder.sweep = null;
         holder.acknowledgedAtMillis = nowMillis;
         handovers.stop(holder, table.heldBy(id));
         unsettled = true;
@@ -88,6 +100,37 @@ public final class SegmentDispatcher<E> {
     public void hold(long id, Holds holds) {
         unsettled |= !holder(id).holds.equals(holds);
         holder(id).holds = holds;
+    }
+
+    /**
+     * Takes how far single keys have come, in the lanes that some progress counts for. It must come before that progress,
+     * which passes the keys that are behind.
+     *
+     * @param complete whether those lanes have no other such keys
+     */
+    public void listKeys(
+            long id, List<Progress> progress, boolean complete, List<KeyProgress> changed, long nowMillis) {
+        Holder<E> holder = holder(id);
+        holder.spokenOf = withinLog(progress).stream()
+                .map(part -> table.heldSince(id, part.ranges(), part.run()))
+                .reduce(Ranges.NONE, Ranges::union);
+        if (complete || !changed.isEmpty()) {
+            // A lane that starts again tells its consumer of its keys.
+            Ranges overruled = keys.accept(holder.spokenOf, complete, changed, host.logEnd(), nowMillis);
+            handovers.stopIfFlowing(holder, overruled);
+            unsettled |= !overruled.isEmpty();
+        }
+    }
+
+    /** It wants to read again what some of its keys have missed, in place of any sweep that is under way. */
+    public void sweep(long id, Sweep sweep) {
+        holder(id).sweep = new Sweeping(sweep);
+    }
+
+    /** Another consumer has taken over its id, and nothing that the earlier one may still say counts. */
+    public void succeed(long id) {
+        forgetRunsBefore(id, table.takeRun());
+        writes.onOwnersChanged();
     }
 
     /** Takes the progress that is about its own lanes and within the log, and ignores the rest. */
@@ -165,7 +208,7 @@ public final class SegmentDispatcher<E> {
         for (Run run : holder(id).runs) {
             inUse = inUse.union(table.where(run.ranges, lane -> !lane.hasAcknowledged(run)));
         }
-        return inUse.union(retainedBy(id));
+        return inUse.union(retainedBy(id)).union(keys.holes().intersect(table.heldBy(id)));
     }
 
     public Ranges retainedBy(long id) {
@@ -191,6 +234,16 @@ public final class SegmentDispatcher<E> {
                 held.isEmpty()
                         ? 0
                         : host.entriesFrom(table.lowestWatermark(held).passed()));
+    }
+
+    /** Returns the keys of some ranges that are not where their lanes are. Their waits count from now. */
+    public List<KeyProgress> keysIn(Ranges ranges, long nowMillis) {
+        return keys.in(ranges, nowMillis);
+    }
+
+    /** Returns how many more keys it may list. */
+    public int roomForKeys(long id) {
+        return keys.roomFor(table.heldBy(id));
     }
 
     public List<RunState> runsOf(long id) {
@@ -227,9 +280,9 @@ public final class SegmentDispatcher<E> {
         return !table.mayBeForeign(progress.run()) && host.logEnd().isBefore(progress.furthest());
     }
 
-    /** Whether the ring may be cut so many more times, and so many more hashes may wait for a retry. */
-    public boolean hasRoomFor(int cuts, int moreRetries) {
-        return table.size() + cuts <= MAX_LANES && !retries.isOverfull(moreRetries);
+    /** Whether the ring may be cut so many more times, so many more hashes may wait for a retry, and so many keys be listed. */
+    public boolean hasRoomFor(int cuts, int moreRetries, int listedKeys) {
+        return table.size() + cuts <= MAX_LANES && !retries.isOverfull(moreRetries) && !keys.isOverfull(listedKeys);
     }
 
     /** Describes the whole ring. An owner that has acknowledged nothing for {@code silenceMillis} counts as silent. */
@@ -269,6 +322,10 @@ public final class SegmentDispatcher<E> {
         if (success) {
             pendingAcks.onStored(requireNonNull(writes.stored()));
         }
+        if (!folded.isEmpty() && writes.isGiven(foldTicket)) {
+            folded = Ranges.NONE;
+            unsettled = true;
+        }
         advance(nowMillis);
     }
 
@@ -294,11 +351,13 @@ public final class SegmentDispatcher<E> {
 
     /** Pulsar has moved the mark-delete position by itself: for a TTL, a quota or an operator's skip. */
     public void onFloorMoved(Offset floor, long nowMillis) {
+        Ranges ofKeys = keys.cutAt(floor);
         for (Holder<E> holder : holders.values()) {
             // Or it would go on with what it has prefetched, in lanes that count as acknowledged.
             handovers.stopIfFlowing(
                     holder,
-                    table.where(inUseBy(holder.id), lane -> lane.watermark().isBefore(floor)));
+                    table.where(inUseBy(holder.id), lane -> lane.watermark().isBefore(floor))
+                            .union(ofKeys));
         }
         table.acknowledge(Ranges.ALL, Mark.at(floor));
         holders.values().forEach(holder -> holder.runs.forEach(run -> run.next = run.next.max(floor)));
@@ -311,15 +370,28 @@ public final class SegmentDispatcher<E> {
         table.update(
                 Ranges.of(hash, hash),
                 lane -> lane.acknowledgedTo(lane.watermark().passing(after)));
+        restart(hash, nowMillis);
+    }
+
+    /** As {@link #onSkip}, for the message that a key which is behind waits at. Returns false if it waits at no such. */
+    public boolean onSkipBehind(int key, Offset message, Offset after, long nowMillis) {
+        boolean skipped = keys.skip(key, message, after);
+        if (skipped) {
+            restart(KeyProgress.hashOf(key), nowMillis);
+        }
+        return skipped;
+    }
+
+    private void restart(int hash, long nowMillis) {
         holders.values().forEach(holder -> handovers.stopIfFlowing(holder, Ranges.of(hash, hash)));
         writes.writeSoon();
         reconsider(nowMillis);
     }
 
     /** Empties the window and stores what has changed, even behind a write in flight. No call may follow. */
-    public void close() {
+    public void close(long nowMillis) {
         window.trim(null);
-        writes.close();
+        writes.close(nowMillis);
     }
 
     // ---- Time
@@ -357,12 +429,31 @@ public final class SegmentDispatcher<E> {
     private boolean trackEnd() {
         skipForeignEntries();
         return ending.track(
-                table, writes, holders.keySet().stream().map(this::retainedBy).reduce(Ranges.NONE, Ranges::union));
+                table,
+                keys,
+                writes,
+                holders.keySet().stream().map(this::retainedBy).reduce(Ranges.NONE, Ranges::union));
     }
 
-    private Watermarks presentWatermarks() {
+    private Ranges foldKeys(Ranges lanes) {
+        Ranges moved = keys.foldInto(lanes.minus(ending.ended()));
+        if (!moved.isEmpty()) {
+            pendingAcks.forget(moved);
+            folded = folded.union(moved);
+            foldTicket = writes.request();
+        }
+        return lanes.minus(folded);
+    }
+
+    private Watermarks presentWatermarks(long nowMillis) {
         skipForeignEntries();
-        return new Watermarks(table.incarnation(), table.watermarks().lanes(), retries.open(), pendingAcks.list());
+        return new Watermarks(
+                table.incarnation(),
+                table.watermarks().lanes(),
+                retries.open(),
+                pendingAcks.list(),
+                keys.stored(nowMillis),
+                ending.ended());
     }
 
     private void skipForeignEntries() {

@@ -122,6 +122,9 @@ public final class Members<L, E> {
             }
             // Another process has another clock.
             member.lease = new Lease();
+            if (member.lastSession >= 0) {
+                dispatcher.succeed(member.id);
+            }
         }
         if (member.stranded.instance() == instance) {
             // A consumer stops handing over what it has prefetched before it begins a session.
@@ -149,10 +152,11 @@ public final class Members<L, E> {
             }
             cuts += progress.ranges().list().size();
         }
-        return dispatcher.hasRoomFor(cuts, report.requests().retries().size())
+        int keys = report.keys() == null ? 0 : report.keys().changed().size();
+        return dispatcher.hasRoomFor(cuts, report.requests().retries().size(), keys)
                 ? null
                 : "the segment would have over " + SegmentDispatcher.MAX_LANES
-                        + " lanes, or far too many keys waiting for a retry. Use fewer consumers or buckets";
+                        + " lanes, or far too many keys behind. Use fewer consumers or buckets";
     }
 
     /** Ends a session that its consumer has not ended, and so may still be in. */

@@ -4,14 +4,21 @@ import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
+import io.entrybuckets.proto.internal.wire.KeyNotice;
+import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One session of a member on one connection: it numbers notices and entries, and keeps to the member's byte credit.
@@ -37,6 +44,15 @@ final class Session<L, E> implements Outlet<E> {
     private long costSent;
     private long creditBytes;
     private List<Attempt> retriesAsked = List.of();
+
+    /** The last that the member has reported, or -1 for a member that follows no single keys. */
+    private long keysRevision = -1;
+
+    /** The ranges that were flowing at the last notice, and so have had their keys told. */
+    private Ranges toldOfKeys = Ranges.NONE;
+
+    private int lastSweep = -1;
+    private @Nullable Offset swept;
 
     Session(
             L link,
@@ -67,6 +83,9 @@ final class Session<L, E> implements Outlet<E> {
         if (report.wantsLease()) {
             member.lease.ask(report.sentAtMillis(), requests.proof());
         }
+        if (report.keys() != null) {
+            accept(report.keys(), report.progress(), nowMillis);
+        }
         dispatcher.acknowledge(id, report.progress(), nowMillis);
         if (report.seenNotice() >= stopNotice) {
             dispatcher.settle(id, report.progress());
@@ -77,6 +96,29 @@ final class Session<L, E> implements Outlet<E> {
         dispatcher.claim(id, report.epoch(), report.claims());
         requests.retries().forEach(retry -> dispatcher.retry(id, retry, nowMillis));
         dispatcher.acknowledgeOnCommit(id, requests.pendingAcks()).forEach(fresh -> links.enlist(link, fresh));
+    }
+
+    private void accept(KeyReport keys, List<Progress> progress, long nowMillis) {
+        boolean news = keys.revision() != keysRevision;
+        keysRevision = keys.revision();
+        noticeDue |= news;
+        dispatcher.listKeys(member.id, progress, news && keys.complete(), news ? keys.changed() : List.of(), nowMillis);
+        Sweep sweep = keys.sweep();
+        if (sweep != null && sweep.number() != lastSweep) {
+            lastSweep = sweep.number();
+            dispatcher.sweep(member.id, sweep);
+        }
+    }
+
+    @Override
+    public boolean followsKeys() {
+        return keysRevision >= 0;
+    }
+
+    @Override
+    public void onSwept(Offset point) {
+        swept = point;
+        noticeDue = true;
     }
 
     @Override
@@ -95,6 +137,7 @@ final class Session<L, E> implements Outlet<E> {
         if (noticeDue) {
             noticeDue = false;
             Ranges finished = dispatcher.finished();
+            List<RunState> runs = dispatcher.runsOf(member.id);
             onTold.run();
             links.tell(
                     link,
@@ -105,12 +148,30 @@ final class Session<L, E> implements Outlet<E> {
                             member.lease.untilMillis(),
                             leaseMillis,
                             dispatcher.holdingsOf(member.id, retriesAsked),
-                            dispatcher.runsOf(member.id),
+                            runs,
                             Objects.requireNonNullElse(finished, Ranges.NONE),
                             finished != null,
                             dispatcher.incarnation(),
-                            dispatcher.logEnd()));
+                            dispatcher.logEnd(),
+                            followsKeys() ? keyNotice(runs, nowMillis) : null));
         }
+    }
+
+    private KeyNotice keyNotice(List<RunState> runs, long nowMillis) {
+        Ranges flowing = runs.stream().map(RunState::ranges).reduce(Ranges.NONE, Ranges::union);
+        KeyNotice notice = new KeyNotice(
+                keysRevision,
+                dispatcher.roomForKeys(member.id),
+                dispatcher.keysIn(flowing.minus(toldOfKeys), nowMillis),
+                swept);
+        toldOfKeys = flowing;
+        swept = null;
+        return notice;
+    }
+
+    @Override
+    public Room roomForSweep() {
+        return member.lease.isGranted() ? links.room(link) : Room.NONE;
     }
 
     @Override
@@ -129,7 +190,7 @@ final class Session<L, E> implements Outlet<E> {
     public void send(long run, List<LogEntry<E>> entries) {
         links.send(link, run, entriesSent, entries);
         for (LogEntry<E> entry : entries) {
-            costSent += entry.cost();
+            costSent += run == Sweep.RUN ? 0 : entry.cost();
             entriesSent = SegmentNotice.nextCount(entriesSent);
         }
     }

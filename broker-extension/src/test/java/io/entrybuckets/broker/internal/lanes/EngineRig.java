@@ -11,7 +11,9 @@ import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Progress;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -54,6 +56,8 @@ abstract class EngineRig implements Host<String> {
         final List<Long> got = new ArrayList<>();
         Room room = new Room(1_000, Long.MAX_VALUE);
         long lastRun;
+        boolean followsKeys = true;
+        Offset swept;
 
         Consumer(long id, Ranges claims) {
             this.id = id;
@@ -80,6 +84,13 @@ abstract class EngineRig implements Host<String> {
             dispatcher.advance(now);
         }
 
+        /** Lists keys, and acknowledges the entries before that one. */
+        void list(int entry, KeyProgress... keys) {
+            dispatcher.listKeys(
+                    id, List.of(new Progress(lastRun, Ranges.ALL, Mark.START, Mark.START)), false, List.of(keys), now);
+            acknowledge(Ranges.ALL, entry);
+        }
+
         Ranges held() {
             return dispatcher.heldBy(id);
         }
@@ -89,6 +100,21 @@ abstract class EngineRig implements Host<String> {
 
         @Override
         public void onStopped() {}
+
+        @Override
+        public boolean followsKeys() {
+            return followsKeys;
+        }
+
+        @Override
+        public Room roomForSweep() {
+            return new Room(1_000, Long.MAX_VALUE);
+        }
+
+        @Override
+        public void onSwept(Offset point) {
+            swept = point;
+        }
 
         @Override
         public void beginTurn(long nowMillis) {}
@@ -105,7 +131,7 @@ abstract class EngineRig implements Host<String> {
 
         @Override
         public void send(long run, List<LogEntry<String>> entries) {
-            lastRun = run;
+            lastRun = run == Sweep.RUN ? lastRun : run;
             entries.forEach(entry -> got.add(entry.start().entry()));
         }
     }

@@ -69,7 +69,7 @@ class WindowTest extends EngineRig {
         runStorage();
         assertThat(entriesReleased).isZero();
 
-        dispatcher.close();
+        dispatcher.close(now);
 
         assertThat(entriesReleased).isEqualTo(2);
     }

@@ -117,7 +117,8 @@ abstract class DispatcherRig {
                         requests,
                         1 << 20,
                         false,
-                        OptionalLong.empty()),
+                        OptionalLong.empty(),
+                        null),
                 now);
         while (storing) {
             storing = false;

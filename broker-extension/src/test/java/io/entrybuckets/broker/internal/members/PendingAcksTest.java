@@ -18,7 +18,7 @@ class PendingAcksTest extends DispatcherRig {
         holdTheEntry(1);
         TransactionId id = new TransactionId(0, 1);
         var progress = new Progress(notices.get(1L).runs().get(0).id(), Ranges.ALL, Mark.at(END), Mark.at(END));
-        var acks = List.of(new PendingAck(id, 1, List.of(progress)));
+        var acks = List.of(new PendingAck(id, 1, List.of(progress), List.of()));
 
         session++;
         report(1, Ranges.ALL, null, new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), acks, false));

@@ -40,7 +40,18 @@ class StrandedTest extends DispatcherRig {
                 1,
                 1,
                 new SegmentReport(
-                        1, now, true, 0, Epoch.NONE, Ranges.ALL, done, Requests.NONE, 1, false, OptionalLong.empty()),
+                        1,
+                        now,
+                        true,
+                        0,
+                        Epoch.NONE,
+                        Ranges.ALL,
+                        done,
+                        Requests.NONE,
+                        1,
+                        false,
+                        OptionalLong.empty(),
+                        null),
                 now);
 
         members.onClosed(1L, 1, now);
@@ -89,7 +100,8 @@ class StrandedTest extends DispatcherRig {
                         Requests.NONE,
                         1,
                         true,
-                        OptionalLong.empty()),
+                        OptionalLong.empty(),
+                        null),
                 now);
         members.onClosed(1L, 1, now);
 
@@ -132,7 +144,7 @@ class StrandedTest extends DispatcherRig {
         holdTheEntry(1);
         members.onClosed(1L, 1, now);
         members.close(now);
-        dispatcher.close();
+        dispatcher.close(now);
 
         now += LEASE_MILLIS - 1;
         activate();

@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.PendingAck;
-import io.entrybuckets.proto.internal.progress.Progress;
-import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayDeque;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -109,14 +106,10 @@ final class AckQueue<M> {
         for (Ack<M> ack : acks) {
             if (ack.stale && ack.transaction != null) {
                 ack.stale = false;
-                Map<SegmentSession<M>, List<Progress>> progress = inbox.progressUpTo(ack.ticket, ack.index);
-                ack.parts = new LinkedHashMap<>();
-                if (progress == null) {
-                    ack.told = Transaction.State.FAILED;
-                    continue;
-                }
-                TransactionId id = ack.transaction.id();
-                progress.forEach((session, parts) -> ack.parts.put(session, new PendingAck(id, ack.revision, parts)));
+                Map<SegmentSession<M>, PendingAck> parts =
+                        inbox.partsUpTo(ack.ticket, ack.index, ack.transaction.id(), ack.revision);
+                ack.parts = parts == null ? Map.of() : parts;
+                ack.told = parts == null ? Transaction.State.FAILED : ack.told;
                 ack.parts.keySet().forEach(session -> session.report(nowMillis));
             }
         }
@@ -161,7 +154,7 @@ final class AckQueue<M> {
             if (doomed && ack.transaction != null) {
                 ack.told = Transaction.State.FAILED;
                 ack.transaction.fail(
-                        "it, or one that acknowledged before it, was aborted, or the consumer has lost messages that it acknowledges");
+                        "it, or one that acknowledged before it, was aborted, or the consumer has lost messages that it acknowledges, or has too many keys behind");
             }
         }
         Ack<M> first = acks.peek();

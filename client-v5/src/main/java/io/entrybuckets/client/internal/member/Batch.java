@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +32,23 @@ public interface Batch<M> {
     /** The credit that it used up. */
     long cost();
 
-    /** Returns the hash of a message's key. It is only asked of an entry that straddles owners. */
+    /** The memory that any one of its messages keeps alive. */
+    default long heldBytes() {
+        return cost();
+    }
+
+    /** Returns all 32 bits of the hash of a message's key. */
     int hash(int index);
+
+    /** Returns a batch that answers for one message alone, under the same index, and holds no other's payload. */
+    default Batch<M> alone(int index) {
+        return this;
+    }
+
+    /** Returns what an operator may be told of a message and of its failure. */
+    default KeyProgress.Note note(int index, @Nullable Throwable error) {
+        return new KeyProgress.Note("", "");
+    }
 
     /**
      * Returns a message.

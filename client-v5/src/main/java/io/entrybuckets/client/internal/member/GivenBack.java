@@ -20,18 +20,29 @@ final class GivenBack<M> {
     /** Takes the place of the entries before, so that a transaction that keeps failing adds nothing up. */
     void replace(List<Delivery<M>> unacknowledged) {
         if (!unacknowledged.isEmpty()) {
-            deliveries.forEach(delivery -> delivery.run.forgetGivenBack());
-            deliveries = unacknowledged;
+            deliveries.forEach(delivery -> {
+                if (delivery instanceof RunDelivery<M> entry) {
+                    entry.run.forgetGivenBack();
+                }
+            });
+            // A message that its key had taken back would have come again anyway.
+            deliveries = unacknowledged.stream()
+                    .filter(delivery -> !(delivery instanceof Redelivery<M> again) || again.turn.isOut())
+                    .toList();
             lastTicket = unacknowledged.get(unacknowledged.size() - 1).ticket;
         }
     }
 
     /** Acknowledges those up to a message. Their segments start over, which drops the copies that are prefetched. */
     void acknowledge(long ticket, int index, long nowMillis) {
-        Map<RunProgress, Delivery<M>> lastOfRun = new LinkedHashMap<>();
-        deliveries.stream()
-                .takeWhile(delivery -> delivery.ticket <= ticket)
-                .forEach(delivery -> lastOfRun.put(delivery.run, delivery));
+        Map<RunProgress, RunDelivery<M>> lastOfRun = new LinkedHashMap<>();
+        deliveries.stream().takeWhile(delivery -> delivery.ticket <= ticket).forEach(delivery -> {
+            if (delivery instanceof RunDelivery<M> entry) {
+                lastOfRun.put(entry.run, entry);
+            } else if (delivery instanceof Redelivery<M> again) {
+                again.turn.owner().finish(again.turn.after());
+            }
+        });
         Map<SegmentSession<M>, Boolean> moved = new LinkedHashMap<>();
         lastOfRun.forEach((run, last) -> moved.merge(
                 last.session,

@@ -1,9 +1,15 @@
 package io.entrybuckets.client.internal.member;
 
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.internal.member.behind.Failure;
+import io.entrybuckets.client.internal.member.behind.KeyBehind;
+import io.entrybuckets.client.internal.member.behind.Turn;
+import io.entrybuckets.client.internal.member.behind.Turns;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.progress.Attempt;
-import io.entrybuckets.proto.internal.progress.Progress;
-import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.PendingAck;
+import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,12 +27,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one queue between the network and the application, for all segments of all topics that a consumer reads.
  *
- * <p>Entries take a ticket as they arrive and are handed over in that order. So "acknowledge everything up to this
- * message" pops a prefix, and costs the same with one segment or many. The lock of its memberships owns it.
+ * <p>Entries are handed over in the order in which they arrive, and take a ticket as they begin. So "acknowledge everything
+ * up to this message" pops a prefix, and costs the same with one segment or many. The keys that are behind take their
+ * turns in between. The lock of its memberships owns it.
  */
 public final class Inbox<M> {
     /** An application that has this many entries unacknowledged is not acknowledging at all. */
     static final int MAX_UNACKNOWLEDGED_ENTRIES = 1_000_000;
+
+    /** For the messages that keys which are behind keep at hand. */
+    private static final long MAX_KEPT_BYTES = 32 << 20;
 
     /** What a consumer's metrics show. The first three are totals. */
     public record Figures(
@@ -40,51 +50,162 @@ public final class Inbox<M> {
     final LoadMeter meter = new LoadMeter();
     final AckQueue<M> ackQueue = new AckQueue<>(this);
 
-    private final ArrayDeque<Delivery<M>> prefetched = new ArrayDeque<>();
+    public final Turns<Batch<M>> turns;
+    private final ArrayDeque<RunDelivery<M>> prefetched = new ArrayDeque<>();
 
     /** Entries that the application has begun. The last may still be the first of {@link #prefetched}. */
     private final ArrayDeque<Delivery<M>> unacknowledged = new ArrayDeque<>();
 
     long leaseLosses;
     long evictions;
+
+    /** Counts the times that lanes have stopped or were lost. */
+    long stops;
+
+    /** Whether the application takes nothing on purpose. It is then neither stuck nor slow. */
+    boolean paused;
+
+    private boolean lastWasBehind;
+
+    /** Where the last message that came from a lane is. */
+    private long lastTicket;
+
+    private int lastIndex;
     private long handedMessages;
     private long tickets;
     private long prefetchedMessages;
 
     private final GivenBack<M> givenBack = new GivenBack<>();
 
-    /** The entries of segments that have no lease. They wait aside, so that the other segments' can pass. */
-    private final Map<SegmentSession<M>, List<Delivery<M>>> parked = new HashMap<>();
+    /** The entries of segments that have no lease, or too many keys behind. They wait aside, so that the other segments' can pass. */
+    private final Map<SegmentSession<M>, List<RunDelivery<M>>> parked = new HashMap<>();
 
     /** The last segment that was seen to have used up its credit. */
     private @Nullable SegmentSession<M> filled;
 
+    public Inbox() {
+        this(MAX_KEPT_BYTES);
+    }
+
+    public Inbox(long maxKeptBytes) {
+        turns = new Turns<>(maxKeptBytes, Batch::heldBytes);
+    }
+
     // ---- The application
 
-    /** Returns the next message, or null. */
+    /** Returns the next message, or null. Keys that are behind get every other turn. */
     public @Nullable M poll(long nowMillis) {
         if (!ackQueue.isEmpty()) {
             ackQueue.settle(nowMillis);
         }
-        Delivery<M> head = prefetched.peek();
-        while (head != null && !head.session.checkLease(nowMillis)) {
-            head = prefetched.peek();
-        }
-        if (head == null) {
+        RunDelivery<M> head = head(nowMillis);
+        Handed<M> again = turns.keysBehind() > 0 && (head == null || !lastWasBehind) ? takeAnyBehind(nowMillis) : null;
+        lastWasBehind = again != null;
+        if (again != null) {
+            interrupt(nowMillis);
+            begin(again.delivery);
+
+            return again.message;
+        } else if (head == null) {
             meter.onWaiting(nowMillis);
             return null;
         }
-        boolean started = head.isStarted();
-        M message = head.take();
-        if (!started) {
-            unacknowledged.add(head);
+        return takeFrom(head, nowMillis);
+    }
+
+    /** Returns the next message of the lanes, or null. Acknowledge it cumulatively, unless it is left behind. */
+    public @Nullable Handed<M> take(long nowMillis) {
+        RunDelivery<M> head = head(nowMillis);
+        if (head == null) {
+            return null;
         }
+        Batch<M> batch = head.batch();
+        int index = head.next();
+        int key = head.keyAt(index);
+        return new Handed<>(takeFrom(head, nowMillis), batch, index, head, key);
+    }
+
+    /** Returns the next message of a key that is behind, or null. No cumulative acknowledgement covers it. */
+    public @Nullable Handed<M> takeBehind(boolean retry, long nowMillis) {
+        return handOver(turns.take(retry, nowMillis), nowMillis);
+    }
+
+    /** As {@link #takeBehind}, for the message that follows one of the same key. */
+    public @Nullable Handed<M> takeAfter(Handed<M> last, long nowMillis) {
+        return last.delivery instanceof Redelivery<M> again && again.turn.isOut()
+                ? handOver(again.turn.owner().take(), nowMillis)
+                : null;
+    }
+
+    private @Nullable Handed<M> takeAnyBehind(long nowMillis) {
+        boolean retriesFirst = handedMessages % 4 < 2;
+        Handed<M> first = takeBehind(retriesFirst, nowMillis);
+        return first != null ? first : takeBehind(!retriesFirst, nowMillis);
+    }
+
+    @SuppressWarnings("unchecked")
+    private @Nullable Handed<M> handOver(@Nullable Turn<Batch<M>> turn, long nowMillis) {
+        if (turn == null) {
+            return null;
+        }
+        KeyBehind<Batch<M>> key = turn.owner();
+        Redelivery<M> delivery =
+                new Redelivery<>((SegmentSession<M>) key.table().host(), turn);
+        Batch<M> batch = turn.release();
+        int index = turn.place().index();
+        M message = batch.message(index, delivery, key.attemptsAt(turn.place()));
         handedMessages++;
         if (meter.onHanded(nowMillis)) {
-            meter.sample(head.session.segmentId, head.hashOfLastHanded());
+            meter.sample(delivery.session.segmentId, KeyProgress.hashOf(key.key()));
+        }
+        return new Handed<>(message, batch, index, delivery, key.key());
+    }
+
+    private @Nullable RunDelivery<M> head(long nowMillis) {
+        RunDelivery<M> head = prefetched.peek();
+        while (head != null && !head.session.mayHandOver(nowMillis)) {
+            head = prefetched.peek();
+        }
+        return head;
+    }
+
+    private M takeFrom(RunDelivery<M> head, long nowMillis) {
+        boolean started = head.isStarted();
+        lastIndex = head.next();
+        M message = head.take();
+        if (!started) {
+            begin(head);
+        }
+        lastTicket = head.ticket;
+        handedMessages++;
+        if (meter.onHanded(nowMillis)) {
+            meter.sample(head.session.segmentId, KeyProgress.hashOf(head.keyAt(lastIndex)));
         }
         skipSpent(nowMillis);
         return message;
+    }
+
+    private void begin(Delivery<M> delivery) {
+        delivery.ticket = ++tickets;
+        unacknowledged.add(delivery);
+    }
+
+    /** Lets something else be handed over before the rest of an entry, which then takes another ticket. */
+    private void interrupt(long nowMillis) {
+        if (!prefetched.isEmpty() && prefetched.element().isStarted()) {
+            recordProgress();
+            prefetched.addFirst(prefetched.remove().rest());
+            releaseDone(nowMillis);
+        }
+    }
+
+    public void setPaused(boolean value) {
+        paused = value;
+    }
+
+    /** Rises whenever messages that have been handed over may no longer be started. */
+    public long stops() {
+        return stops;
     }
 
     /** The application is waiting for messages, though it has not polled in vain. */
@@ -94,27 +215,31 @@ public final class Inbox<M> {
 
     /** Whether it is pointless to wait for more: about this many messages are ready, or no more can be fetched. */
     public boolean hasReady(int messages) {
-        return !prefetched.isEmpty() && (readyMessages() >= messages || (filled != null && filled.credit.isFull()));
+        long ready = readyMessages();
+        return (ready > 0 || !prefetched.isEmpty())
+                && (ready >= messages || (filled != null && filled.credit.isFull()));
     }
 
     private long readyMessages() {
-        Delivery<M> head = prefetched.peek();
-        return head == null ? 0 : prefetchedMessages - head.size + head.remaining();
+        RunDelivery<M> head = prefetched.peek();
+        return turns.readyKeys() + (head == null ? 0 : prefetchedMessages - head.next());
     }
 
     public Figures figures(long nowMillis) {
         return new Figures(
-                handedMessages,
-                leaseLosses,
-                evictions,
-                readyMessages(),
-                unacknowledged.size(),
-                meter.stuckMillis(hasReady(1), nowMillis));
+                handedMessages, leaseLosses, evictions, readyMessages(), unacknowledged.size(), stuckMillis(nowMillis));
+    }
+
+    long stuckMillis(long nowMillis) {
+        if (paused) {
+            meter.onWaiting(nowMillis);
+        }
+        return meter.stuckMillis(!paused && hasReady(1), nowMillis);
     }
 
     /** Returns how long the next message has waited. If more are waiting at the broker, there is no telling. */
     long queuedMillis(long nowMillis) {
-        Delivery<M> head = prefetched.peek();
+        RunDelivery<M> head = prefetched.peek();
         if (head == null) {
             return 0;
         }
@@ -150,42 +275,35 @@ public final class Inbox<M> {
         }
     }
 
-    /**
-     * Takes a hash back to a message, and has it wait. Later messages of the hash that were handed over come again too.
-     *
-     * @return false if too many hashes wait already, in which case nothing has changed
-     */
-    public boolean retry(Delivery<M> delivery, int index, int hash, int failures, long delayMillis, long nowMillis) {
-        if (delivery.isAcknowledged(index) || ackQueue.covers(delivery.ticket, index)) {
+    /** Takes a key back to a message that {@link #poll} gave, and has it wait. Its later messages come again too. */
+    public void retry(Handed<M> handed, Failure failure, long nowMillis) {
+        Delivery<M> delivery = handed.delivery;
+        if (handed.index <= delivery.lastAcked() || ackQueue.covers(delivery.ticket, handed.index)) {
             throw new IllegalStateException(
                     "The message has been acknowledged. Call retryLater before you acknowledge it");
         }
-        if (!delivery.isGood(index, hash)) {
-            return true;
+        if (delivery.isGood(handed.index, handed.key)) {
+            recordProgress();
+            boolean isLast = delivery.ticket == lastTicket && handed.index == lastIndex;
+            handed.leaveBehind(
+                    isLast ? Offset.START : delivery.session.runs.handedOf(KeyProgress.hashOf(handed.key)), false);
+            handed.putBack(failure);
+            delivery.onFailed(handed.index);
+            onLeftBehind(nowMillis);
         }
-        Attempt attempt = new Attempt(delivery.routed(hash), delivery.offsetOf(index), failures);
-        Retry retry = new Retry(delivery.run.id, attempt, delayMillis);
-        if (!delivery.session.retry(retry, delivery.before(index), nowMillis)) {
-            return false;
-        }
-        delivery.onFailed(index);
-        releaseDone(nowMillis);
-        return true;
     }
 
-    public Standing standingOf(Delivery<M> delivery, int index, int hash, long nowMillis) {
-        if (!delivery.isGood(index, hash)) {
-            return Standing.VOID;
-        }
-        return delivery.session.hasLease(nowMillis) ? Standing.GOOD : Standing.UNKNOWN;
+    /** Must follow when messages have been left behind, since the next in line may be of the same key. */
+    public void onLeftBehind(long nowMillis) {
+        skipSpent(nowMillis);
+        releaseDone(nowMillis);
     }
 
     // ---- The segments
 
-    void add(SegmentSession<M> session, RunProgress run, Batch<M> batch, @Nullable Offset cap, long nowMillis) {
-        run.prefetched++;
-        Delivery<M> delivery = new Delivery<>(++tickets, session, run, batch, cap, nowMillis);
-        List<Delivery<M>> aside = parked.get(session);
+    void add(RunDelivery<M> delivery, long nowMillis) {
+        delivery.run.prefetched++;
+        List<RunDelivery<M>> aside = parked.get(delivery.session);
         if (aside == null) {
             enqueue(delivery, nowMillis);
         } else {
@@ -193,8 +311,8 @@ public final class Inbox<M> {
         }
     }
 
-    private void enqueue(Delivery<M> delivery, long nowMillis) {
-        prefetchedMessages += delivery.size;
+    private void enqueue(RunDelivery<M> delivery, long nowMillis) {
+        prefetchedMessages += delivery.places.size();
         prefetched.add(delivery);
         if (delivery.session.credit.isFull()) {
             filled = delivery.session;
@@ -210,26 +328,26 @@ public final class Inbox<M> {
             return false;
         }
         recordProgress();
-        List<Delivery<M>> aside = new ArrayList<>();
-        withdraw(session, delivery -> aside.add(delivery.isStarted() ? delivery.rest(delivery.ticket) : delivery));
+        List<RunDelivery<M>> aside = new ArrayList<>();
+        withdraw(session, delivery -> aside.add(delivery.isStarted() ? delivery.rest() : delivery));
         parked.put(session, aside);
         releaseDone(nowMillis);
         skipSpent(nowMillis);
         return true;
     }
 
-    /** Puts a segment's parked entries at the end of the queue, so they take new tickets. */
+    /** Puts a segment's parked entries at the end of the queue. */
     void unpark(SegmentSession<M> session, long nowMillis) {
-        List<Delivery<M>> aside = parked.remove(session);
+        List<RunDelivery<M>> aside = parked.remove(session);
         if (aside != null) {
-            aside.forEach(delivery -> enqueue(delivery.rest(++tickets), nowMillis));
+            aside.forEach(delivery -> enqueue(delivery, nowMillis));
         }
     }
 
-    private void withdraw(SegmentSession<M> session, Consumer<Delivery<M>> action) {
+    private void withdraw(SegmentSession<M> session, Consumer<RunDelivery<M>> action) {
         prefetched.removeIf(delivery -> {
             if (delivery.session.equals(session)) {
-                prefetchedMessages -= delivery.size;
+                prefetchedMessages -= delivery.places.size();
                 action.accept(delivery);
                 return true;
             }
@@ -251,31 +369,42 @@ public final class Inbox<M> {
         }
     }
 
-    /** Returns what acknowledging up to a message would do, or null if that covers one whose lane has been lost. */
+    /** Returns what each dispatcher must store for a transaction, or null if it cannot acknowledge up to that message. */
     @Nullable
-    Map<SegmentSession<M>, List<Progress>> progressUpTo(long ticket, int index) {
+    Map<SegmentSession<M>, PendingAck> partsUpTo(long ticket, int index, TransactionId id, int revision) {
         recordProgress();
-        Map<RunProgress, Delivery<M>> lastOfRun = new LinkedHashMap<>();
+        Map<SegmentSession<M>, PendingAck> parts = new LinkedHashMap<>();
+        Map<RunProgress, RunDelivery<M>> lastOfRun = new LinkedHashMap<>();
+        Map<KeyBehind<?>, Redelivery<M>> lastOfKey = new LinkedHashMap<>();
         for (Delivery<M> delivery : unacknowledged) {
             if (delivery.ticket > ticket) {
                 break;
             } else if (delivery.holdsMessages()) {
-                if (delivery.lost) {
+                if (delivery.isLost()) {
                     return null;
                 }
-                lastOfRun.put(delivery.run, delivery);
+                parts.computeIfAbsent(
+                        delivery.session,
+                        session -> new PendingAck(id, revision, new ArrayList<>(), new ArrayList<>()));
+                if (delivery instanceof RunDelivery<M> entry) {
+                    lastOfRun.put(entry.run, entry);
+                } else if (delivery instanceof Redelivery<M> again && again.turn.isOut()) {
+                    lastOfKey.put(again.turn.owner(), again);
+                }
             }
         }
-        Map<SegmentSession<M>, List<Progress>> progress = new LinkedHashMap<>();
         lastOfRun.forEach((run, last) -> run.reportIfAcked(
                 last.pointAfter(last.ticket == ticket ? index : Integer.MAX_VALUE),
-                progress.computeIfAbsent(last.session, session -> new ArrayList<>())));
-        return progress;
+                requireNonNull(parts.get(last.session)).progress()));
+        lastOfKey.forEach((key, last) -> requireNonNull(parts.get(last.session))
+                .keys()
+                .add(KeyProgress.doneTo(key.key(), last.turn.after().passed())));
+        return parts.keySet().stream().allMatch(session -> session.keys.listAll()) ? parts : null;
     }
 
     /** Whether the application has a message that it has not acknowledged. */
     public boolean holdsMessages() {
-        return holdsAfter(0, 0);
+        return turns.hasAnyOut() || holdsAfter(0, 0);
     }
 
     /** Whether the application holds a message that was handed over after this one. */
@@ -316,7 +445,9 @@ public final class Inbox<M> {
     long oldestRunIn(SegmentSession<M> session) {
         for (Delivery<M> delivery : unacknowledged) {
             if (delivery.holdsMessages()) {
-                return delivery.session.equals(session) ? delivery.run.id : SegmentReport.NO_RUN;
+                return delivery.session.equals(session) && delivery instanceof RunDelivery<M> entry
+                        ? entry.run.id
+                        : SegmentReport.NO_RUN;
             }
         }
         return SegmentReport.NO_RUN;
@@ -332,13 +463,13 @@ public final class Inbox<M> {
 
     /** Moves on until the first entry has a message to hand over. Must follow every change to a run's ranges. */
     void skipSpent(long nowMillis) {
-        for (Delivery<M> head = prefetched.peek(); head != null && !head.hasNext(); head = prefetched.peek()) {
+        for (RunDelivery<M> head = prefetched.peek(); head != null && !head.hasNext(); head = prefetched.peek()) {
             prefetched.remove().recordHanded();
             if (!head.isStarted()) {
                 // It had nothing for us, yet its run has passed it only once all before it is acknowledged.
-                unacknowledged.add(head);
+                begin(head);
             }
-            prefetchedMessages -= head.size;
+            prefetchedMessages -= head.places.size();
             retire(head);
             releaseDone(nowMillis);
             head.session.onConsumed(nowMillis);
@@ -350,7 +481,7 @@ public final class Inbox<M> {
         apply(0, 0, nowMillis);
     }
 
-    private void retire(Delivery<M> delivery) {
+    private void retire(RunDelivery<M> delivery) {
         delivery.close();
         delivery.run.prefetched--;
         delivery.session.credit.giveBack(delivery.permits, delivery.cost);

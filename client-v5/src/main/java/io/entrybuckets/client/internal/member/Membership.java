@@ -2,10 +2,14 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.internal.member.channel.Channel;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.client.internal.member.claims.Claims;
 import io.entrybuckets.client.internal.member.claims.Gate;
 import io.entrybuckets.client.internal.member.claims.Ownership;
 import io.entrybuckets.client.internal.member.claims.Ownerships;
+import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
@@ -25,6 +29,7 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +69,7 @@ public final class Membership<M> {
     /** When the member counts as joined even if some segment has not answered. */
     private long joinByMillis = Time.NEVER;
 
+    private boolean resigned;
     private boolean closed;
 
     public Membership(MemberSettings settings, Layout layout, Inbox<M> inbox, Transport transport) {
@@ -111,9 +117,31 @@ public final class Membership<M> {
         return states;
     }
 
+    /** Whether the member is in touch with every dispatcher that it needs. */
+    public boolean isConnected(long nowMillis) {
+        return sessions.values().stream()
+                .allMatch(session -> session.claims.claimed().isEmpty() || session.hasLease(nowMillis));
+    }
+
+    public boolean hasTooManyBehind() {
+        return sessions.values().stream().anyMatch(session -> session.keys.isCrowded());
+    }
+
     /** The subscription has been moved, so whatever is prefetched is from before. */
     public void onSeek(long nowMillis) {
         sessions.values().forEach(session -> session.restart(nowMillis));
+    }
+
+    /** Leaves the group, and so gives up every lane but those in which the application is still at work. */
+    public void resign(long nowMillis) {
+        if (!closed && !resigned) {
+            resigned = true;
+            control.close();
+            assignment = new Assignment(assignment.epoch(), new TreeMap<>(), 0, assignment.leaseMillis());
+            reconcile(nowMillis);
+            // A consumer that has failed counts no more entries, and a new session that claims nothing gets none.
+            sessions.values().forEach(session -> session.restart(nowMillis));
+        }
     }
 
     public void close(long nowMillis) {
@@ -132,7 +160,7 @@ public final class Membership<M> {
         if (closed || next.epoch() <= layout.epoch()) {
             return;
         }
-        if (next.anchor() != layout.anchor()) {
+        if (next.anchor() != layout.anchor() && !resigned) {
             control.change(next.anchor(), Ranges.ALL);
         }
         layout = next;
@@ -142,7 +170,7 @@ public final class Membership<M> {
 
     public void onAttached(long segmentId, Link link, long nowMillis) {
         SegmentSession<M> session = sessions.get(segmentId);
-        if (!closed && control.onAttached(link, nowMillis)) {
+        if (!closed && !resigned && control.onAttached(link, nowMillis)) {
             heartbeat(nowMillis);
         } else if (session != null) {
             session.onAttached(link, nowMillis);
@@ -160,7 +188,7 @@ public final class Membership<M> {
         SegmentSession<M> session = sessions.get(segmentId);
         if (closed) {
             return;
-        } else if (notice instanceof Assignment next && control.isCurrent(link)) {
+        } else if (notice instanceof Assignment next && control.isCurrent(link) && !resigned) {
             onAssignment(next, nowMillis);
         } else if (notice instanceof SegmentNotice state && session != null) {
             if (session.onNotice(link, state, nowMillis)) {
@@ -194,6 +222,7 @@ public final class Membership<M> {
         }
         control.onTick(nowMillis);
         inbox.ackQueue.flush(nowMillis);
+        inbox.turns.onTime(nowMillis);
         if (ownershipDueAtMillis <= nowMillis) {
             reconcile(nowMillis);
         }
@@ -207,7 +236,9 @@ public final class Membership<M> {
             }
         }
         checkJoined(nowMillis);
-        transport.wakeAt(Math.min(Math.min(heartbeatAtMillis, joinByMillis), ownershipDueAtMillis));
+        transport.wakeAt(Math.min(
+                Math.min(heartbeatAtMillis, joinByMillis),
+                Math.min(ownershipDueAtMillis, inbox.turns.nextDueMillis())));
     }
 
     private void onAssignment(Assignment next, long nowMillis) {
@@ -282,7 +313,9 @@ public final class Membership<M> {
 
     /** A member that still waits for a handover looks idle, and must not be given more for it. */
     private void trackSettling(long nowMillis) {
-        boolean settled = settings.reportsLoad() && sessions.values().stream().allMatch(SegmentSession::isSettled);
+        boolean settled = settings.reportsLoad()
+                && !inbox.paused
+                && sessions.values().stream().allMatch(SegmentSession::isSettled);
         if (!settled) {
             load = null;
         } else if (!measuring) {
@@ -305,7 +338,7 @@ public final class Membership<M> {
 
     private void heartbeat(long nowMillis) {
         reported = groupReport();
-        long stuckMillis = inbox.meter.stuckMillis(inbox.hasReady(1), nowMillis);
+        long stuckMillis = inbox.stuckMillis(nowMillis);
         Stuck stuck = stuckMillis >= Math.max(1, assignment.leaseMillis())
                 ? new Stuck(stuckMillis, unacknowledgedBuckets())
                 : null;
@@ -319,12 +352,14 @@ public final class Membership<M> {
         SortedMap<Long, Ranges> buckets = new TreeMap<>();
         sessions.forEach((id, session) -> {
             Layout.Segment segment = requireNonNull(layout.segments().get(id));
-            inbox.heldIn(session)
-                    .forEach(delivery -> buckets.merge(
+            Stream.concat(
+                            inbox.heldIn(session).map(delivery -> delivery.stamp),
+                            session.keys.hashesOut().mapToObj(hash -> new HashRange(hash, hash)))
+                    .forEach(held -> buckets.merge(
                             id,
                             Ranges.of(
-                                    segment.bucketAt(delivery.stamp.start()).start(),
-                                    segment.bucketAt(delivery.stamp.end()).end()),
+                                    segment.bucketAt(held.start()).start(),
+                                    segment.bucketAt(held.end()).end()),
                             Ranges::union));
         });
         return buckets;

@@ -41,11 +41,10 @@ final class RunProgress {
     /** What was stopped when a transaction failed, as it was before it went back. */
     private final List<Stopped> givenBack = new ArrayList<>();
 
-    /** Nothing of {@code excluded} is ever handed over or reported in this run. */
-    RunProgress(RunState run, Ranges excluded) {
+    RunProgress(RunState run) {
         id = run.id();
         start = run.start();
-        flowing = run.ranges().minus(excluded);
+        flowing = run.ranges();
         watermark = run.watermark();
     }
 
@@ -58,26 +57,12 @@ final class RunProgress {
         }
     }
 
-    /** Stops some ranges, and takes back what they were handed from a point on. */
-    void rewind(Ranges ranges, Mark to) {
-        restrictTo(Ranges.ALL.minus(ranges));
-        for (Stopped part : List.copyOf(stopped)) {
-            Ranges within = part.ranges().intersect(ranges);
-            if (!within.isEmpty()) {
-                stopped.remove(part);
-                stopped.add(part.in(part.ranges().minus(ranges)));
-                stopped.add(new Stopped(within, part.watermark(), to.min(part.handed())));
-            }
-        }
-        stopped.removeIf(part -> part.ranges().isEmpty());
-    }
-
     /** Takes back all that is unacknowledged, for a transaction that has failed. The run has been stopped. */
     void giveBack() {
         stopped.stream()
                 .filter(part -> acked.max(part.watermark()).isBefore(part.handed()))
                 .forEach(givenBack::add);
-        rewind(Ranges.ALL, acked);
+        stopped.replaceAll(part -> new Stopped(part.ranges(), part.watermark(), acked.min(part.handed())));
     }
 
     /** Acknowledges what was given back, up to a point. Returns whether that is news. */
@@ -112,6 +97,21 @@ final class RunProgress {
                 || stopped.stream()
                         .anyMatch(part -> part.ranges().contains(hash)
                                 && message.isBefore(part.handed().passed()));
+    }
+
+    /** Returns how far it has handed over a hash's messages. */
+    Offset handedOf(int hash) {
+        return flowing.contains(hash)
+                ? handed.passed()
+                : stopped.stream()
+                        .filter(part -> part.ranges().contains(hash))
+                        .map(part -> part.handed().passed())
+                        .reduce(Offset.START, Offset::max);
+    }
+
+    Offset ackedOf(int hash) {
+        Offset point = acked.passed().min(handedOf(hash));
+        return flowing.contains(hash) ? point.max(watermark.passed()) : point;
     }
 
     /** Adds the progress that this run would have made if it were acknowledged up to a point. */

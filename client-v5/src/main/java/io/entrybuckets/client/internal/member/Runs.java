@@ -1,7 +1,9 @@
 package io.entrybuckets.client.internal.member;
 
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.RunState;
@@ -12,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -45,27 +48,27 @@ final class Runs<M> {
     }
 
     void add(RunProgress run, Batch<M> batch, long nowMillis) {
-        inbox.add(session, run, batch, chunks.cap(run.flowing), nowMillis);
+        inbox.add(
+                new RunDelivery<>(session, run, batch, new Places(batch, chunks.cap(run.flowing)), nowMillis),
+                nowMillis);
     }
 
     void addChunk(RunProgress run, Chunk<M> chunk, long nowMillis) {
 
         add(run, chunks.add(chunk, nowMillis), nowMillis);
-        if (chunks.isOverfull()) {
-            transport.fail(
-                    session.segmentId,
-                    "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
-                            + " MB of them, are unfinished at once. Use fewer producers of them");
-        }
+    }
+
+    boolean isOverfull() {
+        return chunks.isOverfull();
     }
 
     /**
      * Starts and stops runs as a notice says.
      *
      * @param flowing the ranges of all its runs
-     * @param excluded what a new run must not flow in
+     *
      */
-    void follow(SegmentNotice notice, Ranges flowing, Ranges excluded, long nowMillis) {
+    void follow(SegmentNotice notice, Ranges flowing, long nowMillis) {
         inbox.recordProgress();
         chunks.restrictTo(flowing);
         if (chunks.abandon(notice, nowMillis)) {
@@ -74,7 +77,7 @@ final class Runs<M> {
         Map<Long, RunState> live = new HashMap<>();
         for (RunState run : notice.runs()) {
             live.put(run.id(), run);
-            byId.computeIfAbsent(run.id(), id -> new RunProgress(run, excluded));
+            byId.computeIfAbsent(run.id(), id -> new RunProgress(run));
         }
         for (RunProgress run : byId.values()) {
             RunState told = live.get(run.id);
@@ -96,12 +99,16 @@ final class Runs<M> {
         return waits ? run.watermark() : run.watermark().max(Mark.at(run.position()));
     }
 
-    /** Stops some ranges, and takes back what they were handed from a point on. */
-    void rewind(Ranges ranges, Mark to, long nowMillis) {
-        inbox.recordProgress();
-        byId.values().forEach(run -> run.rewind(ranges, to));
-        chunks.restrictTo(Ranges.ALL.minus(ranges));
-        inbox.skipSpent(nowMillis);
+    Offset handedOf(int hash) {
+        return furthest(run -> run.handedOf(hash));
+    }
+
+    Offset ackedOf(int hash) {
+        return furthest(run -> run.ackedOf(hash));
+    }
+
+    private Offset furthest(Function<RunProgress, Offset> pointOf) {
+        return byId.values().stream().map(pointOf).reduce(Offset.START, Offset::max);
     }
 
     /** Stops every run, and drops what is prefetched. */
@@ -122,11 +129,14 @@ final class Runs<M> {
                 .filter(part -> part.acked().isBefore(part.handed()))
                 .map(part -> part.ranges().intersect(gone))
                 .reduce(Ranges.NONE, Ranges::union);
-        if (!evicted.isEmpty()) {
+        Ranges busy = Ranges.around(session.keys.hashesOut().filter(gone::contains), 1)
+                .intersect(gone);
+        if (!evicted.isEmpty() || !busy.isEmpty()) {
             inbox.evictions++;
             transport.warn(
                     session.segmentId,
-                    "ranges " + evicted + " were taken away with messages unacknowledged, which will repeat."
+                    "ranges " + evicted.union(busy)
+                            + " were taken away with messages unacknowledged, which will repeat."
                             + " The revoke deadline passed, or the lease or the connection was lost");
         }
         forget(gone, evicted);
@@ -140,17 +150,27 @@ final class Runs<M> {
 
     private void forget(Ranges gone, Ranges unacknowledged) {
         byId.values().forEach(run -> run.forget(gone));
-        inbox.heldIn(session)
-                .forEach(delivery ->
-                        delivery.lost |= unacknowledged.overlaps(delivery.stamp.start(), delivery.stamp.end()));
+        inbox.heldIn(session).forEach(delivery -> {
+            if (delivery instanceof RunDelivery<M> entry) {
+                entry.lost |= unacknowledged.overlaps(entry.stamp.start(), entry.stamp.end());
+            }
+        });
+        session.keys.lose(gone);
     }
 
     List<Progress> progress() {
         inbox.recordProgress();
         List<Progress> progress = new ArrayList<>();
         Predicate<HashRange> unacknowledged = range -> inbox.heldIn(session)
-                .anyMatch(delivery -> delivery.stamp.start() <= range.end() && range.start() <= delivery.stamp.end());
+                .anyMatch(delivery -> delivery instanceof RunDelivery
+                        && delivery.stamp.start() <= range.end()
+                        && range.start() <= delivery.stamp.end());
         byId.values().forEach(run -> run.report(progress, unacknowledged));
+        Mark cap = session.keys.cap();
+        if (cap != null) {
+            progress.replaceAll(
+                    part -> new Progress(part.run(), part.ranges(), part.acked().min(cap), part.handed()));
+        }
         return progress;
     }
 }

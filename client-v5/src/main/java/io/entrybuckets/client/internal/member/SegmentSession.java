@@ -1,24 +1,33 @@
 package io.entrybuckets.client.internal.member;
 
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.internal.member.behind.KeysBehind;
+import io.entrybuckets.client.internal.member.channel.Channel;
+import io.entrybuckets.client.internal.member.channel.Credit;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.client.internal.member.claims.Claims;
 import io.entrybuckets.client.internal.member.claims.Doubt;
 import io.entrybuckets.client.internal.member.claims.HeldLease;
 import io.entrybuckets.proto.internal.Epoch;
-import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.Holdings;
-import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyNotice;
+import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -30,18 +39,21 @@ import org.jspecify.annotations.Nullable;
  * <p>A reconnect and a flip are the same step, {@link #restart}: drop what was prefetched, report what was handed, and go
  * on from there in new runs. A lapsed lease only pauses: the notice that renews it also says which lanes are left.
  */
-final class SegmentSession<M> {
+final class SegmentSession<M> implements KeysBehind.Host {
+    private static final int WARNING_INTERVAL_MILLIS = 60_000;
+
     final long segmentId;
     final Channel channel;
     final Credit credit;
     final Claims claims;
+    final KeysBehind<Batch<M>> keys;
+    final Runs<M> runs;
     private final Transport transport;
     private final long ackGroupMillis;
     private final Inbox<M> inbox;
     private final LongSupplier sessionNumbers;
 
-    private final Runs<M> runs;
-    private final RetryRequests retries = new RetryRequests();
+    private final Sweeps<M> sweeps;
     private final HeldLease lease = new HeldLease();
     private final Doubt doubt = new Doubt();
 
@@ -53,6 +65,7 @@ final class SegmentSession<M> {
     private int entriesReceived;
     private long reportAtMillis = Time.NEVER;
     private boolean awaitedByOthers;
+    private long warnedAtMillis = Time.LONG_AGO;
 
     SegmentSession(
             long segmentId,
@@ -69,7 +82,14 @@ final class SegmentSession<M> {
         exclusive = assigned.isEmpty() || assigned.isAll();
         channel = new Channel(transport, Identity.Role.DATA, segmentId, exclusive ? Ranges.ALL : assigned);
         credit = new Credit(channel);
-        claims = new Claims(segmentId, settings.tracksOwnership(), lease, this::report);
+        keys = new KeysBehind<>(inbox.turns, this);
+        sweeps = new Sweeps<>(keys);
+        claims = new Claims(
+                segmentId,
+                settings.tracksOwnership(),
+                lease,
+                this::report,
+                () -> inbox.turns.handsOneAtATime() ? keys.busy() : Ranges.NONE);
         runs = new Runs<>(this, inbox, transport);
     }
 
@@ -99,7 +119,7 @@ final class SegmentSession<M> {
         reasons.put(RangeState.Reason.REVOKING, holdings.revoking());
         reasons.put(RangeState.Reason.GATE, shut);
         reasons.put(
-                RangeState.Reason.RETRY, retries.ranges().minus(claims.flowing).union(retries.unansweredRanges()));
+                RangeState.Reason.RETRY, waitingHashes().minus(claims.flowing).union(keys.failing()));
         reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(claims.flowing));
         reasons.put(hasLease(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
         Ranges rest = assigned.union(holdings.held());
@@ -114,7 +134,12 @@ final class SegmentSession<M> {
 
     /** Whether all that the member claims here is flowing. */
     boolean isSettled() {
-        return claims.isSettled(retries.ranges());
+        return claims.isSettled(waitingHashes());
+    }
+
+    /** Returns the hashes that an owner which followed no single keys has left waiting. */
+    private Ranges waitingHashes() {
+        return Ranges.around(claims.holdings().attempts().stream().mapToInt(Attempt::hash), Integer.MAX_VALUE);
     }
 
     /**
@@ -177,7 +202,7 @@ final class SegmentSession<M> {
             claims.withdraw();
             claims.loseAll();
             runs.loseAll();
-            retries.onNotice(Holdings.NONE, Ranges.ALL);
+
             restart(nowMillis);
             return true;
         }
@@ -197,7 +222,7 @@ final class SegmentSession<M> {
         if (!gone.isEmpty()) {
             runs.lose(gone);
         }
-        retries.onNotice(next.holdings(), gone);
+
         notice = next;
         if (lease.onNotice(next, nowMillis)) {
             credit.window.onRenewed(nowMillis - HeldLease.askedAtMillis(next), next.leaseMillis());
@@ -205,8 +230,19 @@ final class SegmentSession<M> {
         Ranges flowing = next.runs().stream().map(RunState::ranges).reduce(Ranges.NONE, Ranges::union);
         claims.flowing = flowing;
         awaitedByOthers = next.sealed() || !flowing.covers(next.held());
-        runs.follow(next, flowing, retries.unansweredRanges(), nowMillis);
-        if (hasLease(nowMillis)) {
+        KeyNotice ofKeys = next.keys();
+        if (ofKeys != null) {
+            keys.onNotice(ofKeys, next.runs(), flowing, nowMillis);
+            transport.wakeAt(inbox.turns.nextDueMillis());
+            if (ofKeys.swept() != null) {
+                sweeps.onSwept(ofKeys.swept());
+            }
+        }
+        if (!flowing.covers(flowingBefore) || !gone.isEmpty()) {
+            inbox.stops++;
+        }
+        runs.follow(next, flowing, nowMillis);
+        if (hasLease(nowMillis) && !keys.isCrowded()) {
             inbox.unpark(this, nowMillis);
         }
         // The dispatcher waits to hear how far the application got in what it has just stopped.
@@ -218,38 +254,52 @@ final class SegmentSession<M> {
     }
 
     void onEntry(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
-        RunProgress run = admit(link, runId, count, batch, nowMillis);
-        if (run != null) {
-            runs.add(run, batch, nowMillis);
+        if (!admit(link, runId, count, batch, nowMillis)) {
+            return;
+        } else if (runId == Sweep.RUN) {
+            sweeps.add(batch);
+        } else {
+            runs.add(requireNonNull(runs.find(runId)), batch, nowMillis);
         }
     }
 
     void onChunk(Link link, long runId, int count, Chunk<M> chunk, long nowMillis) {
-        RunProgress run = admit(link, runId, count, chunk.entry(), nowMillis);
-        if (run != null) {
-            runs.addChunk(run, chunk, nowMillis);
+        if (!admit(link, runId, count, chunk.entry(), nowMillis)) {
+            return;
+        } else if (runId == Sweep.RUN) {
+            sweeps.add(chunk, nowMillis);
+        } else {
+            runs.addChunk(requireNonNull(runs.find(runId)), chunk, nowMillis);
+        }
+        if (runs.isOverfull() || sweeps.isOverfull()) {
+            transport.fail(
+                    segmentId,
+                    "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
+                            + " MB of them, are unfinished at once. Use fewer producers of them");
         }
     }
 
-    /** Counts an entry in, and returns its run, or null if it is to be dropped. */
-    private @Nullable RunProgress admit(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
+    /** Counts an entry in, and returns false if it is to be dropped. */
+    private boolean admit(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
         if (!channel.isCurrent(link)) {
-            return null;
-        }
-        if (notice == null) {
+            return false;
+        } else if (notice == null) {
             // It was on its way when the session before this one ended.
             credit.giveBack(batch.permits(), 0);
-            return null;
-        }
-        RunProgress run = runs.find(runId);
-        if (run == null) {
+            return false;
+        } else if (runId != Sweep.RUN && runs.find(runId) == null) {
             transport.fail(segmentId, "entry " + batch.start() + " belongs to no run that the broker has announced");
-        } else if (checkCount(count, nowMillis)) {
-            entriesReceived = SegmentNotice.nextCount(count);
-            credit.onReceived(batch.cost());
-            return run;
+            return false;
+        } else if (!checkCount(count, nowMillis)) {
+            return false;
         }
-        return null;
+        entriesReceived = SegmentNotice.nextCount(count);
+        if (runId == Sweep.RUN) {
+            credit.giveBack(batch.permits(), 0);
+        } else {
+            credit.onReceived(batch.cost());
+        }
+        return true;
     }
 
     private boolean checkCount(int count, long nowMillis) {
@@ -265,29 +315,36 @@ final class SegmentSession<M> {
 
     // ---- From the inbox
 
-    boolean hasLease(long nowMillis) {
+    @Override
+    public boolean hasLease(long nowMillis) {
         return lease.isValid(nowMillis);
     }
 
-    int failuresOf(Offset entry, int index) {
-        return retries.failuresOf(entry, index);
+    @Override
+    public Offset acknowledgedAt(int hash) {
+        return runs.ackedOf(hash);
     }
 
-    /** Takes a hash back to a point. Returns false if too many hashes wait already. */
-    boolean retry(Retry retry, Mark from, long nowMillis) {
-        Attempt attempt = retry.attempt();
-        if (!retries.hasRoomFor(attempt.hash())) {
-            return false;
+    @Override
+    public void onNews(boolean urgent) {
+        reportIn(urgent ? 0 : ackDelayMillis(), transport.nowMillis());
+    }
+
+    /** Returns how often a message had failed at an owner that followed no single keys. */
+    int failuresOf(Places places, int index) {
+        List<Attempt> attempts = claims.holdings().attempts();
+        for (int i = 0; i < attempts.size(); i++) {
+            if (attempts.get(i).message().equals(Objects.requireNonNullElse(places.firstChunk(), places.of(index)))) {
+                return attempts.get(i).count();
+            }
         }
-        retries.ask(retry);
-        runs.rewind(attempt.ranges(), from, nowMillis);
-        report(nowMillis);
-        return true;
+        return 0;
     }
 
     /** Goes back to what is acknowledged. The runs have been stopped. */
     void rewind(long nowMillis) {
         runs.giveBack();
+        keys.giveBack();
         restart(nowMillis);
     }
 
@@ -295,8 +352,25 @@ final class SegmentSession<M> {
         transport.wakeAt(millis);
     }
 
-    /** Returns whether messages may be handed over. If not, this segment's have left the inbox's queue. */
-    boolean checkLease(long nowMillis) {
+    /** Returns whether the lanes' messages may be handed over. If not, they have left the inbox's queue. */
+    boolean mayHandOver(long nowMillis) {
+        if (!checkLease(nowMillis)) {
+            return false;
+        } else if (!keys.isCrowded()) {
+            return true;
+        }
+        inbox.park(this, nowMillis);
+        if (warnedAtMillis + WARNING_INTERVAL_MILLIS <= nowMillis) {
+            warnedAtMillis = nowMillis;
+            transport.warn(
+                    segmentId,
+                    keys.size()
+                            + " keys are behind, which is all that the broker keeps for this consumer. It takes no other key's messages until some have caught up");
+        }
+        return false;
+    }
+
+    private boolean checkLease(long nowMillis) {
         if (hasLease(nowMillis)) {
             return true;
         }
@@ -314,7 +388,14 @@ final class SegmentSession<M> {
     }
 
     void onProgress(long nowMillis) {
-        long delayMillis = awaitedByOthers ? Math.min(1, ackGroupMillis) : ackGroupMillis;
+        reportIn(ackDelayMillis(), nowMillis);
+    }
+
+    private long ackDelayMillis() {
+        return awaitedByOthers ? Math.min(1, ackGroupMillis) : ackGroupMillis;
+    }
+
+    private void reportIn(long delayMillis, long nowMillis) {
         if (nowMillis + delayMillis < reportAtMillis) {
             reportAtMillis = nowMillis + delayMillis;
             transport.wakeAt(reportAtMillis);
@@ -355,6 +436,7 @@ final class SegmentSession<M> {
         session = sessionNumbers.getAsLong();
         entriesReceived = 0;
         credit.onNewSession();
+        keys.onNewSession();
         lease.renewAt(nowMillis);
         report(nowMillis);
     }
@@ -363,6 +445,9 @@ final class SegmentSession<M> {
         claims.flowing = Ranges.NONE;
         notice = null;
         lease.end();
+        inbox.stops++;
+        keys.onStopped();
+        sweeps.stop();
         runs.stop(nowMillis);
     }
 
@@ -383,7 +468,15 @@ final class SegmentSession<M> {
         }
         transport.wakeAt(lease.renewAtMillis());
 
-        Requests requests = claims.requests(retries.unanswered(), inbox.ackQueue.pendingIn(this), wantsProof);
+        inbox.recordProgress();
+        if (notice != null && notice.keys() == null && !keys.isEmpty()) {
+            transport.fail(
+                    segmentId, "its broker's NAR is too old to keep a key that is behind. Upgrade every broker first");
+        }
+        // It may list keys, which lets the progress go further.
+        KeyReport ofKeys = keys.report(
+                notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis);
+        Requests requests = claims.requests(keys.busy(), inbox.ackQueue.pendingIn(this), wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,
@@ -396,6 +489,7 @@ final class SegmentSession<M> {
                 requests,
                 credit.grant(),
                 leaving,
-                OptionalLong.of(inbox.oldestRunIn(this))));
+                OptionalLong.of(inbox.oldestRunIn(this)),
+                ofKeys));
     }
 }

@@ -1,176 +1,344 @@
 package io.entrybuckets.client.internal.processor;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
-import java.time.Duration;
+import io.entrybuckets.client.internal.member.Handed;
+import io.entrybuckets.proto.internal.Time;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * One thread takes messages from the consumer into a {@link WorkQueue}. Workers start as tasks become ready, and each
- * goes on to the next ready task, so that a quick handler costs no hand-over between threads. The queue's lock
+ * Runs a {@link WorkQueue}'s jobs. A worker goes on to the next job by itself, so that a quick handler costs no hand-over
+ * between threads. One more thread starts workers, calls the listener, watches the time, and closes. The consumer's lock
  * owns all that changes.
  */
 public final class KeyedProcessor<T> implements Processor {
-    /** Handles a message. It returns null if it is done, or else what completes when it is. */
+    /** Calls a handler. It returns null if that is done, or else what completes when it is. */
     public interface Step<T> {
         @Nullable
-        CompletionStage<?> start(Message<T> message) throws Exception;
+        CompletionStage<?> start(Job<Message<T>> job) throws Exception;
     }
 
-    private static final Logger LOG = LoggerFactory.getLogger(KeyedProcessor.class);
-    private static final int MAX_CONCURRENCY = 100_000;
-    private static final Duration DRAIN_LIMIT = Duration.ofSeconds(30);
+    /** A failure or two in a row may look like an outage for a moment, which nobody needs to hear of. */
+    private static final int OUTAGE_SHOWS_AFTER_MILLIS = 1_000;
 
+    private static final int CLOSE_LIMIT_MILLIS = 30_000;
+
+    private final ProcessorFeed<T> feed;
     private final Step<T> step;
-    private final Backoff backoff;
+    private final int concurrency;
+    private final boolean interrupts;
+    private final long hungMillis;
+    private final ReentrantLock lock;
+    private final Condition changed;
     private final WorkQueue<Message<T>> queue;
+    private final ProcessorLog log;
     private final ExecutorService workers = workerThreads();
+    private final Thread keeper = new Thread(this::keep, "entry-buckets-processor");
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-    private final CompletableFuture<ProcessorFeed<T>> feed = new CompletableFuture<>();
-    private final Thread fetcher = new Thread(this::fetch, "entry-buckets-processor");
-    private final AtomicBoolean closing = new AtomicBoolean();
 
-    public KeyedProcessor(int concurrency, Step<T> step, Backoff backoff) {
-        if (concurrency < 1 || concurrency > MAX_CONCURRENCY) {
-            throw new IllegalArgumentException(
-                    "concurrency must be from 1 to " + MAX_CONCURRENCY + ", but is " + concurrency);
-        }
+    /** Unlike {@link #stopped}, this waits for the handlers even if the consumer has failed. */
+    private final CompletableFuture<Void> left = new CompletableFuture<>();
+
+    private long keeperWakesAtMillis = Time.LONG_AGO;
+
+    private boolean paused;
+    private boolean closing;
+
+    /** @param interrupts whether a handler that is hung is interrupted, and not only reported */
+    public KeyedProcessor(ProcessorFeed<T> feed, WorkQueue.Settings settings, boolean interrupts, Step<T> step) {
+        this.feed = feed;
         this.step = step;
-        this.backoff = backoff;
-        queue = new WorkQueue<>(concurrency, message -> feed.join().acknowledge(message), System::nanoTime);
+        this.interrupts = interrupts;
+        concurrency = settings.concurrency();
+        hungMillis = settings.hungMillis();
+        lock = feed.lock();
+        changed = lock.newCondition();
+        log = new ProcessorLog(feed.name());
+        queue = locked(() -> new WorkQueue<>(settings, feed.inbox()));
     }
 
-    public void start(ProcessorFeed<T> consumer) {
-        feed.complete(consumer);
-        fetcher.start();
+    public void start() {
+        locked(() -> {
+            feed.onEvent(this::wakeIfNeeded);
+            return this;
+        });
+        keeper.start();
     }
 
-    /** Returns a listener that tells another only once no handler is at work on an earlier message. */
-    public KeyedConsumer.OwnershipListener drainingBefore(KeyedConsumer.OwnershipListener listener) {
-        return new KeyedConsumer.OwnershipListener() {
-            @Override
-            public void assigned(KeyedConsumer.Keys keys) throws Exception {
-                listener.assigned(keys);
+    private <R extends @Nullable Object> R locked(Supplier<R> action) {
+        lock.lock();
+        try {
+            return action.get();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void wakeIfNeeded() {
+        if (closing || feed.failure() != null || feed.hasNews() || queue.hasWork()) {
+            changed.signal();
+        }
+    }
+
+    // ---- The keeper's thread
+
+    private void keep() {
+        PulsarClientException failure = null;
+        lock.lock();
+        try {
+            while (!closing && (failure = feed.failure()) == null) {
+                keepOnce(Time.NEVER);
             }
+            windDown(failure);
+        } catch (RuntimeException | Error fault) {
+            feed.fail(fault);
+            failure = Objects.requireNonNullElse(failure, feed.failure());
+        } finally {
+            closing = true;
+            lock.unlock();
+        }
+        try {
+            feed.close();
+            left.complete(null);
+        } catch (RuntimeException e) {
+            left.completeExceptionally(e);
+        }
+        workers.shutdown();
+        if (failure == null) {
+            stopped.complete(null);
+        } else {
+            stopped.completeExceptionally(failure);
+        }
+    }
 
-            @Override
-            public void revoked(KeyedConsumer.Keys keys) throws Exception {
-                if (queue.awaitEmpty(DRAIN_LIMIT)) {
-                    listener.revoked(keys);
-                } else if (closing.get()) {
-                    listener.lost(keys);
-                } else {
-                    throw new IllegalStateException(
-                            "handlers were still at work " + DRAIN_LIMIT.toSeconds() + " s after keys were revoked");
+    /** Does what is due, and waits for the next reason to, at most until a time. Its callers loop. */
+    @SuppressWarnings("WaitNotInLoop")
+    private void keepOnce(long untilMillis) {
+        long nowMillis = feed.nowMillis();
+        queue.advance(nowMillis);
+        queue.findHung(nowMillis).forEach(job -> onHung(job, nowMillis));
+        log.outage(isInOutage(nowMillis));
+        long wakeAtMillis = untilMillis;
+        if (feed.hasNews()) {
+            long settledAtMillis = queue.settledAtMillis(nowMillis);
+            if (settledAtMillis <= nowMillis) {
+                feed.tellNews();
+                return;
+            }
+            wakeAtMillis = Math.min(wakeAtMillis, settledAtMillis);
+        }
+        for (Job<Message<T>> job; (job = next(nowMillis)) != null; ) {
+            Job<Message<T>> first = job;
+            workers.execute(() -> work(first));
+        }
+        feed.onProgress();
+        keeperWakesAtMillis = Math.min(wakeAtMillis, queue.nextDeadlineMillis(nowMillis));
+        try {
+            long waitMillis = keeperWakesAtMillis == Time.NEVER ? Time.NEVER : keeperWakesAtMillis - nowMillis;
+            changed.awaitNanos(TimeUnit.MILLISECONDS.toNanos(waitMillis));
+        } catch (InterruptedException e) {
+            // Only a listener can have set the flag, and it was not meant for the processor.
+        }
+    }
+
+    private void onHung(Job<Message<T>> job, long nowMillis) {
+        Call call = requireNonNull(job.call);
+        Throwable stack = call.whereItIs();
+        log.hung(job, stack, interrupts && stack != null, nowMillis);
+        if (interrupts) {
+            call.interrupt();
+        }
+    }
+
+    /** Waits for the running handlers. If they take long, all other keys go on elsewhere meanwhile. */
+    private void windDown(@Nullable PulsarClientException failure) {
+        closing = true;
+        long startMillis = feed.nowMillis();
+        queue.stop(startMillis);
+        if (!awaitHandlers(startMillis + Backlog.PATIENCE_MILLIS)) {
+            feed.resign();
+            if (failure != null) {
+                workers.execute(() -> stopped.completeExceptionally(failure));
+            }
+            awaitHandlers(startMillis + CLOSE_LIMIT_MILLIS);
+        }
+    }
+
+    private boolean awaitHandlers(long untilMillis) {
+        while (!queue.running().stream().allMatch(job -> requireNonNull(job.call).excused)) {
+            if (untilMillis <= feed.nowMillis()) {
+                return false;
+            }
+            keepOnce(untilMillis);
+        }
+        return true;
+    }
+
+    // ---- The workers
+
+    private @Nullable Job<Message<T>> next(long nowMillis) {
+        Job<Message<T>> job = paused || closing || !feed.mayHandOver() ? null : queue.next(nowMillis);
+        if (job != null) {
+            job.call = new Call();
+        }
+        return job;
+    }
+
+    private void work(@Nullable Job<Message<T>> first) {
+        for (Job<Message<T>> job = first; job != null; ) {
+            job = run(job);
+        }
+    }
+
+    /** Returns the worker's next job, or null if it must end. */
+    private @Nullable Job<Message<T>> run(Job<Message<T>> job) {
+        Call call = requireNonNull(job.call);
+        CompletionStage<?> stage = null;
+        Throwable error = null;
+        call.enter();
+        try {
+            stage = step.start(job);
+        } catch (Throwable thrown) {
+            error = thrown;
+        }
+        // A handler that returns once it is interrupted may have left its work undone.
+        Throwable overdue = call.leave()
+                ? new TimeoutException("The handler has run for over " + hungMillis + " ms").initCause(error)
+                : null;
+        if (stage == null) {
+            return end(job, overdue == null ? error : overdue);
+        }
+        stage.whenCompleteAsync(
+                (result, thrown) -> work(end(
+                        job,
+                        overdue != null
+                                ? overdue
+                                : thrown instanceof CompletionException ? thrown.getCause() : thrown)),
+                workers);
+        return null;
+    }
+
+    private @Nullable Job<Message<T>> end(Job<Message<T>> job, @Nullable Throwable error) {
+        lock.lock();
+        try {
+            if (left.isDone()) {
+                return null;
+            } else if (error == null) {
+                queue.onSucceeded(job, feed.nowMillis());
+            } else {
+                log.failed(job, error, feed.nowMillis());
+                if (queue.onFailed(job, Verdicts.of(error), error, feed.nowMillis())) {
+                    sendLetter(job, error);
                 }
             }
-
-            @Override
-            public void lost(KeyedConsumer.Keys keys) throws Exception {
-                queue.awaitEmpty(DRAIN_LIMIT);
-                listener.lost(keys);
+            long nowMillis = feed.nowMillis();
+            Job<Message<T>> next = next(nowMillis);
+            feed.onProgress();
+            if (closing
+                    || feed.hasNews()
+                    || (next != null && queue.hasWork())
+                    || queue.nextDeadlineMillis(nowMillis) < keeperWakesAtMillis) {
+                keeperWakesAtMillis = Time.LONG_AGO;
+                changed.signal();
             }
-        };
+            return next;
+        } catch (RuntimeException | Error fault) {
+            feed.fail(fault);
+            return null;
+        } finally {
+            lock.unlock();
+        }
     }
 
-    private void fetch() {
-        ProcessorFeed<T> consumer = feed.join();
+    /** Lets go of the lock meanwhile. */
+    private void sendLetter(Job<Message<T>> job, Throwable cause) {
+        Handed<Message<T>> failed = job.get(0);
+        int attempts = failed.attempts() + 1;
+        Exception refusal = null;
+        lock.unlock();
         try {
-            for (int room = queue.awaitRoom(); room > 0; room = queue.awaitRoom()) {
-                queue.add(consumer.receiveUpTo(room, queue.freeBytes()))
-                        .forEach(task -> workers.execute(() -> work(task)));
-            }
-        } catch (PulsarClientException | RuntimeException | Error e) {
-            fail(e);
+            feed.sendLetter(failed.message, attempts, cause);
+        } catch (PulsarClientException | RuntimeException e) {
+            refusal = e;
+        } finally {
+            lock.lock();
+        }
+        if (refusal == null) {
+            queue.finish(job, feed.nowMillis());
+        } else {
+            log.noLetter(job, refusal, feed.nowMillis());
+            queue.retry(job, refusal, feed.nowMillis());
         }
     }
 
-    private void work(WorkQueue.@Nullable Task<Message<T>> first) {
-        try {
-            WorkQueue.Task<Message<T>> task = first;
-            while (task != null && attempt(task)) {
-                task = queue.finish(task);
-            }
-        } catch (PulsarClientException | RuntimeException | Error e) {
-            queue.onWorkerFailed();
-            fail(e);
-        }
-    }
-
-    /** Returns whether the task is over. If not, the worker goes on later, on whichever thread. */
-    private boolean attempt(WorkQueue.Task<Message<T>> task) throws PulsarClientException {
-        if (!feed.join().isStillOurs(task.message, task.order)) {
-            return true;
-        }
-        CompletionStage<?> running;
-        try {
-            running = step.start(task.message);
-        } catch (Exception e) {
-            return onFailure(task, e);
-        }
-        if (running != null) {
-            running.whenCompleteAsync(
-                    (result, error) -> {
-                        if (error == null
-                                || onFailure(task, error instanceof CompletionException ? error.getCause() : error)) {
-                            work(queue.finish(task));
-                        }
-                    },
-                    workers);
-        }
-        return running == null;
-    }
-
-    /** If the broker cannot make the key wait, it waits here, and holds up acknowledgements meanwhile. */
-    private boolean onFailure(WorkQueue.Task<Message<T>> task, @Nullable Throwable error) {
-        Duration delay = backoff.after(++task.failures);
-        LOG.warn("Attempt {} at message {} has failed: {}", task.failures, task.message.id(), String.valueOf(error));
-        try {
-            if (feed.join().retry(task.message, task.failures, delay, error)) {
-                return true;
-            }
-        } catch (PulsarClientException e) {
-            LOG.warn("Message {} stays with this consumer: {}", task.message.id(), e.getMessage());
-        }
-        CompletableFuture.delayedExecutor(delay.toMillis(), TimeUnit.MILLISECONDS, workers)
-                .execute(() -> work(task));
-        return false;
-    }
-
-    /** The keys stay ours until the other handlers have returned, or their next owner would run beside them. */
-    private void fail(Throwable error) {
-        if (closing.compareAndSet(false, true)) {
-            queue.stop();
-            try {
-                queue.awaitIdle(DRAIN_LIMIT);
-            } catch (InterruptedException e) {
-                error.addSuppressed(e);
-            }
-            try {
-                feed.join().close();
-            } catch (PulsarClientException e) {
-                error.addSuppressed(e);
-            }
-            workers.shutdown();
-            stopped.completeExceptionally(error);
-        }
-    }
+    // ---- The application
 
     @Override
     public List<KeyedConsumer.RangeStatus> status() {
-        return feed.join().status();
+        return feed.status();
+    }
+
+    @Override
+    public void pause() {
+        setPaused(true);
+    }
+
+    @Override
+    public void resume() {
+        setPaused(false);
+    }
+
+    private void setPaused(boolean value) {
+        locked(() -> {
+            paused = value;
+            feed.inbox().setPaused(value);
+            changed.signal();
+            return this;
+        });
+    }
+
+    @Override
+    public Health health() {
+        return locked(() -> {
+            int hung = queue.hungJobs();
+            return new Health(stateWith(hung), feed.inbox().turns.keysBehind(), hung);
+        });
+    }
+
+    private State stateWith(int hungHandlers) {
+        if (closing || feed.failure() != null) {
+            return State.STOPPED;
+        } else if (hungHandlers == concurrency) {
+            return State.HUNG;
+        } else if (paused) {
+            return State.PAUSED;
+        } else if (!feed.isConnected()) {
+            return State.DISCONNECTED;
+        } else if (isInOutage(feed.nowMillis())) {
+            return State.OUTAGE;
+        }
+        return feed.hasTooManyBehind() ? State.TOO_MANY_BEHIND : State.RUNNING;
+    }
+
+    private boolean isInOutage(long nowMillis) {
+        return queue.outageSinceMillis() <= nowMillis - OUTAGE_SHOWS_AFTER_MILLIS;
     }
 
     @Override
@@ -180,26 +348,41 @@ public final class KeyedProcessor<T> implements Processor {
 
     @Override
     public void close() throws PulsarClientException {
-        if (!closing.compareAndSet(false, true)) {
-            return;
-        }
-        ProcessorFeed<T> consumer = feed.join();
-        try {
-            consumer.stopReceiving();
-            long startNanos = System.nanoTime();
-            fetcher.join(DRAIN_LIMIT.toMillis());
-            queue.awaitEmpty(DRAIN_LIMIT.minusNanos(System.nanoTime() - startNanos));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        } finally {
-            queue.stop();
-            workers.shutdown();
+        if (beginClose() == null && !Thread.currentThread().equals(keeper)) {
             try {
-                consumer.close();
-            } finally {
-                stopped.complete(null);
+                left.get();
+                stopped.exceptionally(failure -> null).get();
+            } catch (ExecutionException e) {
+                throw new PulsarClientException("Cannot close the processor: " + e.getCause(), e.getCause());
+            } catch (InterruptedException e) {
+                // The processor goes on closing.
+                Thread.currentThread().interrupt();
             }
         }
+    }
+
+    /** Begins to close, for a client that will wait until the consumer has left: even inside one of the handlers. */
+    public void closeWithClient() {
+        locked(() -> {
+            Call own = beginClose();
+            if (own != null) {
+                own.excused = true;
+            }
+            return this;
+        });
+    }
+
+    /** Returns the call to a handler that this thread is in, if any. */
+    private @Nullable Call beginClose() {
+        return locked(() -> {
+            closing = true;
+            changed.signal();
+            return queue.running().stream()
+                    .map(job -> requireNonNull(job.call))
+                    .filter(Call::isOnThisThread)
+                    .findAny()
+                    .orElse(null);
+        });
     }
 
     /** The client is Java 17 bytecode, so it cannot name virtual threads. */

@@ -1,232 +1,372 @@
 package io.entrybuckets.client.internal.processor;
 
-import java.time.Duration;
-import java.util.ArrayDeque;
+import io.entrybuckets.client.internal.member.Handed;
+import io.entrybuckets.client.internal.member.Inbox;
+import io.entrybuckets.client.internal.member.Standing;
+import io.entrybuckets.client.internal.member.behind.Failure;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
-import java.util.function.LongSupplier;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The messages that a processor has taken: in arrival order, to find how far it may acknowledge, and by key, to find
- * what may run. It is bounded, and its lock owns it.
+ * Decides what a processor's handlers get next, and what becomes of their results. It is a state machine, which the
+ * inbox's lock owns.
+ *
+ * <p>It takes a message only for a free handler, so all that it holds is running, or waits behind a running message of
+ * its key. Keys that are behind share the handlers with the lanes, and neither can starve the other.
  */
 public final class WorkQueue<M> {
-    /** One message. */
-    public static final class Task<M> {
-        public final M message;
-        final int order;
-        private final Object entry;
-        private long bytes;
-        private @Nullable Task<M> nextOfKey;
-        private boolean done;
-
-        /** Counted by whichever worker has the task. */
-        int failures;
-
-        /** @param bytes those of the whole {@code entry}, which any one of its messages keeps in memory */
-        public Task(M message, int order, Object entry, long bytes, int failures) {
-            this.message = message;
-            this.order = order;
-            this.entry = entry;
-            this.bytes = bytes;
-            this.failures = failures;
-        }
+    /** What an application says of a failure. */
+    public enum Verdict {
+        ORDINARY,
+        /** No further attempt can succeed. */
+        FINAL,
+        /** The message is not at fault. */
+        TRANSIENT
     }
 
-    private static final long MAX_BYTES = 64 << 20;
+    /**
+     * What an application chooses.
+     *
+     * @param maxMessages of one job
+     * @param maxAttempts after which a message becomes a dead letter, or 0 if none ever does
+     * @param hungMillis after which a job has been running for too long
+     */
+    public record Settings(int concurrency, int maxMessages, Backoff backoff, int maxAttempts, long hungMillis) {}
 
-    /** Acknowledging takes the consumer's lock, so a stream of quick handlers shares one in this time. */
-    private static final long ACK_INTERVAL_NANOS = 1_000_000;
+    /** While retries keep failing, they get one start in so many that something else could use. */
+    private static final int STARTS_PER_RETRY = 8;
 
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition shrunk = lock.newCondition();
-    private final int concurrency;
-    private final int maxTasks;
-    private final Consumer<M> acknowledge;
-    private final LongSupplier nanoClock;
+    private final Settings settings;
+    private final Inbox<M> inbox;
+    private final Backlog<M> backlog;
+    private final Outage outage = new Outage();
 
-    private final ArrayDeque<Task<M>> inOrder = new ArrayDeque<>();
+    /** The oldest first. */
+    private final Set<Job<M>> running = new LinkedHashSet<>();
 
-    /** The newest task of each key that has any. */
-    private final Map<Integer, Task<M>> lastOfKey = new HashMap<>();
+    /** No further job is hung before this. */
+    private long watchAtMillis = Time.NEVER;
 
-    /** Tasks that are first of their key, and have no worker yet. */
-    private final ArrayDeque<Task<M>> ready = new ArrayDeque<>();
-
-    private long bytes;
-    private int workers;
-    private @Nullable M unacknowledged;
-    private long acknowledgedAtNanos;
+    private int hungJobs;
+    private int hungRetries;
+    private long starts;
+    private long stopsSeen;
+    private boolean retriesSucceed;
     private boolean stopped;
 
-    public WorkQueue(int concurrency, Consumer<M> acknowledge, LongSupplier nanoClock) {
-        this.concurrency = concurrency;
-        this.maxTasks = Math.max(256, 16 * concurrency);
-        this.acknowledge = acknowledge;
-        this.nanoClock = nanoClock;
-        acknowledgedAtNanos = nanoClock.getAsLong();
+    public WorkQueue(Settings settings, Inbox<M> inbox) {
+        this.settings = settings;
+        this.inbox = inbox;
+        backlog = new Backlog<>(inbox, (long) settings.concurrency() * settings.maxMessages());
+        inbox.turns.handOneAtATime();
     }
 
-    /** Waits until a good part of the queue is free, and returns how many more messages fit: 0 once it is stopped. */
-    int awaitRoom() {
-        lock.lock();
-        try {
-            while (!stopped && !hasRoom()) {
-                shrunk.awaitUninterruptibly();
+    // ---- Time
+
+    /** Acknowledges what it can. Once lanes have stopped, nothing but a running handler may keep them waiting. */
+    public void advance(long nowMillis) {
+        if (stopsSeen != inbox.stops()) {
+            stopsSeen = inbox.stops();
+            backlog.leaveAllBehind(nowMillis);
+            outage.keepOnly(inbox.turns.failingKeys());
+        }
+        backlog.acknowledge(nowMillis);
+    }
+
+    /** Returns when to advance, and to ask for jobs, whatever happens. */
+    public long nextDeadlineMillis(long nowMillis) {
+        long retryAtMillis = outage.retryAtMillis();
+        return Math.min(
+                Math.min(watchAtMillis, backlog.nextDeadlineMillis()),
+                nowMillis < retryAtMillis && inbox.turns.hasRetries() ? retryAtMillis : Time.NEVER);
+    }
+
+    /** Whether an event of the inbox's may have given it something to do. */
+    public boolean hasWork() {
+        return stopsSeen != inbox.stops() || (hasFreeHandler() && inbox.hasReady(1));
+    }
+
+    /** Starts no more jobs, and gives back all that has not begun. */
+    public void stop(long nowMillis) {
+        stopped = true;
+        backlog.leaveAllBehind(nowMillis);
+        backlog.acknowledge(nowMillis);
+    }
+
+    // ---- Jobs begin
+
+    /** Returns a job for a free handler, or null. */
+    public @Nullable Job<M> next(long nowMillis) {
+        if (!hasFreeHandler()) {
+            return null;
+        }
+        Job<M> job = new Job<>(settings.maxMessages(), nowMillis);
+        for (Line<M> line; job.hasRoom() && (line = nextLine(nowMillis)) != null; ) {
+            if (line.job == null || line.job.equals(job)) {
+                fill(job, line, nowMillis);
             }
-            return stopped ? 0 : maxTasks - inOrder.size();
-        } finally {
-            lock.unlock();
         }
-    }
-
-    long freeBytes() {
-        lock.lock();
-        try {
-            return MAX_BYTES - bytes;
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** Waits until every task is done and acknowledged, and returns whether that came in time. */
-    boolean awaitEmpty(Duration limit) throws InterruptedException {
-        lock.lock();
-        try {
-            long remainingNanos = TimeUnit.NANOSECONDS.convert(limit);
-            while (!inOrder.isEmpty() && !stopped && remainingNanos > 0) {
-                remainingNanos = shrunk.awaitNanos(remainingNanos);
+        if (job.tasks.isEmpty()) {
+            if (backlog.hasBytesLeft()) {
+                inbox.onWaiting(nowMillis);
             }
-            return inOrder.isEmpty();
-        } finally {
-            lock.unlock();
+            return null;
         }
+        starts++;
+        watchAtMillis = Math.min(watchAtMillis, nowMillis + settings.hungMillis());
+        running.add(job);
+        return job;
     }
 
-    /** Waits, once it is stopped, until every worker has ended. */
-    void awaitIdle(Duration limit) throws InterruptedException {
-        lock.lock();
-        try {
-            long remainingNanos = TimeUnit.NANOSECONDS.convert(limit);
-            while (workers > 0 && remainingNanos > 0) {
-                remainingNanos = shrunk.awaitNanos(remainingNanos);
-            }
-        } finally {
-            lock.unlock();
-        }
+    private boolean hasFreeHandler() {
+        return !stopped && running.size() < settings.concurrency();
     }
 
-    /** A worker has ended without finishing its task. */
-    void onWorkerFailed() {
-        lock.lock();
-        try {
-            workers--;
-            shrunk.signalAll();
-        } finally {
-            lock.unlock();
+    private @Nullable Line<M> nextLine(long nowMillis) {
+        boolean anyBehind = inbox.turns.keysBehind() > 0 && backlog.hasBytesLeft();
+        Line<M> line = null;
+        if (anyBehind) {
+            boolean theirTurn = starts % 2 == 0 || backlog.behind() < settings.concurrency() / 2;
+            line = starts % STARTS_PER_RETRY == 0 || (retriesSucceed && starts % 4 == 0) ? nextRetry(nowMillis) : null;
+            line = line == null && theirTurn ? nextBehind(nowMillis) : line;
         }
+        if (line == null) {
+            line = backlog.ready.poll();
+        }
+        if (line == null && backlog.hasRoom()) {
+            line = add(inbox.take(nowMillis), Task.Source.LANE, nowMillis);
+        }
+        if (line == null && inbox.turns.keysBehind() > 0 && backlog.hasBytesLeft()) {
+            line = nextBehind(nowMillis);
+            line = line == null ? nextRetry(nowMillis) : line;
+        }
+        return line;
     }
 
-    /** Starts no more tasks, and ends the waits for room and for emptiness. */
-    void stop() {
-        lock.lock();
-        try {
-            stopped = true;
-            shrunk.signalAll();
-        } finally {
-            lock.unlock();
-        }
+    private @Nullable Line<M> nextBehind(long nowMillis) {
+        return add(inbox.takeBehind(false, nowMillis), Task.Source.BEHIND, nowMillis);
     }
 
-    /** Returns the tasks that each need a new worker. */
-    public List<Task<M>> add(List<Task<M>> tasks) {
-        lock.lock();
-        try {
-            for (Task<M> task : tasks) {
-                Task<M> newest = inOrder.peekLast();
-                if (newest != null && newest.entry.equals(task.entry)) {
-                    // An entry counts once, until its last message leaves.
-                    bytes -= newest.bytes;
-                    newest.bytes = 0;
-                }
-                inOrder.add(task);
-                bytes += task.bytes;
-                Task<M> before = lastOfKey.put(task.order, task);
-                if (before == null) {
-                    ready.add(task);
-                } else {
-                    before.nextOfKey = task;
-                }
-            }
-            List<Task<M>> started = new ArrayList<>();
-            while (!stopped && workers < concurrency && !ready.isEmpty()) {
-                workers++;
-                started.add(ready.remove());
-            }
-            return started;
-        } finally {
-            lock.unlock();
+    /** A retry may take long to fail, so those leave half of the handlers that are not hung to the other keys. */
+    private @Nullable Line<M> nextRetry(long nowMillis) {
+        boolean hasPlace = retriesSucceed
+                || backlog.retries() - hungRetries < Math.max(1, (settings.concurrency() - hungJobs) / 2);
+        Line<M> line = hasPlace && outage.retryAtMillis() <= nowMillis
+                ? add(inbox.takeBehind(true, nowMillis), Task.Source.RETRY, nowMillis)
+                : null;
+        if (line != null) {
+            outage.onRetry(nowMillis);
+            line.maxMessages = 1;
         }
+        return line;
     }
 
-    /** Finishes a worker's task, and returns its next one, or null if the worker must end. */
-    public @Nullable Task<M> finish(Task<M> task) {
-        lock.lock();
-        try {
-            task.done = true;
-            if (task.nextOfKey == null) {
-                lastOfKey.remove(task.order);
-            } else if (task.nextOfKey.equals(oldestUnfinished())) {
-                // Everything waits for it to be acknowledged.
-                ready.addFirst(task.nextOfKey);
-            } else {
-                ready.add(task.nextOfKey);
-            }
-            acknowledgeFinished();
-            Task<M> next = stopped ? null : ready.poll();
-            workers -= next == null ? 1 : 0;
-            if (stopped) {
-                shrunk.signalAll();
-            }
-            return next;
-        } finally {
-            lock.unlock();
-        }
+    private @Nullable Line<M> add(@Nullable Handed<M> handed, Task.Source source, long nowMillis) {
+        return handed == null ? null : backlog.add(handed, source, nowMillis);
     }
 
-    private @Nullable Task<M> oldestUnfinished() {
-        while (!inOrder.isEmpty() && inOrder.element().done) {
-            Task<M> finished = inOrder.remove();
-            bytes -= finished.bytes;
-            unacknowledged = finished.message;
-        }
-        return inOrder.peek();
-    }
-
-    private void acknowledgeFinished() {
-        oldestUnfinished();
-        if (unacknowledged == null) {
+    /** Moves what it can of a line into a job. */
+    private void fill(Job<M> job, Line<M> line, long nowMillis) {
+        if (line.job == null && line.maxMessages <= job.size()) {
+            backlog.ready.addFirst(line);
+            job.maxMessages = job.size();
             return;
         }
-        long nowNanos = nanoClock.getAsLong();
-        if (ready.isEmpty() || nowNanos - acknowledgedAtNanos >= ACK_INTERVAL_NANOS) {
-            acknowledge.accept(unacknowledged);
-            unacknowledged = null;
-            acknowledgedAtNanos = nowNanos;
-        }
-        if (hasRoom()) {
-            shrunk.signalAll();
+        for (Task<M> task; job.hasRoom() && (task = line.waiting.peek()) != null; ) {
+            if (!task.handed().mayStart(nowMillis)) {
+                backlog.leaveBehind(line, nowMillis);
+                return;
+            }
+            job.maxMessages = Math.min(job.maxMessages, line.maxMessages);
+            job.tasks.add(task);
+            line.job = job;
+            line.running.add(line.waiting.remove());
+            if (task.source == Task.Source.BEHIND
+                    && line.waiting.isEmpty()
+                    && job.hasRoom()
+                    && backlog.hasBytesLeft()) {
+                add(inbox.takeAfter(task.handed(), nowMillis), Task.Source.BEHIND, nowMillis);
+            }
         }
     }
 
-    private boolean hasRoom() {
-        return inOrder.size() <= maxTasks - maxTasks / 4 && bytes < MAX_BYTES;
+    // ---- Jobs end
+
+    public void onSucceeded(Job<M> job, long nowMillis) {
+        for (Task<M> task : job.tasks) {
+            retriesSucceed |= task.source == Task.Source.RETRY;
+            outage.onSuccess(task.line.key);
+        }
+        finish(job, nowMillis);
+    }
+
+    /** Its messages need no handler any more. */
+    public void finish(Job<M> job, long nowMillis) {
+        onEnded(job);
+        for (Task<M> task : job.tasks) {
+            Line<M> line = task.line;
+            task.handed().finish();
+            backlog.remove(line.running.remove());
+            if (line.running.isEmpty()) {
+                line.maxMessages = (int) Math.min(Integer.MAX_VALUE, 2L * line.maxMessages);
+                backlog.release(line);
+            }
+        }
+        afterJob(nowMillis);
+    }
+
+    /**
+     * Returns true if its one message is to become a dead letter. The job then goes on until {@link #finish}, or {@link
+     * #retry} if no letter could be stored.
+     */
+    public boolean onFailed(Job<M> job, Verdict verdict, Throwable error, long nowMillis) {
+        Task<M> first = job.tasks.get(0);
+        retriesSucceed &= first.source != Task.Source.RETRY;
+        if (job.size() > 1) {
+            if (outage.isOn() && verdict != Verdict.FINAL) {
+                linesOf(job).forEach(line -> outage.onFirstFailure(line.key, nowMillis));
+                putBack(job, 0, error, nowMillis);
+            } else {
+                halve(job, nowMillis);
+            }
+            return false;
+        }
+        Handed<M> failed = first.handed();
+        if (verdict != Verdict.FINAL && !failed.hasFailedHere()) {
+            outage.onFirstFailure(failed.key, nowMillis);
+        }
+        boolean counts = verdict == Verdict.FINAL || !outage.isOn();
+        boolean isLast = verdict == Verdict.FINAL
+                || (verdict == Verdict.ORDINARY && failed.attempts() + 1 >= settings.maxAttempts());
+        if (counts && isLast && settings.maxAttempts() > 0 && failed.standing(nowMillis) == Standing.GOOD) {
+            return true;
+        }
+        putBack(job, counts ? 1 : 0, error, nowMillis);
+        return false;
+    }
+
+    /** Has a message that should have become a dead letter come again. */
+    public void retry(Job<M> job, Throwable error, long nowMillis) {
+        putBack(job, 1, error, nowMillis);
+    }
+
+    /** Nothing says which message was at fault, so no attempt counts, and all go again at once in smaller jobs. */
+    private void halve(Job<M> job, long nowMillis) {
+        onEnded(job);
+        List<Line<M>> lines = linesOf(job);
+        for (int i = lines.size() - 1; i >= 0; i--) {
+            Line<M> line = lines.get(i);
+            while (!line.running.isEmpty()) {
+                line.waiting.addFirst(line.running.removeLast());
+            }
+            line.job = null;
+            line.maxMessages = (job.size() + 1) / 2;
+            backlog.ready.addFirst(line);
+        }
+        afterJob(nowMillis);
+    }
+
+    private void putBack(Job<M> job, int counted, Throwable error, long nowMillis) {
+        onEnded(job);
+        for (Line<M> line : linesOf(job)) {
+            int attempts = line.running.element().handed().attempts() + counted;
+            backlog.leaveBehind(line, nowMillis);
+            for (Task<M> task; (task = line.running.pollLast()) != null; ) {
+                Handed<M> handed = task.handed();
+                long dueAtMillis = nowMillis + settings.backoff().millisAfter(attempts);
+                handed.putBack(
+                        line.running.isEmpty()
+                                ? new Failure(
+                                        attempts, dueAtMillis, counted == 0, handed.batch.note(handed.index, error))
+                                : null);
+                backlog.remove(task);
+            }
+            backlog.release(line);
+        }
+        afterJob(nowMillis);
+    }
+
+    private void onEnded(Job<M> job) {
+        running.remove(job);
+        if (job.hung) {
+            countHung(job, -1);
+        }
+    }
+
+    private void afterJob(long nowMillis) {
+        if (stopped) {
+            stop(nowMillis);
+        }
+        advance(nowMillis);
+    }
+
+    private static <M> List<Line<M>> linesOf(Job<M> job) {
+        return job.tasks.stream().map(task -> task.line).distinct().toList();
+    }
+
+    // ---- Jobs that take long
+
+    /** Returns the jobs that have now been running for too long, each once, and has operators told of their keys. */
+    public List<Job<M>> findHung(long nowMillis) {
+        if (nowMillis < watchAtMillis) {
+            return List.of();
+        }
+        watchAtMillis = Time.NEVER;
+        List<Job<M>> found = new ArrayList<>();
+        for (Job<M> job : running) {
+            if (nowMillis < job.startedAtMillis + settings.hungMillis()) {
+                watchAtMillis = job.startedAtMillis + settings.hungMillis();
+                break;
+            } else if (!job.hung) {
+                found.add(job);
+                job.hung = true;
+                countHung(job, 1);
+                for (Line<M> line : linesOf(job)) {
+                    backlog.leaveBehind(line, nowMillis);
+                    line.running.element().handed().blame(KeyProgress.Reason.HUNG);
+                }
+            }
+        }
+        backlog.acknowledge(nowMillis);
+        return found;
+    }
+
+    private void countHung(Job<M> job, int change) {
+        hungJobs += change;
+        hungRetries += job.tasks.get(0).source == Task.Source.RETRY ? change : 0;
+    }
+
+    int hungJobs() {
+        return hungJobs;
+    }
+
+    /**
+     * Returns until when to hold back news of keys that have gone, since a handler that has only just begun on one of
+     * them will most likely return by then. If none has, that time has passed.
+     */
+    public long settledAtMillis(long nowMillis) {
+        return running.stream()
+                .filter(job ->
+                        job.tasks.stream().anyMatch(task -> !task.handed().mayStart(nowMillis)))
+                .mapToLong(job -> job.startedAtMillis + Backlog.PATIENCE_MILLIS)
+                .max()
+                .orElse(Time.LONG_AGO);
+    }
+
+    /** The oldest first. */
+    public Collection<Job<M>> running() {
+        return Collections.unmodifiableSet(running);
+    }
+
+    /** Returns when the present outage was recognised, or {@link Time#NEVER}. */
+    long outageSinceMillis() {
+        return outage.sinceMillis();
     }
 }

@@ -7,13 +7,17 @@ import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.ReadToken;
 import io.entrybuckets.client.internal.processor.Backoff;
 import io.entrybuckets.client.internal.processor.KeyedProcessor;
+import io.entrybuckets.client.internal.processor.WorkQueue;
+import io.entrybuckets.client.internal.pulsar.consumer.BucketConsumer;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
 import io.entrybuckets.client.internal.pulsar.options.TopicOption;
 import io.entrybuckets.client.internal.pulsar.reader.OpaqueToken;
 import io.entrybuckets.proto.internal.reads.Token;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.client.api.v5.StreamConsumerBuilder;
@@ -22,12 +26,20 @@ import org.jspecify.annotations.Nullable;
 /** Adds our own options to those that a {@link ConsumerBuilder} has collected. */
 public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     private static final Duration MAX_GRACE = Duration.ofHours(1);
+    private static final Duration MAX_HANDLER_TIMEOUT = Duration.ofDays(7);
+
+    /** Without a timeout, a handler that runs for this long is reported. */
+    private static final Duration HUNG_AFTER = Duration.ofSeconds(10);
+
+    private static final int MAX_CONCURRENCY = 100_000;
+    private static final int MAX_BATCH_MESSAGES = 100_000;
 
     private final ConsumerBuilder<T> base;
     private KeyedConsumer.@Nullable OwnershipListener listener;
     private ConsumerOptions.@Nullable StableId stableId;
     private ConsumerOptions.@Nullable DeadLetter deadLetter;
     private @Nullable Token notBefore;
+    private @Nullable Duration handlerTimeout;
     private Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofMinutes(1));
 
     public KeyedBuilder(StreamConsumerBuilder<T> builder) {
@@ -76,15 +88,24 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     }
 
     @Override
-    public KeyedConsumer<T> subscribe() throws PulsarClientException {
+    public KeyedConsumer.Builder<T> handlerTimeout(Duration timeout) {
+        if (timeout.compareTo(MAX_HANDLER_TIMEOUT) > 0 || timeout.isNegative() || timeout.toMillis() < 1) {
+            throw new IllegalArgumentException("handlerTimeout must be from 1 ms to 7 days, but is " + timeout);
+        }
+        handlerTimeout = timeout;
+        return this;
+    }
+
+    @Override
+    public BucketConsumer<T> subscribe() throws PulsarClientException {
         return base.subscribe(new ConsumerOptions.Keyed(listener, stableId, deadLetter, notBefore));
     }
 
     @Override
     public Processor process(int concurrency, Processor.Handler<T> handler) throws PulsarClientException {
         requireNonNull(handler, "handler");
-        return start(concurrency, message -> {
-            handler.handle(message);
+        return start(concurrency, 1, job -> {
+            handler.handle(job.get(0).message);
             return null;
         });
     }
@@ -93,14 +114,37 @@ public final class KeyedBuilder<T> implements KeyedConsumer.Builder<T> {
     public Processor processAsync(int concurrency, Function<Message<T>, ? extends CompletionStage<?>> handler)
             throws PulsarClientException {
         requireNonNull(handler, "handler");
-        return start(concurrency, message -> requireNonNull(handler.apply(message), "the handler's stage"));
+        return start(concurrency, 1, job -> requireNonNull(handler.apply(job.get(0).message), "the handler's stage"));
     }
 
-    private Processor start(int concurrency, KeyedProcessor.Step<T> step) throws PulsarClientException {
-        KeyedProcessor<T> processor = new KeyedProcessor<>(concurrency, step, backoff);
-        KeyedConsumer.OwnershipListener draining = listener == null ? null : processor.drainingBefore(listener);
-        processor.start(base.subscribe(new ConsumerOptions.Keyed(draining, stableId, deadLetter, notBefore))
-                .feed(processor));
-        return processor;
+    @Override
+    public Processor processBatches(int concurrency, int maxMessages, Processor.BatchHandler<T> handler)
+            throws PulsarClientException {
+        requireNonNull(handler, "handler");
+        return start(concurrency, within("maxMessages", maxMessages, MAX_BATCH_MESSAGES), job -> {
+            handler.handle(IntStream.range(0, job.size())
+                    .mapToObj(i -> job.get(i).message)
+                    .toList());
+            return null;
+        });
+    }
+
+    private Processor start(int concurrency, int maxMessages, KeyedProcessor.Step<T> step)
+            throws PulsarClientException {
+        int maxAttempts = deadLetter == null ? 0 : deadLetter.maxAttempts();
+        var settings = new WorkQueue.Settings(
+                within("concurrency", concurrency, MAX_CONCURRENCY),
+                maxMessages,
+                backoff,
+                maxAttempts,
+                Objects.requireNonNullElse(handlerTimeout, HUNG_AFTER).toMillis());
+        return subscribe().process(settings, handlerTimeout != null, step);
+    }
+
+    private static int within(String name, int value, int max) {
+        if (value < 1 || value > max) {
+            throw new IllegalArgumentException(name + " must be from 1 to " + max + ", but is " + value);
+        }
+        return value;
     }
 }

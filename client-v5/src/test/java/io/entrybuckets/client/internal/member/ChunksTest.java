@@ -39,7 +39,8 @@ class ChunksTest {
 
     private static SegmentNotice notice(boolean sealed, long logEnd, long position) {
         var run = new RunState(5, OURS, Mark.START, Mark.START, entry(position));
-        return new SegmentNotice(1, 1, 0, 0, 0, Holdings.NONE, List.of(run), Ranges.NONE, sealed, 1, entry(logEnd));
+        return new SegmentNotice(
+                1, 1, 0, 0, 0, Holdings.NONE, List.of(run), Ranges.NONE, sealed, 1, entry(logEnd), null);
     }
 
     @Test

@@ -33,7 +33,7 @@ class InboxTest extends MemberRig {
     void acknowledgementCoversEverythingBeforeItAndNothingAfter() {
         send(KEY, 1);
         send(OTHER_KEY, 3);
-        List<Handed> handed = takeAll();
+        List<Taken> handed = takeAll();
 
         acknowledge(handed.get(2), null);
 
@@ -46,7 +46,7 @@ class InboxTest extends MemberRig {
     void earlierAcknowledgementTakesNothingBack() {
         send(KEY, 1);
         send(KEY, 1);
-        List<Handed> handed = takeAll();
+        List<Taken> handed = takeAll();
 
         acknowledge(handed.get(1), null);
         acknowledge(handed.get(0), null);
@@ -74,13 +74,13 @@ class InboxTest extends MemberRig {
 
         retry(inbox.poll(now));
 
-        assertThat(takeAll()).map(Handed::hash).containsExactly(OTHER_KEY);
+        assertThat(takeAll()).map(Taken::hash).containsExactly(OTHER_KEY);
     }
 
     @Test
     void acknowledgedMessageCannotBeRetried() {
         send(KEY, 1);
-        Handed message = inbox.poll(now);
+        Taken message = inbox.poll(now);
         acknowledge(message, null);
 
         assertThatThrownBy(() -> retry(message)).hasMessageContaining("has been acknowledged");
@@ -89,7 +89,7 @@ class InboxTest extends MemberRig {
     @Test
     void messageIsInDoubtWithoutALeaseAndVoidOnceItsLaneHasGone() {
         send(KEY, 1);
-        Handed message = inbox.poll(now);
+        Taken message = inbox.poll(now);
 
         now += LEASE_MILLIS;
         assertThat(standingOf(message)).isEqualTo(Standing.UNKNOWN);
@@ -131,14 +131,14 @@ class InboxTest extends MemberRig {
         assertThat(progressOf(KEY).handed().passed()).isEqualTo(Offset.before(1, 0));
     }
 
-    private List<Handed> takeAll() {
+    private List<Taken> takeAll() {
         return Stream.generate(() -> inbox.poll(now))
                 .takeWhile(Objects::nonNull)
                 .toList();
     }
 
     /** Acknowledges, and lets the member report it. */
-    private void acknowledge(Handed message, Transaction transaction) {
+    private void acknowledge(Taken message, Transaction transaction) {
         inbox.acknowledge(message.delivery().ticket(), message.index(), transaction, now);
         membership.onTick(now);
     }

@@ -1,7 +1,8 @@
 package io.entrybuckets.client.internal.member;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
+import io.entrybuckets.client.internal.member.behind.Failure;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
@@ -9,9 +10,12 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
@@ -22,22 +26,31 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A real membership, before a scripted dispatcher that gives it the whole of one segment. */
-abstract class MemberRig implements Transport {
+public abstract class MemberRig implements Transport {
     static final int LEASE_MILLIS = 5_000;
     private static final long RUN = 7;
-    static final int KEY = 100;
-    static final int OTHER_KEY = 200;
+    protected static final int KEY = 100;
+    protected static final int OTHER_KEY = 200;
 
-    record Handed(Delivery<Handed> delivery, int index, int hash, long entry) {}
+    public record Taken(Delivery<Taken> delivery, int index, int hash, long entry, int failures, Batch<Taken> batch) {
+        Handed<Taken> handed() {
+            return new Handed<>(this, batch, index, delivery);
+        }
+    }
 
-    final Inbox<Handed> inbox = new Inbox<>();
+    protected final Inbox<Taken> inbox = new Inbox<>();
     private final Link control = new FakeLink();
     private final Link data = new FakeLink();
-    Membership<Handed> membership;
-    SegmentReport reported;
+    protected Membership<Taken> membership;
+    protected SegmentReport reported;
+
+    /** How many more keys the dispatcher lets the member list. */
+    int room = 1_000;
+
     private int entries;
+    private int sent;
     private long notices;
-    long now;
+    protected long now;
     boolean outOfMemory;
 
     @BeforeEach
@@ -53,7 +66,11 @@ abstract class MemberRig implements Transport {
     }
 
     /** Sends a notice with a fresh lease. */
-    void tell(Ranges held, Ranges revoking) {
+    protected void tell(Ranges held, Ranges revoking) {
+        tell(held, revoking, null);
+    }
+
+    void tell(Ranges held, Ranges revoking, Offset swept) {
         Offset start = Offset.before(1, 0);
         Offset end = Offset.before(1, entries);
         var holdings = new Holdings(
@@ -63,38 +80,62 @@ abstract class MemberRig implements Transport {
                 ? List.of()
                 : List.of(new RunState(RUN, flowing, Mark.at(start), Mark.at(start), end));
         var notice = new SegmentNotice(
-                1, ++notices, entries, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, end);
+                1,
+                ++notices,
+                sent,
+                now + LEASE_MILLIS,
+                LEASE_MILLIS,
+                holdings,
+                runs,
+                Ranges.NONE,
+                false,
+                1,
+                end,
+                new KeyNotice(reported.keys().revision(), room, List.of(), swept));
         membership.onNotice(0, data, notice, now);
     }
 
-    void send(int hash, int messages) {
-        membership.onEntry(
-                0, data, RUN, entries, new FakeBatch(Offset.before(1, entries++), null, hash, messages), now);
+    protected void send(int hash, int messages) {
+        membership.onEntry(0, data, RUN, sent++, new FakeBatch(Offset.before(1, entries++), null, hash, messages), now);
+    }
+
+    /** Sends an entry of one message again, for a sweep. */
+    void sendAgain(long entry, int hash) {
+        membership.onEntry(0, data, Sweep.RUN, sent++, new FakeBatch(Offset.before(1, entry), null, hash, 1), now);
+    }
+
+    /** Lets time pass, with the lease renewed, and the member report what it has to. */
+    protected void pass(long millis) {
+        now += millis;
+        tell(Ranges.ALL, Ranges.NONE);
+        membership.onTick(now);
     }
 
     /** Sends one of the two chunks of a message. */
     void sendChunk(int hash, int index) {
-        Offset start = Offset.before(1, entries);
-        Chunk<Handed> chunk = new Chunk<>(
+        Offset start = Offset.before(1, entries++);
+        Chunk<Taken> chunk = new Chunk<>(
                 new Empty<>(start, new HashRange(hash, hash), 1, 1),
                 "large",
                 index,
                 2,
                 ByteBuffer.allocate(1),
                 (first, pieces) -> new FakeBatch(start, first, hash, 1));
-        membership.onChunk(0, data, RUN, entries++, chunk, now);
+        membership.onChunk(0, data, RUN, sent++, chunk, now);
     }
 
-    void retry(Handed message) {
-        assertThat(inbox.retry(message.delivery, message.index, message.hash, 1, 1_000, now))
-                .isTrue();
+    void retry(Taken message) {
+        inbox.retry(
+                message.handed(),
+                new Failure(message.failures + 1, now + 1_000, false, new KeyProgress.Note("", "")),
+                now);
     }
 
-    Standing standingOf(Handed message) {
-        return inbox.standingOf(message.delivery, message.index, message.hash, now);
+    Standing standingOf(Taken message) {
+        return message.handed().standing(now);
     }
 
-    private final class FakeBatch implements Batch<Handed> {
+    private final class FakeBatch implements Batch<Taken> {
         private final Offset start;
         private final Offset firstChunk;
         private final int hash;
@@ -119,7 +160,7 @@ abstract class MemberRig implements Transport {
 
         @Override
         public HashRange stamp() {
-            return new HashRange(hash, hash);
+            return new HashRange(KeyProgress.hashOf(hash), KeyProgress.hashOf(hash));
         }
 
         @Override
@@ -138,11 +179,11 @@ abstract class MemberRig implements Transport {
         }
 
         @Override
-        public Handed message(int index, Delivery<Handed> delivery, int failures) {
+        public Taken message(int index, Delivery<Taken> delivery, int failures) {
             if (outOfMemory) {
                 throw new OutOfMemoryError("as the test has it");
             }
-            return new Handed(delivery, index, hash, start.entry());
+            return new Taken(delivery, index, hash, start.entry(), failures, this);
         }
     }
 

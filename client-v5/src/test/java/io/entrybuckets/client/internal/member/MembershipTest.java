@@ -7,6 +7,7 @@ import io.entrybuckets.client.internal.member.claims.Ownership;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Progress;
 import org.junit.jupiter.api.Test;
 
@@ -18,9 +19,9 @@ class MembershipTest extends MemberRig {
         sendChunk(OTHER_KEY, 0);
         send(KEY, 1);
         sendChunk(OTHER_KEY, 1);
-        Handed failed = inbox.poll(now);
-        Handed between = inbox.poll(now);
-        Handed chunked = inbox.poll(now);
+        Taken failed = inbox.poll(now);
+        Taken between = inbox.poll(now);
+        Taken chunked = inbox.poll(now);
 
         retry(failed);
 
@@ -33,24 +34,23 @@ class MembershipTest extends MemberRig {
         sendChunk(KEY, 0);
         send(KEY, 1);
         sendChunk(KEY, 1);
-        Handed failed = inbox.poll(now);
-        Handed chunked = inbox.poll(now);
+        Taken failed = inbox.poll(now);
+        Taken chunked = inbox.poll(now);
 
         retry(failed);
 
         assertThat(standingOf(chunked)).isEqualTo(Standing.VOID);
-        assertThat(reported.progress())
-                .filteredOn(progress -> progress.ranges().contains(KEY))
-                .isNotEmpty()
-                .allSatisfy(
-                        progress -> assertThat(progress.handed().resume()).isLessThanOrEqualTo(Offset.before(1, 0)));
+        pass(0);
+        assertThat(reported.keys().changed())
+                .extracting(KeyProgress::from)
+                .containsExactly(new Mark(Offset.before(1, 0), Offset.before(1, 1)));
     }
 
     @Test
     void messageBetweenChunksIsStillTheOwnersToFinishWhileItsLaneIsRevoked() {
         sendChunk(OTHER_KEY, 0);
         send(KEY, 1);
-        Handed between = inbox.poll(now);
+        Taken between = inbox.poll(now);
 
         tell(Ranges.ALL, Ranges.ALL);
 
@@ -78,8 +78,8 @@ class MembershipTest extends MemberRig {
 
         tell(Ranges.ALL, Ranges.NONE);
 
-        assertThat(inbox.poll(now)).extracting(Handed::entry, Handed::index).containsExactly(0L, 1);
-        assertThat(inbox.poll(now)).extracting(Handed::entry, Handed::index).containsExactly(1L, 0);
+        assertThat(inbox.poll(now)).extracting(Taken::entry, Taken::index).containsExactly(0L, 1);
+        assertThat(inbox.poll(now)).extracting(Taken::entry, Taken::index).containsExactly(1L, 0);
     }
 
     @Test
@@ -112,7 +112,7 @@ class MembershipTest extends MemberRig {
     void messageBetweenChunksIsReportedAsDoneThoughItsLaneMustResumeAtTheFirstChunk() {
         sendChunk(OTHER_KEY, 0);
         send(KEY, 1);
-        Handed between = inbox.poll(now);
+        Taken between = inbox.poll(now);
 
         inbox.acknowledge(between.delivery().ticket(), between.index(), null, now);
         tell(Ranges.ALL, Ranges.ALL);

@@ -6,7 +6,7 @@ import io.entrybuckets.proto.internal.Ranges;
 
 /** A message that the application has failed on {@code count} times, and the hash that waits behind it. */
 public record Attempt(int hash, Offset message, int count) {
-    /** How many hashes may wait at once in one segment. Each is a lane, and all must fit the stored watermarks. */
+    /** How many hashes a consumer lets wait at once in one segment. Each is a lane. */
     public static final int MAX_PER_SEGMENT = 64;
 
     public Attempt {
@@ -17,10 +17,5 @@ public record Attempt(int hash, Offset message, int count) {
 
     public Ranges ranges() {
         return Ranges.of(hash, hash);
-    }
-
-    /** Whether this is about a later message of the hash than another, or a later failure on the same one. */
-    public boolean isAfter(Attempt other) {
-        return message.equals(other.message) ? count > other.count : other.message.isBefore(message);
     }
 }

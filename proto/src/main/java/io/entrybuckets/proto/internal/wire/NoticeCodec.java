@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import io.entrybuckets.proto.internal.pb.PbKeyNotice;
 import io.entrybuckets.proto.internal.pb.PbNotice;
 import io.entrybuckets.proto.internal.pb.PbRun;
 import io.entrybuckets.proto.internal.pb.PbSegmentNotice;
@@ -72,6 +73,14 @@ public final class NoticeCodec {
             Fields.write(run.watermark(), part.setWatermark());
             Fields.write(run.position(), part.setPosition());
         }
+        KeyNotice keys = notice.keys();
+        if (keys != null) {
+            PbKeyNotice part = out.setKeyNotice().setRevision(keys.revision()).setRoom(keys.room());
+            KeysCodec.write(keys.starting(), part::setStarting);
+            if (keys.swept() != null) {
+                Fields.write(keys.swept(), part.setSwept());
+            }
+        }
     }
 
     private static void write(Holdings holdings, PbSegmentNotice out) {
@@ -130,6 +139,15 @@ public final class NoticeCodec {
                 Fields.read(notice.getFinishedsList()),
                 notice.isSealed(),
                 notice.getIncarnation(),
-                Fields.read(notice.getLogEnd()));
+                Fields.read(notice.getLogEnd()),
+                notice.hasKeyNotice() ? read(notice.getKeyNotice()) : null);
+    }
+
+    private static KeyNotice read(PbKeyNotice keys) {
+        return new KeyNotice(
+                keys.getRevision(),
+                keys.getRoom(),
+                keys.hasStarting() ? KeysCodec.read(keys.getStarting()) : List.of(),
+                keys.hasSwept() ? Fields.read(keys.getSwept()) : null);
     }
 }

@@ -3,6 +3,7 @@ package io.entrybuckets.proto.internal.wire;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
+import io.entrybuckets.proto.internal.pb.PbKeyReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
 import io.entrybuckets.proto.internal.pb.PbPendingAck;
 import io.entrybuckets.proto.internal.pb.PbProgress;
@@ -10,9 +11,11 @@ import io.entrybuckets.proto.internal.pb.PbReport;
 import io.entrybuckets.proto.internal.pb.PbSegmentReport;
 import io.entrybuckets.proto.internal.pb.PbSlice;
 import io.entrybuckets.proto.internal.pb.PbStuck;
+import io.entrybuckets.proto.internal.pb.PbSweep;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -26,10 +29,15 @@ import java.util.stream.IntStream;
 
 /** A report as text, because it rides in the key of an acknowledgement's property. */
 public final class ReportCodec {
-    /** The longest report that a broker reads: room for some 20,000 ranges. */
-    public static final int MAX_CHARS = 256 * 1024;
+    /** The longest report that a broker reads: room for the most keys and lanes that a segment can have. */
+    public static final int MAX_CHARS = 1024 * 1024;
 
     private static final int VERSION = 1;
+
+    /** A broker that ignored the keys would mark their messages as done. */
+    private static final int VERSION_WITH_KEYS = 2;
+
+    private static final List<KeyReport.Restraint> RESTRAINTS = List.of(KeyReport.Restraint.values());
 
     private ReportCodec() {}
 
@@ -37,6 +45,7 @@ public final class ReportCodec {
         PbReport out = new PbReport().setVersion(VERSION);
         if (report instanceof SegmentReport segment) {
             write(segment, out.setSegment());
+            out.setVersion(segment.keys() == null || segment.keys().changed().isEmpty() ? VERSION : VERSION_WITH_KEYS);
         } else if (report instanceof GroupReport group) {
             write(group, out.setGroup());
         }
@@ -50,7 +59,7 @@ public final class ReportCodec {
             }
             PbReport report = new PbReport();
             report.parseFrom(Base64.getDecoder().decode(text));
-            Fields.checkVersion(report.getVersion(), VERSION);
+            Fields.checkVersion(report.getVersion(), VERSION_WITH_KEYS);
             if (report.hasSegment() == report.hasGroup()) {
                 throw new IllegalArgumentException("it must be for either a dispatcher or a coordinator");
             }
@@ -86,7 +95,43 @@ public final class ReportCodec {
             PbPendingAck part = out.addPendingAck().setRevision(ack.revision());
             Fields.write(ack.transaction(), part.setTransaction());
             write(ack.progress(), part::addProgress);
+            KeysCodec.write(ack.keys(), part::setKeyTable);
         }
+        if (report.keys() != null) {
+            write(report.keys(), out.setKeyReport());
+        }
+    }
+
+    private static void write(KeyReport keys, PbKeyReport out) {
+        out.setRevision(keys.revision())
+                .setComplete(keys.complete())
+                .setRestraint(RESTRAINTS.indexOf(keys.restraint()));
+        KeysCodec.write(keys.changed(), out::setChanged);
+        Sweep sweep = keys.sweep();
+        if (sweep != null) {
+            PbSweep part = out.setSweep().setNumber(sweep.number());
+            Fields.write(sweep.ranges(), part::addRange);
+            Fields.write(sweep.from(), part.setFirst());
+            Fields.write(sweep.to(), part.setEnd());
+        }
+    }
+
+    private static KeyReport read(PbKeyReport keys) {
+        int restraint = keys.getRestraint();
+        return new KeyReport(
+                keys.getRevision(),
+                keys.isComplete(),
+                keys.hasChanged() ? KeysCodec.read(keys.getChanged()) : List.of(),
+                keys.hasSweep() ? read(keys.getSweep()) : null,
+                RESTRAINTS.get(restraint < RESTRAINTS.size() ? restraint : 0));
+    }
+
+    private static Sweep read(PbSweep sweep) {
+        return new Sweep(
+                sweep.getNumber(),
+                Fields.read(sweep.getRangesList()),
+                Fields.read(sweep.getFirst()),
+                Fields.read(sweep.getEnd()));
     }
 
     private static SegmentReport read(PbSegmentReport report) {
@@ -100,7 +145,10 @@ public final class ReportCodec {
                         .toList(),
                 report.getPendingAcksList().stream()
                         .map(ack -> new PendingAck(
-                                Fields.read(ack.getTransaction()), ack.getRevision(), read(ack.getProgressesList())))
+                                Fields.read(ack.getTransaction()),
+                                ack.getRevision(),
+                                read(ack.getProgressesList()),
+                                ack.hasKeyTable() ? KeysCodec.read(ack.getKeyTable()) : List.of()))
                         .toList(),
                 report.isWantsProof());
         return new SegmentReport(
@@ -114,7 +162,8 @@ public final class ReportCodec {
                 requests,
                 report.getCreditBytes(),
                 report.isLeaving(),
-                report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty());
+                report.hasOldestRun() ? OptionalLong.of(report.getOldestRun()) : OptionalLong.empty(),
+                report.hasKeyReport() ? read(report.getKeyReport()) : null);
     }
 
     private static void write(List<Progress> progress, Supplier<PbProgress> add) {

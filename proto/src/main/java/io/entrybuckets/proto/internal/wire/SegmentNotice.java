@@ -5,6 +5,7 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.RunState;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the dispatcher of one segment tells a member. The first one of a session is the hello.
@@ -17,6 +18,7 @@ import java.util.List;
  * @param finished the ranges of this sealed segment that are durably acknowledged to its end, by any member
  * @param incarnation changes when the subscription is moved by a seek
  * @param logEnd the point after the last confirmed entry
+ * @param keys null if the member or the dispatcher follows no single keys
  */
 public record SegmentNotice(
         long session,
@@ -29,7 +31,8 @@ public record SegmentNotice(
         Ranges finished,
         boolean sealed,
         long incarnation,
-        Offset logEnd)
+        Offset logEnd,
+        @Nullable KeyNotice keys)
         implements Notice {
 
     public Ranges held() {

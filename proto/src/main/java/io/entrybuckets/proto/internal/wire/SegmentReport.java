@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a member tells the dispatcher of one segment.
@@ -23,6 +24,7 @@ import java.util.stream.Stream;
  * @param leaving the member is closing, and gives up everything at once
  * @param oldestRun the run of the oldest message that the application has not acknowledged, {@link #NO_RUN} if that is
  *     not in this segment, or empty if the member does not say
+ * @param keys null if the member follows no single keys
  */
 public record SegmentReport(
         long session,
@@ -35,7 +37,8 @@ public record SegmentReport(
         Requests requests,
         long creditBytes,
         boolean leaving,
-        OptionalLong oldestRun)
+        OptionalLong oldestRun,
+        @Nullable KeyReport keys)
         implements Report {
 
     public static final long NO_RUN = 0;

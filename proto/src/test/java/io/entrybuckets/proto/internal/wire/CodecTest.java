@@ -42,7 +42,7 @@ class CodecTest {
     void aLaterFormatIsRefusedWithTheFix() {
         String fix = "run the same entry-buckets release";
         assertMalformed(() -> NoticeCodec.decode(new PbNotice().setVersion(2).toByteArray()), fix);
-        assertMalformed(() -> ReportCodec.decode(text(new PbReport().setVersion(2))), fix);
+        assertMalformed(() -> ReportCodec.decode(text(new PbReport().setVersion(3))), fix);
     }
 
     @Test
@@ -63,7 +63,7 @@ class CodecTest {
 
     @Test
     void aReportThatIsTooLongOrNotBase64IsRefused() {
-        assertMalformed(() -> ReportCodec.decode("A".repeat(ReportCodec.MAX_CHARS + 4)), "over 262144");
+        assertMalformed(() -> ReportCodec.decode("A".repeat(ReportCodec.MAX_CHARS + 4)), "over 1048576");
         assertMalformed(() -> ReportCodec.decode("not a report"), "malformed report");
     }
 

@@ -8,11 +8,14 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.progress.TransactionId;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Random;
@@ -45,7 +48,8 @@ record Messages(Random random) {
                 requests(),
                 number(),
                 random.nextBoolean(),
-                random.nextBoolean() ? OptionalLong.of(number()) : OptionalLong.empty());
+                random.nextBoolean() ? OptionalLong.of(number()) : OptionalLong.empty(),
+                random.nextBoolean() ? keyReport() : null);
     }
 
     Notice notice() {
@@ -64,7 +68,10 @@ record Messages(Random random) {
                         ranges(),
                         random.nextBoolean(),
                         random.nextLong(),
-                        offset());
+                        offset(),
+                        random.nextBoolean()
+                                ? new KeyNotice(number(), smallNumber(), keys(), random.nextBoolean() ? offset() : null)
+                                : null);
         };
     }
 
@@ -108,7 +115,10 @@ record Messages(Random random) {
                 ranges(),
                 some(() -> new Retry(number(), attempt(), random.nextInt(1_000))),
                 some(() -> new PendingAck(
-                        transaction(), smallNumber(), some(() -> new Progress(number(), ranges(), mark(), mark())))),
+                        transaction(),
+                        smallNumber(),
+                        some(() -> new Progress(number(), ranges(), mark(), mark())),
+                        keys())),
                 random.nextBoolean());
     }
 
@@ -147,5 +157,38 @@ record Messages(Random random) {
         Offset one = offset();
         Offset other = random.nextBoolean() ? one : offset();
         return new Mark(one.min(other), one.max(other));
+    }
+
+    private KeyReport keyReport() {
+        return new KeyReport(
+                number(),
+                random.nextBoolean(),
+                keys(),
+                random.nextBoolean() ? new Sweep(smallNumber(), ranges(), offset(), offset()) : null,
+                List.of(KeyReport.Restraint.values()).get(random.nextInt(3)));
+    }
+
+    /** In the order in which they are read back. */
+    private List<KeyProgress> keys() {
+        return some(this::key).stream()
+                .sorted(Comparator.comparingInt(KeyProgress::key))
+                .toList();
+    }
+
+    private KeyProgress key() {
+        Mark from = mark();
+        if (random.nextInt(4) == 0) {
+            return KeyProgress.doneTo(random.nextInt(), offset());
+        }
+        return new KeyProgress(
+                random.nextInt(),
+                from.passed().min(offset()),
+                from,
+                List.of(KeyProgress.Reason.values()).get(random.nextInt(6)),
+                smallNumber(),
+                random.nextInt(100_000),
+                random.nextBoolean()
+                        ? new KeyProgress.Note("cl\u00e9", "\ud83d\ude00".repeat(random.nextInt(150)))
+                        : null);
     }
 }

@@ -10,8 +10,10 @@ import io.entrybuckets.proto.internal.pb.PbPending;
 import io.entrybuckets.proto.internal.pb.PbWatermark;
 import io.entrybuckets.proto.internal.pb.PbWatermarks;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Fields;
+import io.entrybuckets.proto.internal.wire.KeysCodec;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -22,32 +24,47 @@ import java.util.stream.Stream;
  * How far each lane is acknowledged, as it is stored with the cursor's mark-delete position.
  *
  * @param incarnation progress made in runs below this id is void; a seek wipes the record, which replaces it
+ * @param ended the ranges of a sealed segment that are over for every key
  */
-public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List<Wait> waits, List<Pending> pending) {
+public record Watermarks(
+        long incarnation,
+        List<RingMap.Piece<Mark>> lanes,
+        List<Wait> waits,
+        List<Pending> pending,
+        StoredKeys keys,
+        Ranges ended) {
     /** A hash that gets no run before a time on the wall clock, which unlike our own means the same on the next broker. */
     public record Wait(Attempt attempt, long dueAtWallMillis, long delayMillis) {}
 
     /** Watermarks that apply if a transaction commits. */
-    public record Pending(TransactionId transaction, long memberId, int revision, List<Part> parts) {}
+    public record Pending(
+            TransactionId transaction, long memberId, int revision, List<Part> parts, List<KeyProgress> keys) {}
 
     public record Part(Ranges ranges, Mark acked) {}
 
     private static final int VERSION = 1;
 
+    /** A broker that ignored the keys would mark their messages as done. */
+    private static final int VERSION_WITH_KEYS = 2;
+
     public Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes) {
-        this(incarnation, lanes, List.of(), List.of());
+        this(incarnation, lanes, List.of(), List.of(), StoredKeys.NONE, Ranges.NONE);
     }
 
-    /** Returns the lowest watermark: the mark-delete position lies just before its entry. */
+    /** Returns the lowest point that anything resumes at: the mark-delete position lies just before its entry. */
     public Offset floor() {
-        return lanes.stream()
+        Offset lowest = lanes.stream()
                 .map(lane -> lane.value().resume())
                 .reduce(Offset::min)
                 .orElseThrow();
+        return keys.lowest() == null ? lowest : lowest.min(keys.lowest());
     }
 
-    /** Returns the ranges that are acknowledged at least up to a point. */
-    public Ranges reaching(Offset point) {
+    /** Returns the ranges that are over for every key, in a segment that is sealed at a point. */
+    public Ranges finished(Offset point) {
+        if (keys.lowest() != null) {
+            return ended;
+        }
         return Ranges.of(lanes.stream()
                 .filter(lane -> !lane.value().isBefore(point))
                 .map(RingMap.Piece::range)
@@ -56,6 +73,13 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List
 
     public String encode() {
         PbWatermarks out = new PbWatermarks().setVersion(VERSION).setIncarnation(incarnation);
+        if (!keys.isEmpty()) {
+            out.setVersion(VERSION_WITH_KEYS)
+                    .setKeysAsOf(keys.asOfWallMillis())
+                    .setKeyTable()
+                    .copyFrom(keys.message());
+        }
+        Fields.write(ended, out::addEnded);
         for (RingMap.Piece<Mark> lane : lanes) {
             Fields.write(
                     lane.value(), out.addLane().setStart(lane.range().start()).setOffset());
@@ -69,6 +93,7 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List
         for (Pending ack : pending) {
             PbPending stored = out.addPending().setMember(ack.memberId()).setRevision(ack.revision());
             Fields.write(ack.transaction(), stored.setTransaction());
+            KeysCodec.write(ack.keys(), stored::setKeyTable);
             for (Part part : ack.parts()) {
                 PbPart storedPart = stored.addPart();
                 Fields.write(part.ranges(), storedPart::addRange);
@@ -82,7 +107,7 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List
         try {
             PbWatermarks stored = new PbWatermarks();
             stored.parseFrom(Base64.getDecoder().decode(text));
-            Fields.checkVersion(stored.getVersion(), VERSION);
+            Fields.checkVersion(stored.getVersion(), VERSION_WITH_KEYS);
             if (stored.getLanesCount() == 0 || stored.getLaneAt(0).getStart() != 0) {
                 throw new IllegalArgumentException("its lanes do not cover the ring");
             }
@@ -100,7 +125,11 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List
                             .map(wait ->
                                     new Wait(Fields.read(wait.getAttempt()), wait.getDueAt(), wait.getDelayMillis()))
                             .toList(),
-                    stored.getPendingsList().stream().map(Watermarks::read).toList());
+                    stored.getPendingsList().stream().map(Watermarks::read).toList(),
+                    stored.hasKeyTable()
+                            ? StoredKeys.read(stored.getKeyTable(), stored.getKeysAsOf())
+                            : StoredKeys.NONE,
+                    Fields.read(stored.getEndedsList()));
         } catch (RuntimeException e) {
             throw new MalformedException("record of watermarks", e);
         }
@@ -110,15 +139,25 @@ public record Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes, List
         List<Part> parts = stored.getPartsList().stream()
                 .map(part -> new Part(Fields.read(part.getRangesList()), Fields.read(part.getAcked())))
                 .toList();
-        return new Pending(Fields.read(stored.getTransaction()), stored.getMember(), stored.getRevision(), parts);
+        return new Pending(
+                Fields.read(stored.getTransaction()),
+                stored.getMember(),
+                stored.getRevision(),
+                parts,
+                stored.hasKeyTable() ? KeysCodec.read(stored.getKeyTable()) : List.of());
     }
 
     /** Whether nothing in the record lies beyond a log's end, as it would if a client had made it up. */
     boolean isWithin(Offset logEnd) {
         return Stream.concat(
-                        lanes.stream().map(RingMap.Piece::value),
-                        pending.stream().flatMap(ack -> ack.parts().stream()).map(Part::acked))
-                .map(Mark::passed)
-                .noneMatch(logEnd::isBefore);
+                                lanes.stream().map(RingMap.Piece::value),
+                                pending.stream()
+                                        .flatMap(ack -> ack.parts().stream())
+                                        .map(Part::acked))
+                        .map(Mark::passed)
+                        .noneMatch(logEnd::isBefore)
+                && Stream.concat(keys.at(0).stream(), pending.stream().flatMap(ack -> ack.keys().stream()))
+                        .map(KeyProgress::furthest)
+                        .noneMatch(logEnd::isBefore);
     }
 }

@@ -26,6 +26,7 @@ import io.entrybuckets.broker.internal.pulsar.version.TransactionParticipant;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
@@ -119,6 +120,16 @@ final class DispatchHost
         lanes.onSkip(hash, after, EventLoop.nowMillis());
     }
 
+    boolean onSkipBehind(int key, Offset message, Offset after) {
+        lookAtLog();
+        return lanes.onSkipBehind(key, message, after, EventLoop.nowMillis());
+    }
+
+    /** Their waits count from now. */
+    List<KeyProgress> keys() {
+        return lanes.keysIn(Ranges.ALL, EventLoop.nowMillis());
+    }
+
     void onTick() {
         lookAtLog();
         members.onTick(EventLoop.nowMillis());
@@ -183,7 +194,7 @@ final class DispatchHost
     void close() {
         try {
             members.close(EventLoop.nowMillis());
-            lanes.close();
+            lanes.close(EventLoop.nowMillis());
         } finally {
             windowShare.limitBytes(0);
             transactions.close();

@@ -54,7 +54,10 @@ class StoredFormatsTest {
                         new TransactionId(1, 2),
                         -5,
                         3,
-                        List.of(new Watermarks.Part(Ranges.of(10, 20), new Mark(Offset.before(11, 0), failed))))));
+                        List.of(new Watermarks.Part(Ranges.of(10, 20), new Mark(Offset.before(11, 0), failed))),
+                        List.of())),
+                StoredKeys.NONE,
+                Ranges.NONE);
 
         assertThat(Watermarks.decode(busy.encode())).isEqualTo(busy);
     }

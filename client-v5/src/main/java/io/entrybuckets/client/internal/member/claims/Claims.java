@@ -5,10 +5,10 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.PendingAck;
-import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.wire.Requests;
 import java.util.List;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 
 /** What a member asks of one segment's dispatcher, and what the dispatcher has said that it holds. */
 public final class Claims {
@@ -16,6 +16,9 @@ public final class Claims {
     final HeldLease lease;
     private final boolean tracksOwnership;
     private final LongConsumer report;
+
+    /** Gives the stopped ranges in which a handler is still at work. */
+    final Supplier<Ranges> busy;
 
     private Epoch epoch = Epoch.NONE;
     private Ranges claimed = Ranges.NONE;
@@ -36,7 +39,9 @@ public final class Claims {
     long endedAtMillis = Time.LONG_AGO;
 
     /** @param report takes the time, and tells the dispatcher that the member asks for something else */
-    public Claims(long segmentId, boolean tracksOwnership, HeldLease lease, LongConsumer report) {
+    public Claims(
+            long segmentId, boolean tracksOwnership, HeldLease lease, LongConsumer report, Supplier<Ranges> busy) {
+        this.busy = busy;
         this.segmentId = segmentId;
         this.tracksOwnership = tracksOwnership;
         this.lease = lease;
@@ -87,8 +92,9 @@ public final class Claims {
         return claimed;
     }
 
-    public Requests requests(List<Retry> retries, List<PendingAck> acks, boolean proof) {
-        return new Requests(retained, paused, gated, retries, acks, proof);
+    /** {@code inUse} is retained too. */
+    public Requests requests(Ranges inUse, List<PendingAck> acks, boolean proof) {
+        return new Requests(retained.union(inUse), paused, gated, List.of(), acks, proof);
     }
 
     public boolean retainsNothing() {

@@ -55,6 +55,8 @@ public final class Ownership {
     /** The keys that each segment is asked to keep from others, which it does only while the member has a lease. */
     private final Map<Claims, KeySpace> guarded = new HashMap<>();
 
+    private final Map<Claims, Layout.Segment> places = new HashMap<>();
+
     private @Nullable Change next;
 
     Ownership(long partition) {
@@ -63,14 +65,14 @@ public final class Ownership {
 
     /**
      * Returns what the application must be told before its next message, or null. Keys without a lease wait: the next
-     * notice will say whether they are revoked or lost.
+     * notice will say whether they are revoked or lost. So do those that a handler is at work on.
      */
     @Nullable
     Change next(long nowMillis) {
         if (next == null || next.kind() != Kind.REVOKED) {
             return next;
         }
-        KeySpace revoked = next.keys().minus(unguarded(nowMillis));
+        KeySpace revoked = next.keys().minus(unguarded(nowMillis)).minus(busy());
         return revoked.isEmpty() ? assignment() : new Change(Kind.REVOKED, partition, revoked);
     }
 
@@ -85,6 +87,15 @@ public final class Ownership {
                 .reduce(KeySpace.NONE, KeySpace::union);
     }
 
+    private KeySpace busy() {
+        KeySpace busy = KeySpace.NONE;
+        for (Map.Entry<Claims, Layout.Segment> place : places.entrySet()) {
+            Ranges ranges = place.getKey().busy.get();
+            busy = ranges.isEmpty() ? busy : busy.union(KeySpace.of(place.getValue(), ranges));
+        }
+        return busy;
+    }
+
     void onTold(Change change) {
         announced = change.kind() == Kind.ASSIGNED ? announced.union(change.keys()) : announced.minus(change.keys());
         if (change.kind() != Kind.ASSIGNED) {
@@ -96,7 +107,8 @@ public final class Ownership {
     /** The member is about to leave, or has been stopped by an error. */
     @Nullable
     Change last(boolean graceful, long nowMillis) {
-        KeySpace gone = graceful ? lost.union(unguarded(nowMillis)).intersect(announced) : announced;
+        KeySpace gone =
+                graceful ? lost.union(unguarded(nowMillis)).union(busy()).intersect(announced) : announced;
         if (!gone.isEmpty()) {
             return new Change(Kind.LOST, partition, gone);
         }
@@ -109,11 +121,13 @@ public final class Ownership {
         undecided = KeySpace.NONE;
         flowing = KeySpace.NONE;
         guarded.clear();
+        places.clear();
         KeySpace taken = KeySpace.NONE;
         long deadlineMillis = Time.NEVER;
         boolean holdsClaims = segments.values().stream().allMatch(Claims::areHeld);
         for (Claims claims : segments.values()) {
             Layout.Segment segment = segment(layout, claims.segmentId);
+            places.put(claims, segment);
             Holdings holdings = claims.holdings();
             // What flows has been reached, even if an ancestor's new broker has yet to say so again.
             KeySpace reached = KeySpace.of(segment, Ranges.ALL)

@@ -4,17 +4,19 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.KeyedConsumer;
 import io.entrybuckets.client.Processor;
-import io.entrybuckets.client.internal.processor.ProcessorFeed;
+import io.entrybuckets.client.internal.member.Handed;
+import io.entrybuckets.client.internal.member.behind.Failure;
+import io.entrybuckets.client.internal.processor.KeyedProcessor;
+import io.entrybuckets.client.internal.processor.Verdicts;
 import io.entrybuckets.client.internal.processor.WorkQueue;
 import io.entrybuckets.client.internal.pulsar.letters.DeadLetters;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
 import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
 import io.entrybuckets.client.internal.pulsar.message.Receipt;
 import io.entrybuckets.client.internal.pulsar.options.ConsumerOptions;
-import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -77,8 +79,7 @@ public final class BucketConsumer<T> implements KeyedConsumer<T> {
 
     @Override
     public Messages<T> receiveMulti(int maxNumMessages, Duration timeout) throws PulsarClientException {
-        return new MessageList<>(
-                receiver.receiveMany(count(maxNumMessages), maxNumMessages, Long.MAX_VALUE, nanos(timeout)));
+        return new MessageList<>(receiver.receiveMany(count(maxNumMessages), nanos(timeout)));
     }
 
     @Override
@@ -98,22 +99,25 @@ public final class BucketConsumer<T> implements KeyedConsumer<T> {
 
     @Override
     public void retryLater(Message<T> message, Duration delay, @Nullable Throwable cause) throws PulsarClientException {
-        if (!retry(ours(message), message.redeliveryCount() + 1, delay, cause)) {
-            throw new PulsarClientException(
-                    Attempt.MAX_PER_SEGMENT
-                            + " keys of this segment wait for a retry already. Try this message again in place, or close the consumer");
+        EntryMessage<T> entry = ours(message);
+        long delayMillis = TimeUnit.MILLISECONDS.convert(delay);
+        if (delayMillis < 0 || delayMillis > KeyProgress.MAX_WAIT_MILLIS) {
+            throw new IllegalArgumentException(
+                    "A retry's delay must be from 0 to 7 days, but is " + delayMillis + " ms");
         }
-    }
-
-    private boolean retry(EntryMessage<T> message, int failures, Duration delay, @Nullable Throwable cause)
-            throws PulsarClientException {
-        if (deadLetters == null || !deadLetters.isDue(failures)) {
-            return receiver.retry(message, failures, TimeUnit.MILLISECONDS.convert(delay));
+        Handed<Message<T>> handed = new Handed<>(entry, entry.batch, entry.index, entry.delivery);
+        int attempts = message.redeliveryCount() + 1;
+        WorkQueue.Verdict verdict = Verdicts.of(cause);
+        if (deadLetters == null
+                || verdict == WorkQueue.Verdict.TRANSIENT
+                || (verdict == WorkQueue.Verdict.ORDINARY && !deadLetters.isDue(attempts))) {
+            receiver.retry(
+                    handed,
+                    new Failure(
+                            attempts, Receiver.nowMillis() + delayMillis, false, entry.batch.note(entry.index, cause)));
+        } else if (receiver.isStillOurs(handed)) {
+            deadLetters.publish(entry, attempts, cause);
         }
-        if (receiver.isStillOurs(message, message.hash())) {
-            deadLetters.publish(message, failures, cause);
-        }
-        return true;
     }
 
     @Override
@@ -141,9 +145,13 @@ public final class BucketConsumer<T> implements KeyedConsumer<T> {
         return receiver.status();
     }
 
-    public ProcessorFeed<T> feed(Processor processor) {
+    /** Gives this consumer to a processor, which it starts. */
+    public Processor process(WorkQueue.Settings settings, boolean interrupts, KeyedProcessor.Step<T> step) {
+        KeyedProcessor<T> processor =
+                new KeyedProcessor<>(new ReceiverFeed<>(subscriber, deadLetters), settings, interrupts, step);
         subscriber.runBy(processor);
-        return new ForProcessor();
+        processor.start();
+        return processor;
     }
 
     private EntryMessage<T> ours(Message<T> message) {
@@ -210,52 +218,6 @@ public final class BucketConsumer<T> implements KeyedConsumer<T> {
         @Override
         public CompletableFuture<Void> close() {
             return subscriber.close();
-        }
-    }
-
-    private final class ForProcessor implements ProcessorFeed<T> {
-        @Override
-        public List<WorkQueue.Task<Message<T>>> receiveUpTo(int max, long maxBytes) throws PulsarClientException {
-            List<WorkQueue.Task<Message<T>>> tasks = new ArrayList<>();
-            for (Message<T> message : receiver.receiveMany(1, max, maxBytes, Receiver.FOREVER)) {
-                EntryMessage<T> entry = (EntryMessage<T>) message;
-                // A retry takes back all messages of a hash, so those must keep their order.
-                tasks.add(new WorkQueue.Task<>(
-                        message, entry.hash(), entry.batch, entry.batch.heldBytes, message.redeliveryCount()));
-            }
-            return tasks;
-        }
-
-        @Override
-        public boolean isStillOurs(Message<T> message, int order) throws PulsarClientException {
-            return receiver.isStillOurs((EntryMessage<T>) message, order);
-        }
-
-        @Override
-        public void acknowledge(Message<T> message) {
-            EntryMessage<T> entry = (EntryMessage<T>) message;
-            receiver.acknowledge(entry.delivery.ticket(), entry.index, null);
-        }
-
-        @Override
-        public boolean retry(Message<T> message, int failures, Duration delay, @Nullable Throwable cause)
-                throws PulsarClientException {
-            return BucketConsumer.this.retry((EntryMessage<T>) message, failures, delay, cause);
-        }
-
-        @Override
-        public List<RangeStatus> status() {
-            return receiver.status();
-        }
-
-        @Override
-        public void stopReceiving() {
-            receiver.stopReceiving();
-        }
-
-        @Override
-        public void close() throws PulsarClientException {
-            BucketConsumer.this.close();
         }
     }
 

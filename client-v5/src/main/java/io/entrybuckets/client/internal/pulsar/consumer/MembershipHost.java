@@ -2,10 +2,10 @@ package io.entrybuckets.client.internal.pulsar.consumer;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.client.internal.member.MemberSettings;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Transport;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.client.internal.pulsar.link.ErrorText;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
 import io.entrybuckets.client.internal.pulsar.link.LayoutWatch;

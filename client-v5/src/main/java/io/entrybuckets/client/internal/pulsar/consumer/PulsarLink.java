@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Chunk;
-import io.entrybuckets.client.internal.member.Link;
+import io.entrybuckets.client.internal.member.channel.Link;
 import io.entrybuckets.client.internal.pulsar.link.LinkConsumer;
 import io.entrybuckets.client.internal.pulsar.message.Chunking;
 import io.entrybuckets.client.internal.pulsar.message.Decryption;

@@ -1,13 +1,14 @@
 package io.entrybuckets.client.internal.pulsar.consumer;
 
 import io.entrybuckets.client.KeyedConsumer;
+import io.entrybuckets.client.internal.member.Handed;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
 import io.entrybuckets.client.internal.member.RangeState;
 import io.entrybuckets.client.internal.member.Standing;
 import io.entrybuckets.client.internal.member.Transaction;
+import io.entrybuckets.client.internal.member.behind.Failure;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
-import io.entrybuckets.client.internal.pulsar.message.EntryMessage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -41,16 +42,19 @@ final class Receiver<T> {
 
     private static final int MAX_PENDING_RECEIVES = 100_000;
 
-    private final ReentrantLock lock = new ReentrantLock();
+    final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
     private final Condition leased = lock.newCondition();
     private final Set<Pending<?>> pending = new LinkedHashSet<>();
     private final ScheduledExecutorService timers;
     private final Executor callbacks;
 
-    private final Inbox<Message<T>> inbox = new Inbox<>();
-    private final Map<Membership<Message<T>>, MembershipHost<?>> memberships = new LinkedHashMap<>();
-    private final @Nullable Announcer announcer;
+    final Inbox<Message<T>> inbox = new Inbox<>();
+    final Map<Membership<Message<T>>, MembershipHost<?>> memberships = new LinkedHashMap<>();
+    final @Nullable Announcer announcer;
+
+    /** Lets a processor look at what an event has changed. */
+    Runnable afterEvent = () -> {};
 
     /** Why no more messages are handed over. Until the consumer has ended, acknowledgements still count. */
     private @Nullable PulsarClientException failure;
@@ -104,6 +108,7 @@ final class Receiver<T> {
             event.run();
             checkIdle();
             leased.signalAll();
+            afterEvent.run();
             if (inbox.hasReady(1) || (announcer != null && announcer.hasNews())) {
                 wake();
             }
@@ -233,15 +238,13 @@ final class Receiver<T> {
     }
 
     /**
-     * Waits until {@code wanted} messages are ready or the time is up, and takes at most {@code max}. It stops early at the
-     * message whose entry brings what they keep in memory to {@code maxBytes}.
-     */
-    List<Message<T>> receiveMany(int wanted, int max, long maxBytes, long timeoutNanos) throws PulsarClientException {
+     * Waits until {@code wanted} messages are ready or the time is up, and takes at most that many. */
+    List<Message<T>> receiveMany(int wanted, long timeoutNanos) throws PulsarClientException {
         lock.lock();
         try {
             long remainingNanos = timeoutNanos;
             List<Message<T>> messages;
-            while ((messages = take(mayHandOver(), wanted, max, maxBytes, remainingNanos <= 0)) == null) {
+            while ((messages = take(mayHandOver(), wanted, remainingNanos <= 0)) == null) {
                 remainingNanos = changed.awaitNanos(remainingNanos);
             }
             return messages;
@@ -288,26 +291,23 @@ final class Receiver<T> {
         }
     }
 
-    /** Returns false if too many hashes wait already. */
-    boolean retry(EntryMessage<T> message, int failures, long delayMillis) {
-        int hash = message.hash();
+    void retry(Handed<Message<T>> message, Failure failure) {
         lock.lock();
         try {
-            return ended || inbox.retry(message.delivery, message.index, hash, failures, delayMillis, nowMillis());
+            if (!ended) {
+                inbox.retry(message, failure, nowMillis());
+            }
         } finally {
             lock.unlock();
         }
     }
 
     /** Returns whether a message is still this consumer's to handle, and waits while there is no lease to say so. Throws once the consumer has failed. */
-    boolean isStillOurs(EntryMessage<T> message, int hash) throws PulsarClientException {
+    boolean isStillOurs(Handed<Message<T>> message) throws PulsarClientException {
         lock.lock();
         try {
             Standing standing = Standing.VOID;
-            while (!ended
-                    && !failed
-                    && (standing = inbox.standingOf(message.delivery, message.index, hash, nowMillis()))
-                            == Standing.UNKNOWN) {
+            while (!ended && !failed && (standing = message.standing(nowMillis())) == Standing.UNKNOWN) {
                 leased.await();
             }
             if (failed) {
@@ -344,7 +344,16 @@ final class Receiver<T> {
 
     // ---- Under the lock
 
-    private void checkIdle() {
+    @Nullable
+    PulsarClientException failure() {
+        return failure;
+    }
+
+    boolean isHeld() {
+        return held;
+    }
+
+    void checkIdle() {
         if (failure != null && !idle.isDone() && (ended || abandoned || !inbox.holdsMessages())) {
             idle.complete(null);
         }
@@ -394,7 +403,7 @@ final class Receiver<T> {
     }
 
     /** Returns null if the caller should wait on. */
-    private @Nullable List<Message<T>> take(boolean allowed, int wanted, int max, long maxBytes, boolean timedOut)
+    private @Nullable List<Message<T>> take(boolean allowed, int wanted, boolean timedOut)
             throws PulsarClientException {
         long now = nowMillis();
         if (!allowed || !(timedOut || inbox.hasReady(wanted))) {
@@ -402,16 +411,10 @@ final class Receiver<T> {
             return timedOut ? List.of() : null;
         }
         try {
-            List<Message<T>> messages = new ArrayList<>(Math.min(max, 1024));
+            List<Message<T>> messages = new ArrayList<>(Math.min(wanted, 1024));
             Message<T> message;
-            long counted = 0;
-            long bytes = 0;
-            while (messages.size() < max && bytes < maxBytes && (message = poll(now)) != null) {
+            while (messages.size() < wanted && (message = poll(now)) != null) {
                 messages.add(message);
-                if (message instanceof EntryMessage<T> entry && entry.delivery.ticket() != counted) {
-                    counted = entry.delivery.ticket();
-                    bytes += entry.batch.heldBytes;
-                }
             }
             return messages.isEmpty() && !timedOut ? null : Collections.unmodifiableList(messages);
         } catch (OutOfMemoryError e) {
@@ -478,7 +481,7 @@ final class Receiver<T> {
                     // It was cancelled while the listener ran.
                     return () -> {};
                 }
-                List<Message<T>> messages = take(allowed, count, count, Long.MAX_VALUE, timedOut);
+                List<Message<T>> messages = take(allowed, count, timedOut);
                 return messages != null && withdraw() ? () -> super.complete(shape.apply(messages)) : null;
             } catch (PulsarClientException e) {
                 return refuse(e);

@@ -3,7 +3,7 @@ package io.entrybuckets.client.internal.pulsar.consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.client.Processor;
+import io.entrybuckets.client.internal.processor.KeyedProcessor;
 import io.entrybuckets.client.internal.pulsar.link.ErrorText;
 import io.entrybuckets.client.internal.pulsar.link.Errors;
 import io.entrybuckets.client.internal.pulsar.link.LinkConsumer;
@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
@@ -57,7 +56,7 @@ public final class Subscriber<T> implements NamespaceWatch.Listener {
     private final @Nullable NamespaceSignUp signUp;
     private final CompletableFuture<Void> joined = new CompletableFuture<>();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
-    private volatile @Nullable Processor processor;
+    private volatile @Nullable KeyedProcessor<T> processor;
     private boolean listed;
     private boolean ended;
     private String lastTrouble = "no broker has answered";
@@ -124,32 +123,25 @@ public final class Subscriber<T> implements NamespaceWatch.Listener {
     }
 
     /** Has the client close this, which then closes the consumer. */
-    void runBy(Processor owner) {
+    void runBy(KeyedProcessor<T> owner) {
         processor = owner;
     }
 
     /** As {@link #close}, but only once the application's handlers have ended, which it does not wait for. */
     public CompletableFuture<Void> closeWithClient() {
-        Processor owner = processor;
+        KeyedProcessor<T> owner = processor;
         if (owner == null) {
             receiver.stopWithClient();
+        } else {
+            owner.closeWithClient();
         }
         // What would be waited for cannot end before a listener has returned.
         if (receiver.isInListener() || (owner == null && receiver.idle().isDone())) {
             return close();
         }
-        Executor ownThread = task -> new Thread(task, "entry-buckets-close").start();
-        if (owner == null) {
-            return lingered().thenComposeAsync(idle -> close(), ownThread);
-        }
-        ownThread.execute(() -> {
-            try {
-                owner.close();
-            } catch (PulsarClientException e) {
-                closed.completeExceptionally(e);
-            }
-        });
-        return closed.copy();
+        return owner == null
+                ? lingered().thenComposeAsync(idle -> close(), task -> new Thread(task, "entry-buckets-close").start())
+                : closed.copy();
     }
 
     /** The client is dropping its connections. If handlers run, no broker is told, so each waits out the lease. */

@@ -1,13 +1,15 @@
 package io.entrybuckets.client.internal.pulsar.message;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.entrybuckets.client.internal.member.Batch;
 import io.entrybuckets.client.internal.member.Delivery;
 import io.entrybuckets.client.internal.member.Empty;
 import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.BatchCursor;
 import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
@@ -15,6 +17,7 @@ import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.Message;
@@ -23,6 +26,7 @@ import org.apache.pulsar.client.impl.MessageIdImpl;
 import org.apache.pulsar.client.impl.MessageImpl;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
+import org.apache.pulsar.common.util.Murmur3_32Hash;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +44,7 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     private static final int FIELDS = 4;
 
     public final Source<T> source;
-    final MessageMetadata metadata = new MessageMetadata();
-    public final long heldBytes;
+    final MessageMetadata metadata;
 
     /** Whether the payload is as it was stored, because there was no key for it. */
     public final boolean stillEncrypted;
@@ -52,6 +55,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     private final boolean batched;
     private final byte[] payload;
     private final int[] places;
+
+    /** The index of the first message in {@link #places}: 0, unless this is one message {@link #alone}. */
+    private final int first;
+
+    private final int metadataBytes;
 
     /** Of a chunked message that is still encrypted: the parts of the payload. */
     private final List<RawEntry> chunks;
@@ -93,16 +101,39 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
         this.source = source;
         this.start = start;
         this.payload = payload;
-        metadata.copyFrom(entry);
+        metadata = new MessageMetadata().copyFrom(entry);
+        metadataBytes = metadata.getSerializedSize();
+        first = 0;
         stamp = Pulsar5Stamps.of(entry);
         places = new int[size * FIELDS];
-        heldBytes = payload.length + (long) Integer.BYTES * places.length + metadata.getSerializedSize();
+
         if (batched) {
             index();
         } else {
             places[VALUE_END] = payload.length;
             unusual = entry.hasOrderingKey() || entry.isNullValue();
         }
+    }
+
+    /** Copies one message out of a batch. */
+    private EntryBatch(EntryBatch<T> whole, int index) {
+        source = whole.source;
+        metadata = whole.metadata;
+        metadataBytes = whole.metadataBytes;
+        start = whole.start;
+        stamp = whole.stamp;
+        unusual = whole.unusual;
+        batched = true;
+        stillEncrypted = false;
+        firstChunk = null;
+        chunks = List.of();
+        first = index;
+        int from = whole.startOf(index);
+        payload = Arrays.copyOfRange(whole.payload, from, whole.noted(index, VALUE_END));
+        places = Arrays.copyOfRange(whole.places, index * FIELDS, (index + 1) * FIELDS);
+        places[VALUE_START] -= from;
+        places[VALUE_END] -= from;
+        places[KEY_START] -= places[KEY_START] == BatchCursor.NO_KEY ? 0 : from;
     }
 
     /** Returns an entry that is only counted. */
@@ -132,7 +163,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     private int noted(int index, int field) {
-        return places[index * FIELDS + field];
+        return places[(index - first) * FIELDS + field];
+    }
+
+    private int startOf(int index) {
+        return index == first ? 0 : noted(index - 1, VALUE_END);
     }
 
     @Override
@@ -166,13 +201,37 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     }
 
     @Override
+    public long heldBytes() {
+        return payload.length + (long) Integer.BYTES * places.length + metadataBytes;
+    }
+
+    @Override
     public int hash(int index) {
-        byte[] orderingKey = null;
-        if (unusual) {
-            MessageImpl<T> message = header(index);
-            orderingKey = message.hasOrderingKey() ? message.getOrderingKey() : null;
+        byte[] key = orderingKey(index);
+        if (key == null) {
+            String text = key(index);
+            key = text == null ? null : text.getBytes(UTF_8);
         }
-        return KeyHash.of(orderingKey, key(index));
+        return key == null ? 0 : Murmur3_32Hash.makeRawHash(key);
+    }
+
+    private byte @Nullable [] orderingKey(int index) {
+        MessageImpl<T> message = unusual ? header(index) : null;
+        return message != null && message.hasOrderingKey() ? message.getOrderingKey() : null;
+    }
+
+    @Override
+    public Batch<Message<T>> alone(int index) {
+        return size() == 1 ? this : new EntryBatch<>(this, index);
+    }
+
+    /** The key in an encrypted batch is secret, and an exception's text often quotes the value. */
+    @Override
+    public KeyProgress.Note note(int index, @Nullable Throwable error) {
+        boolean secret = metadata.getEncryptionKeysCount() > 0;
+        return new KeyProgress.Note(
+                secret && batched ? "" : Objects.requireNonNullElse(key(index), ""),
+                error == null ? "" : secret ? error.getClass().getName() : error.toString());
     }
 
     @Override
@@ -231,7 +290,7 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     private MessageImpl<T> toStock(int index, ByteBuf value) {
         SingleMessageMetadata single = null;
         if (batched) {
-            int from = (index == 0 ? 0 : noted(index - 1, VALUE_END)) + BatchCursor.SIZE_BYTES;
+            int from = startOf(index) + BatchCursor.SIZE_BYTES;
             single = new SingleMessageMetadata();
             single.parseFrom(Unpooled.wrappedBuffer(payload).readerIndex(from), noted(index, VALUE_START) - from);
         }

@@ -28,10 +28,6 @@ public final class EntryMessage<T> implements Message<T> {
         return batch.source;
     }
 
-    public int hash() {
-        return batch.hash(index);
-    }
-
     @Override
     public @Nullable T value() {
         Source<T> source = batch.source;

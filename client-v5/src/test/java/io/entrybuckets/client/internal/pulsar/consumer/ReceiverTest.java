@@ -10,10 +10,10 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import io.entrybuckets.client.internal.member.Batch;
-import io.entrybuckets.client.internal.member.Link;
 import io.entrybuckets.client.internal.member.MemberSettings;
 import io.entrybuckets.client.internal.member.Membership;
-import io.entrybuckets.client.internal.member.Transport;
+import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Layout;
@@ -119,7 +119,18 @@ class ReceiverTest {
                     0,
                     data,
                     new SegmentNotice(
-                            1, 1, 0, now + LEASE_MILLIS, LEASE_MILLIS, holdings, runs, Ranges.NONE, false, 1, start),
+                            1,
+                            1,
+                            0,
+                            now + LEASE_MILLIS,
+                            LEASE_MILLIS,
+                            holdings,
+                            runs,
+                            Ranges.NONE,
+                            false,
+                            1,
+                            start,
+                            null),
                     now);
             membership.onEntry(0, data, RUN, 0, batch, now);
         });

@@ -1,4 +1,4 @@
-package io.entrybuckets.client.internal.member;
+package io.entrybuckets.client.internal.member.channel;
 
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Identity;

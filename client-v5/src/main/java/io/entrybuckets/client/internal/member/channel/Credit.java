@@ -1,37 +1,37 @@
-package io.entrybuckets.client.internal.member;
+package io.entrybuckets.client.internal.member.channel;
 
 /** One session's flow control: how many bytes the dispatcher may send, and the permits that Pulsar wants beside that. */
-final class Credit {
+public final class Credit {
     /** Permits are ample: it is the bytes that bound the prefetch. */
     private static final int PERMITS = 1 << 16;
 
-    final PrefetchWindow window = new PrefetchWindow();
+    public final PrefetchWindow window = new PrefetchWindow();
     private final Channel channel;
     private long receivedBytes;
     private long consumedBytes;
     private long grantedBytes;
     private int permitsOwed;
 
-    Credit(Channel channel) {
+    public Credit(Channel channel) {
         this.channel = channel;
     }
 
     /** Permits belong to a connection, and so outlive a session. */
-    void onNewConnection() {
+    public void onNewConnection() {
         permitsOwed = 0;
         channel.permit(PERMITS);
     }
 
-    void onNewSession() {
+    public void onNewSession() {
         receivedBytes = 0;
         consumedBytes = 0;
     }
 
-    void onReceived(long cost) {
+    public void onReceived(long cost) {
         receivedBytes += cost;
     }
 
-    void giveBack(int messages, long cost) {
+    public void giveBack(int messages, long cost) {
         consumedBytes += cost;
         permitsOwed += messages;
         if (permitsOwed >= PERMITS / 4) {
@@ -41,22 +41,22 @@ final class Credit {
     }
 
     /** Returns the total that the dispatcher may have sent in this session, for a report. */
-    long grant() {
+    public long grant() {
         grantedBytes = consumedBytes + window.bytes();
         return grantedBytes;
     }
 
-    boolean isHalfSpent() {
+    public boolean isHalfSpent() {
         return consumedBytes + window.bytes() / 2 >= grantedBytes;
     }
 
     /** Whether the broker is waiting for the application to take something before it sends more. */
-    boolean isFull() {
+    public boolean isFull() {
         return receivedBytes >= grantedBytes && receivedBytes > consumedBytes;
     }
 
     /** Whether so much is prefetched that more may be held back. Credit is renewed at half the window. */
-    boolean mayHaveBacklog() {
+    public boolean mayHaveBacklog() {
         return receivedBytes - consumedBytes >= window.bytes() / 4;
     }
 }

@@ -1,4 +1,4 @@
-package io.entrybuckets.client.internal.member;
+package io.entrybuckets.client.internal.member.channel;
 
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
  * The links to one peer. Normally there is one. To change it, the next is opened first and the old one is closed last,
  * after the peer's hello on the new one: so the peer never takes the change for the member leaving.
  */
-final class Channel {
+public final class Channel {
     /** How long a peer may take over its hello before the member says what it is waiting for. */
-    static final int HELLO_TIMEOUT_MILLIS = 5_000;
+    public static final int HELLO_TIMEOUT_MILLIS = 5_000;
 
     private final Transport transport;
     private final Identity.Role role;
@@ -27,7 +27,7 @@ final class Channel {
     private boolean greeted;
     private long helloDueAtMillis = Time.NEVER;
 
-    Channel(Transport transport, Identity.Role role, long segmentId, Ranges ranges) {
+    public Channel(Transport transport, Identity.Role role, long segmentId, Ranges ranges) {
         this.transport = transport;
         this.role = role;
         this.segmentId = segmentId;
@@ -35,7 +35,7 @@ final class Channel {
     }
 
     /** Starts a change of link, in place of any that is under way. */
-    void change(long toSegmentId, Ranges ranges) {
+    public void change(long toSegmentId, Ranges ranges) {
         if (next != null) {
             next.close();
         }
@@ -44,7 +44,7 @@ final class Channel {
     }
 
     /** Returns whether this starts a new conversation, which the caller opens with a report. */
-    boolean onAttached(Link link, long nowMillis) {
+    public boolean onAttached(Link link, long nowMillis) {
         if (link.equals(next)) {
             replaced.add(current);
             current = link;
@@ -61,7 +61,7 @@ final class Channel {
     }
 
     /** Returns whether this ends the conversation. */
-    boolean onDetached(Link link) {
+    public boolean onDetached(Link link) {
         if (!isCurrent(link)) {
             return false;
         }
@@ -72,7 +72,7 @@ final class Channel {
     }
 
     /** Notes a notice on the current link, and returns whether it is the connection's hello. */
-    boolean onNotice() {
+    public boolean onNotice() {
         boolean hello = !greeted;
         greeted = true;
         helloDueAtMillis = Time.NEVER;
@@ -81,7 +81,7 @@ final class Channel {
         return hello;
     }
 
-    void onTick(long nowMillis) {
+    public void onTick(long nowMillis) {
         if (helloDueAtMillis <= nowMillis) {
             helloDueAtMillis = Time.NEVER;
             transport.unanswered(segmentId, role);
@@ -89,32 +89,32 @@ final class Channel {
         transport.wakeAt(helloDueAtMillis);
     }
 
-    boolean isCurrent(Link link) {
+    public boolean isCurrent(Link link) {
         return current.equals(link);
     }
 
-    boolean isAttached() {
+    public boolean isAttached() {
         return attached;
     }
 
-    boolean isGreeted() {
+    public boolean isGreeted() {
         return greeted;
     }
 
-    void send(Report report) {
+    public void send(Report report) {
         if (attached) {
             current.send(report);
         }
     }
 
     /** Gives permits, but never to a broker that has not said hello: a stock dispatcher would use them. */
-    void permit(int messages) {
+    public void permit(int messages) {
         if (greeted) {
             current.permit(messages);
         }
     }
 
-    void close() {
+    public void close() {
         replaced.forEach(Link::close);
         current.close();
         if (next != null) {

@@ -1,4 +1,4 @@
-package io.entrybuckets.client.internal.member;
+package io.entrybuckets.client.internal.member.channel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

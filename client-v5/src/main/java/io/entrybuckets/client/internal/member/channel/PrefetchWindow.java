@@ -1,4 +1,4 @@
-package io.entrybuckets.client.internal.member;
+package io.entrybuckets.client.internal.member.channel;
 
 /**
  * How many bytes a member asks one dispatcher for, ahead of its application.
@@ -7,7 +7,7 @@ package io.entrybuckets.client.internal.member;
  * lease, and the member would keep having to stop and wait for one. So a lapsed lease shrinks the window, and prompt
  * renewals restore it.
  */
-final class PrefetchWindow {
+public final class PrefetchWindow {
     private static final int MAX_HALVINGS = 6;
     private static final int HALVINGS_PER_LAPSE = 3;
 
@@ -17,19 +17,19 @@ final class PrefetchWindow {
     private long fullBytes;
     private int halvings;
 
-    long bytes() {
+    public long bytes() {
         return Math.max(1, fullBytes >> halvings);
     }
 
-    void setFull(long bytes) {
+    public void setFull(long bytes) {
         fullBytes = bytes;
     }
 
-    void onLeaseLapsed() {
+    public void onLeaseLapsed() {
         halvings = Math.min(MAX_HALVINGS, halvings + HALVINGS_PER_LAPSE);
     }
 
-    void onRenewed(long tookMillis, int leaseMillis) {
+    public void onRenewed(long tookMillis, int leaseMillis) {
         if (halvings > 0 && tookMillis < leaseMillis / PROMPT_DIVISOR) {
             halvings--;
         }

@@ -1,0 +1,20 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dispatcher's answer to {@link KeyReport}s.
+ *
+ * @param revision the last that it has taken in this session
+ * @param room how many more keys the member may list
+ * @param starting the keys of the ranges that have begun to flow since the session's last notice
+ * @param swept how far the sweep has come, in the one notice that follows its last entry
+ */
+public record KeyNotice(
+        long revision,
+        int room,
+        List<KeyProgress> starting,
+        @Nullable Offset swept) {}

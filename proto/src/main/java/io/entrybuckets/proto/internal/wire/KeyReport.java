@@ -1,0 +1,27 @@
+package io.entrybuckets.proto.internal.wire;
+
+import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Sweep;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a member tells a dispatcher of the keys that are not where their lanes are. Of a report, only this is not whole
+ * state: it repeats each change until a notice has confirmed it.
+ *
+ * @param revision rises whenever {@code changed} has gained something
+ * @param complete whether {@code changed} is every such key in the ranges of the report's progress
+ */
+public record KeyReport(
+        long revision,
+        boolean complete,
+        List<KeyProgress> changed,
+        @Nullable Sweep sweep,
+        Restraint restraint) {
+    /** Why a member takes no new messages. Their order is that of their numbers on the wire. */
+    public enum Restraint {
+        NONE,
+        PAUSED,
+        TOO_MANY_BEHIND
+    }
+}
