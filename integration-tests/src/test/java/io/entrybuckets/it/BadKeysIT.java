@@ -237,7 +237,7 @@ class BadKeysIT {
             await().atMost(SOON)
                     .during(Duration.ofSeconds(3))
                     .until(() -> processor.health().state() == Processor.State.OUTAGE);
-            assertThat(calls.get()).isBetween(800, 900);
+            assertThat(calls.get()).isBetween(800, 3 * 800);
             assertThat(processor.health().isReady()).isFalse();
             incident.publish(keys("key-", 800));
             broken.set(false);

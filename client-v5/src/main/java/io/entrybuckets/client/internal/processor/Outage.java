@@ -15,12 +15,16 @@ import java.util.stream.IntStream;
 final class Outage {
     static final int MIN_KEYS = 10;
 
-    /** During an outage, one failed message is tried again in this time. */
+    /** During an outage, one failed message is tried again in this time, which finds the end of it. */
     static final int PROBE_MILLIS = 250;
+
+    /** The others wait for as long as it has lasted, and at least this long. */
+    private static final int MIN_HOLD_MILLIS = 5_000;
 
     private static final int FAILING_PER_SUCCEEDED = 4;
     private static final int MAX_KEYS = 100_000;
 
+    private final long maxHoldMillis;
     private final Set<Integer> failing = new HashSet<>();
     private final Set<Integer> succeeded = new HashSet<>();
     private long sinceMillis = Time.NEVER;
@@ -28,6 +32,10 @@ final class Outage {
 
     /** Each key that recovers lets two more try at once, so a recovery spreads in a few rounds. */
     private int extraProbes;
+
+    Outage(long maxHoldMillis) {
+        this.maxHoldMillis = maxHoldMillis;
+    }
 
     /** Returns when it was recognised, or {@link Time#NEVER} if there is none. */
     long sinceMillis() {
@@ -74,9 +82,14 @@ final class Outage {
         }
     }
 
-    /** Returns from when on a message that has failed may be tried again. */
-    long retryAtMillis() {
-        return isOn() && extraProbes == 0 ? probeAtMillis : Time.LONG_AGO;
+    /** Returns when a retry that fell due at some time may go. */
+    long retryAtMillis(long dueAtMillis) {
+        if (!isOn() || extraProbes > 0 || dueAtMillis == Time.NEVER) {
+            return Time.LONG_AGO;
+        }
+        return Math.min(
+                probeAtMillis,
+                dueAtMillis + Math.min(maxHoldMillis, Math.max(MIN_HOLD_MILLIS, dueAtMillis - sinceMillis)));
     }
 
     void onRetry(long nowMillis) {

@@ -57,9 +57,8 @@ final class ProcessorLog {
     void outage(boolean isOn) {
         if (isOn && !inOutage) {
             LOG.warn(
-                    "[{}] Most keys fail, which counts as an outage. Until some succeed, no attempt counts toward a dead letter, and one failed message is tried every {} ms",
-                    name,
-                    Outage.PROBE_MILLIS);
+                    "[{}] Most keys fail, which counts as an outage. Until some succeed, no attempt counts toward a dead letter, and failed messages are tried less often",
+                    name);
         } else if (inOutage && !isOn) {
             LOG.info("[{}] The outage is over", name);
         }

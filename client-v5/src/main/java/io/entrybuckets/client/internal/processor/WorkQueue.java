@@ -46,7 +46,7 @@ public final class WorkQueue<M> {
     private final Settings settings;
     private final Inbox<M> inbox;
     private final Backlog<M> backlog;
-    private final Outage outage = new Outage();
+    private final Outage outage;
 
     /** The oldest first. */
     private final Set<Job<M>> running = new LinkedHashSet<>();
@@ -65,6 +65,7 @@ public final class WorkQueue<M> {
         this.settings = settings;
         this.inbox = inbox;
         backlog = new Backlog<>(inbox, (long) settings.concurrency() * settings.maxMessages());
+        outage = new Outage(settings.backoff().max().toMillis());
         inbox.turns.handOneAtATime();
     }
 
@@ -82,10 +83,10 @@ public final class WorkQueue<M> {
 
     /** Returns when to advance, and to ask for jobs, whatever happens. */
     public long nextDeadlineMillis(long nowMillis) {
-        long retryAtMillis = outage.retryAtMillis();
+        long retryAtMillis = outage.retryAtMillis(inbox.turns.firstRetryMillis());
         return Math.min(
                 Math.min(watchAtMillis, backlog.nextDeadlineMillis()),
-                nowMillis < retryAtMillis && inbox.turns.hasRetries() ? retryAtMillis : Time.NEVER);
+                nowMillis < retryAtMillis ? retryAtMillis : Time.NEVER);
     }
 
     /** Whether an event of the inbox's may have given it something to do. */
@@ -156,9 +157,10 @@ public final class WorkQueue<M> {
 
     /** A retry may take long to fail, so those leave half of the handlers that are not hung to the other keys. */
     private @Nullable Line<M> nextRetry(long nowMillis) {
+        inbox.turns.onTime(nowMillis);
         boolean hasPlace = retriesSucceed
                 || backlog.retries() - hungRetries < Math.max(1, (settings.concurrency() - hungJobs) / 2);
-        Line<M> line = hasPlace && outage.retryAtMillis() <= nowMillis
+        Line<M> line = hasPlace && outage.retryAtMillis(inbox.turns.firstRetryMillis()) <= nowMillis
                 ? add(inbox.takeBehind(true, nowMillis), Task.Source.RETRY, nowMillis)
                 : null;
         if (line != null) {

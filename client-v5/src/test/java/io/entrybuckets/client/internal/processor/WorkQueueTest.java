@@ -28,10 +28,10 @@ class WorkQueueTest extends MemberRig {
     private static final int HUNG_MILLIS = 3_000;
     private final Throwable error = new IllegalStateException();
 
+    private Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofMillis(400));
     private WorkQueue<Taken> queue;
 
     private void open(int concurrency, int maxMessages, int maxAttempts) {
-        Backoff backoff = new Backoff(Duration.ofMillis(100), Duration.ofMillis(400));
         queue = new WorkQueue<>(
                 new WorkQueue.Settings(concurrency, maxMessages, backoff, maxAttempts, HUNG_MILLIS), inbox);
         queue.advance(now);
@@ -145,9 +145,11 @@ class WorkQueueTest extends MemberRig {
 
     @Test
     void outageIsProbedSparinglyAndEndsWithTheFirstProbeThatSucceeds() {
+        backoff = new Backoff(Duration.ofMillis(100), Duration.ofMinutes(1));
         open(4, 1, 4);
         IntStream.rangeClosed(1, 500).forEach(key -> send(key, 2));
-        assertThat(failAllFor(10_000, Verdict.ORDINARY).calls).isBetween(500 + 30, 500 + 10_000 / Outage.PROBE_MILLIS);
+        // Each key at 0, 5 and 10 s, where its own back-off would have had it eight times.
+        assertThat(failAllFor(15_000, Verdict.ORDINARY).calls).isBetween(1_000, 1_500 + 15_000 / Outage.PROBE_MILLIS);
 
         pass(Outage.PROBE_MILLIS);
         int handled = 0;
@@ -155,7 +157,7 @@ class WorkQueueTest extends MemberRig {
             queue.onSucceeded(job, now);
         }
 
-        assertThat(handled).isGreaterThanOrEqualTo(2 * 499);
+        assertThat(handled).isGreaterThanOrEqualTo(2 * 495);
     }
 
     @ParameterizedTest

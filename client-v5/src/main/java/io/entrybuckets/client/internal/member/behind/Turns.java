@@ -85,8 +85,9 @@ public final class Turns<T> {
         return ready.size() + retries.size();
     }
 
-    public boolean hasRetries() {
-        return !retries.isEmpty();
+    /** Returns when the retry that is next in line fell due, or {@link Time#NEVER}. */
+    public long firstRetryMillis() {
+        return retries.isEmpty() ? Time.NEVER : retries.iterator().next().dueAtMillis;
     }
 
     public int keysBehind() {
