@@ -32,6 +32,10 @@ public final class Sleeper implements Handler {
         sleeps.increment();
     }
 
+    public double seconds() {
+        return sleptNanos.sum() / 1e9;
+    }
+
     /** The messages per second of one member that did nothing but this. */
     public double capacity() {
         return sleeps.sum() * 1e9 / sleptNanos.sum();

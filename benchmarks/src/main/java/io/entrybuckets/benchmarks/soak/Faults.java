@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import org.apache.pulsar.client.admin.PulsarAdminException;
 
 /**
@@ -59,6 +60,10 @@ final class Faults {
         offer(2, "freeze a consumer", () -> freeze(anyFlow().childToFreeze()));
         offer(2, "stall a consumer", () -> stall(anyFlow().anyWorker(random)));
         offer(4, "join or leave", () -> anyFlow().changeGroup(random));
+        offer(1, "restart a processor", () -> anyFlow().restartProcessor());
+        offer(2, "fail a tenth of the keys through another fault", () -> failKeys(key -> key % 10 == 0));
+        offer(1, "fail every key through another fault", () -> failKeys(key -> true));
+        offer(1, "slow some keys down through another fault", this::slowKeysDown);
         offer(1, "kill a broker", () -> killAndStart(loadedVictim()));
         offer(1, "restart a broker", () -> loadedVictim().restart());
         offer(1, "freeze a broker", this::freezeBroker);
@@ -118,6 +123,34 @@ final class Faults {
         child.freeze();
         Thread.sleep(random.nextInt(MAX_FREEZE_MILLIS));
         child.thaw();
+    }
+
+    private void failKeys(IntPredicate failing) throws Exception {
+        flows.forEach(flow -> flow.setTrouble(message -> {
+            if (failing.test(message.key())) {
+                throw new IllegalStateException("on purpose");
+            }
+        }));
+        try {
+            anotherFault();
+        } finally {
+            flows.forEach(flow -> flow.setTrouble(message -> {}));
+        }
+    }
+
+    private void slowKeysDown() throws Exception {
+        flows.forEach(flow -> flow.setSlowKeys(true));
+        try {
+            anotherFault();
+        } finally {
+            flows.forEach(flow -> flow.setSlowKeys(false));
+        }
+    }
+
+    /** Lets keys fall behind, and then makes the next fault. */
+    private void anotherFault() throws Exception {
+        Thread.sleep(SLOW_MILLIS);
+        makeOne();
     }
 
     private void stall(Worker worker) throws Exception {

@@ -2,6 +2,8 @@ package io.entrybuckets.benchmarks.soak;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.entrybuckets.benchmarks.frame.Closer;
+import io.entrybuckets.client.EntryBuckets;
+import io.entrybuckets.client.Processor;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
@@ -9,6 +11,8 @@ import io.entrybuckets.testkit.Child;
 import io.entrybuckets.testkit.ChildConsumer;
 import io.entrybuckets.testkit.Cluster;
 import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Handler;
+import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
 import io.entrybuckets.testkit.Worker;
@@ -16,16 +20,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
 
-/** One topic under steady traffic, with a group of members in this JVM and one in a child that can be killed. */
+/** One topic under steady traffic, with a group of members in this JVM, one of them a processor, and one in a child that can be killed. */
 final class Flow implements AutoCloseable {
     private static final String SUBSCRIPTION = "soak";
     private static final int KEYS = 1_000;
     private static final int MESSAGES_PER_SECOND = 500;
     private static final int MAX_WORKERS = 6;
+    private static final int MESSAGES_PER_FAILURE = 200;
+    private static final int SLOW_KEY_MILLIS = 3_000;
     private static final Duration KEEP_ALIVE = Duration.ofSeconds(5);
 
     /** Longer than a failover, so that a member that joins in the middle of one waits for its end. */
@@ -43,8 +50,14 @@ final class Flow implements AutoCloseable {
     private final Publisher publisher;
     private final List<Worker> workers = new ArrayList<>();
     private final ChildConsumer child;
+    private Processor processor;
+
+    /** What the processor's handler does with a message before it counts as handled. */
+    private volatile Handler trouble = message -> {};
+
     private int joined;
     private int freezes;
+    private volatile boolean slowKeys;
 
     private Flow(Cluster cluster, String topic, Producing producing) throws Exception {
         this.cluster = cluster;
@@ -55,6 +68,7 @@ final class Flow implements AutoCloseable {
                 cluster, new ChildConsumer.Spec(Flavor.OURS, topic, SUBSCRIPTION, "child"), checker.consumer("child"));
         join();
         join();
+        processor = process();
         publisher = closer.add(producing.start(this)).start(MESSAGES_PER_SECOND);
     }
 
@@ -105,6 +119,38 @@ final class Flow implements AutoCloseable {
         return workers.get(random.nextInt(workers.size()));
     }
 
+    void setTrouble(Handler next) {
+        trouble = next;
+    }
+
+    void restartProcessor() throws Exception {
+        processor.close();
+        processor = process();
+    }
+
+    private Processor process() throws Exception {
+        String name = "processor-" + joined++;
+        Checker.Tally tally = checker.consumer(name);
+        return EntryBuckets.keyed(Worker.consumer(client, topic, SUBSCRIPTION).consumerName(name))
+                .backoff(Duration.ofMillis(50), Duration.ofSeconds(2))
+                .process(8, message -> {
+                    Payload payload = Payload.decode(message.value());
+                    if (ThreadLocalRandom.current().nextInt(MESSAGES_PER_FAILURE) == 0) {
+                        throw new IllegalStateException("now and then");
+                    }
+                    trouble.handle(payload);
+                    tally.handle(payload);
+                    // After the checker has seen it, since a handler that was running may overlap with the key's next
+                    // owner.
+                    Thread.sleep(slowKeys && payload.key() % 100 == 0 ? SLOW_KEY_MILLIS : 0);
+                });
+    }
+
+    /** Has the processor take seconds over each message of one key in a hundred. */
+    void setSlowKeys(boolean slow) {
+        slowKeys = slow;
+    }
+
     /** A member joins or leaves. One that leaves may not bother to acknowledge first. */
     void changeGroup(Random random) throws Exception {
         if (workers.size() < 2 || (workers.size() < MAX_WORKERS && random.nextBoolean())) {
@@ -122,6 +168,9 @@ final class Flow implements AutoCloseable {
             checker.awaitCaughtUp(limit);
         } catch (AssertionError late) {
             throw new AssertionError(late.getMessage() + ". Status: " + cluster.status(topic), late);
+        }
+        if (processor.stopped().isDone()) {
+            throw new AssertionError("The processor of " + topic + " has stopped: " + processor.stopped());
         }
         for (Worker worker : workers) {
             worker.failure().ifPresent(failure -> {
@@ -151,6 +200,7 @@ final class Flow implements AutoCloseable {
     @Override
     public void close() throws Exception {
         workers.forEach(closer::add);
+        closer.add(processor);
         try (closer) {
             child.close();
         }
