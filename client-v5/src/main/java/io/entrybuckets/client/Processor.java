@@ -43,7 +43,7 @@ public interface Processor extends AutoCloseable {
         }
     }
 
-    /** Says that the message is not at fault, so this failure makes it no dead letter. It may be the cause of what is thrown. */
+    /** Says that the message is not at fault, so this failure makes it no dead letter, though it counts as an attempt. It may be the cause of what is thrown. */
     final class TransientException extends RuntimeException {
         private static final long serialVersionUID = 1;
 

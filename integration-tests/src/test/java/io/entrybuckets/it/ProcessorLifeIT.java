@@ -14,8 +14,10 @@ import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -267,6 +269,26 @@ class ProcessorLifeIT {
             processor.resume();
             incident.awaitAllHandled();
             assertThat(calls.byKey.values()).hasSize(100).containsOnly("assigned ");
+        }
+    }
+
+    @Test
+    void handlersThatOnlyComputeTakeTurnsOnFewCores(Standalone pulsar) throws Exception {
+        try (Incident incident = new Incident(pulsar)) {
+            List<String> keys = keys("key-", 4 * Runtime.getRuntime().availableProcessors());
+            for (String key : keys) {
+                incident.publish(Collections.nCopies(2_000, key));
+            }
+            Set<String> begun = ConcurrentHashMap.newKeySet();
+
+            incident.group.own(incident.consumer("a").process(keys.size(), message -> {
+                begun.add(keyOf(message));
+                for (long endNanos = System.nanoTime() + 10_000_000; System.nanoTime() < endNanos; ) {
+                    Thread.onSpinWait();
+                }
+            }));
+
+            await().atMost(SOON).until(() -> begun.size() == keys.size());
         }
     }
 }

@@ -47,24 +47,25 @@ public final class Ranges {
         return new Ranges(Arrays.copyOf(edges, size));
     }
 
-    /** Returns at most so many ranges that hold some hashes: exactly those if it can, or else blocks around them. */
+    /** Returns at most so many ranges that hold some hashes: exactly those if it can, or else as few others as it can. */
     public static Ranges around(IntStream hashes, int maxRanges) {
         BitSet covered = new BitSet();
         hashes.forEach(covered::set);
-        for (int block = 2; ; block *= 2) {
-            List<HashRange> ranges = new ArrayList<>();
-            for (int start = covered.nextSetBit(0); start >= 0; ) {
-                int end = covered.nextClearBit(start);
-                ranges.add(new HashRange(start, end - 1));
-                start = covered.nextSetBit(end);
-            }
-            if (ranges.size() <= maxRanges) {
-                return of(ranges);
-            }
-            for (HashRange range : ranges) {
-                covered.set(range.start() & -block, (range.end() | (block - 1)) + 1);
-            }
+        int[] edges = new int[2 * covered.cardinality()];
+        int size = 0;
+        for (int start = covered.nextSetBit(0); start >= 0; start = covered.nextSetBit(edges[size - 1])) {
+            edges[size++] = start;
+            edges[size++] = covered.nextClearBit(start);
         }
+        Ranges exact = new Ranges(Arrays.copyOf(edges, size));
+        if (size / 2 <= maxRanges) {
+            return exact;
+        }
+        Ranges span = of(edges[0], edges[size - 1] - 1);
+        return span.minus(of(span.minus(exact).list().stream()
+                .sorted(Comparator.comparingInt(HashRange::width).reversed())
+                .limit(maxRanges - 1L)
+                .toList()));
     }
 
     /** Only the owners that a stamp names get its entry, so a hash that a false stamp misses counts as its nearer end. */

@@ -9,6 +9,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BinaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Compares {@link Ranges} with a set of 65,536 bits. */
@@ -76,5 +77,18 @@ class RangesTest {
         BitSet bits = new BitSet();
         ranges.forEach(range -> bits.set(range.start(), range.end() + 1));
         return bits;
+    }
+
+    @Test
+    void rangesAroundHashesLeaveOutTheWidestGaps() {
+        assertThat(Ranges.around(IntStream.of(9, 1, 2, 65_535, 500), 4).list())
+                .containsExactly(
+                        new HashRange(1, 2),
+                        new HashRange(9, 9),
+                        new HashRange(500, 500),
+                        new HashRange(65_535, 65_535));
+        assertThat(Ranges.around(IntStream.of(9, 1, 2, 65_535, 500), 2).list())
+                .containsExactly(new HashRange(1, 500), new HashRange(65_535, 65_535));
+        assertThat(Ranges.around(IntStream.empty(), 1)).isEqualTo(Ranges.NONE);
     }
 }

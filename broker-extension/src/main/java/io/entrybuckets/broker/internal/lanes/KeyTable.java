@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * skip, a TTL or a commit has taken the key further. It is a plain list, at about 110 bytes a key.
  */
 final class KeyTable {
-    /** Each hole cuts a lane in a child segment. Beyond so many, they widen to blocks that hold other keys too. */
+    /** Each hole cuts a lane in a child segment. Beyond so many, neighbours merge, with the other keys between them. */
     private static final int MAX_HOLES = 512;
 
     private final LaneTable lanes;

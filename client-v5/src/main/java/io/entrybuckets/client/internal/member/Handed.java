@@ -56,7 +56,7 @@ public final class Handed<M> {
                 : delivery.session.failuresOf(((RunDelivery<M>) delivery).places, index);
     }
 
-    /** Whether this consumer has seen it fail. */
+    /** Whether its last failure was at this consumer, and has counted. */
     public boolean hasFailedHere() {
         return delivery instanceof Redelivery<M> again && again.turn.owner().hasFailedHere(again.turn.place());
     }

@@ -136,7 +136,10 @@ public final class Membership<M> {
     public void resign(long nowMillis) {
         if (!closed && !resigned) {
             resigned = true;
-            control.close();
+            if (settings.graceMillis() == 0) {
+                // A stable id is kept, so that its next consumer is refused while these handlers run.
+                control.close();
+            }
             assignment = new Assignment(assignment.epoch(), new TreeMap<>(), 0, assignment.leaseMillis());
             reconcile(nowMillis);
             // A consumer that has failed counts no more entries, and a new session that claims nothing gets none.

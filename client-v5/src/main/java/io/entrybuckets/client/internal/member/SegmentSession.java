@@ -230,13 +230,11 @@ final class SegmentSession<M> implements KeysBehind.Host {
         Ranges flowing = next.runs().stream().map(RunState::ranges).reduce(Ranges.NONE, Ranges::union);
         claims.flowing = flowing;
         awaitedByOthers = next.sealed() || !flowing.covers(next.held());
-        KeyNotice ofKeys = next.keys();
-        if (ofKeys != null) {
-            keys.onNotice(ofKeys, next.runs(), flowing, nowMillis);
-            transport.wakeAt(inbox.turns.nextDueMillis());
-            if (ofKeys.swept() != null) {
-                sweeps.onSwept(ofKeys.swept());
-            }
+        KeyNotice ofKeys = Objects.requireNonNullElse(next.keys(), KeyNotice.NO_ROOM);
+        keys.onNotice(ofKeys, next.runs(), flowing, nowMillis);
+        transport.wakeAt(inbox.turns.nextDueMillis());
+        if (ofKeys.swept() != null) {
+            sweeps.onSwept(ofKeys.swept());
         }
         if (!flowing.covers(flowingBefore) || !gone.isEmpty()) {
             inbox.stops++;
@@ -364,8 +362,11 @@ final class SegmentSession<M> implements KeysBehind.Host {
             warnedAtMillis = nowMillis;
             transport.warn(
                     segmentId,
-                    keys.size()
-                            + " keys are behind, which is all that the broker keeps for this consumer. It takes no other key's messages until some have caught up");
+                    keys.size() + " keys are behind, and "
+                            + (notice != null && notice.keys() == null
+                                    ? "the broker's NAR is too old to keep any. Upgrade it"
+                                    : "the broker keeps no more for this consumer")
+                            + ". No other key's messages are taken until some have caught up");
         }
         return false;
     }
@@ -469,10 +470,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         transport.wakeAt(lease.renewAtMillis());
 
         inbox.recordProgress();
-        if (notice != null && notice.keys() == null && !keys.isEmpty()) {
-            transport.fail(
-                    segmentId, "its broker's NAR is too old to keep a key that is behind. Upgrade every broker first");
-        }
+
         // It may list keys, which lets the progress go further.
         KeyReport ofKeys = keys.report(
                 notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis);

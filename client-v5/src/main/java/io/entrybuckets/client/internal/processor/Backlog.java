@@ -39,7 +39,7 @@ final class Backlog<M> {
     private int retries;
     private long bytes;
 
-    // The entry of the newest task, for as long as any of its messages is one.
+    // The entry of the newest task from a lane, for as long as any of its messages is one.
     private @Nullable Batch<M> lastEntry;
     private Task.Payload lastPayload = new Task.Payload(0);
 
@@ -72,13 +72,14 @@ final class Backlog<M> {
     }
 
     Line<M> add(Handed<M> handed, Task.Source source, long nowMillis) {
-        if (!handed.batch.equals(lastEntry)) {
+        if (source == Task.Source.LANE && !handed.batch.equals(lastEntry)) {
             lastEntry = handed.batch;
             lastPayload = new Task.Payload(handed.batch.heldBytes());
         }
-        bytes += lastPayload.tasks++ == 0 ? lastPayload.bytes : 0;
+        Task.Payload payload = source == Task.Source.LANE ? lastPayload : new Task.Payload(handed.batch.heldBytes());
+        bytes += payload.tasks++ == 0 ? payload.bytes : 0;
         Line<M> line = lines.computeIfAbsent(handed.key, Line::new);
-        Task<M> task = new Task<>(handed, source, line, lastPayload, nowMillis);
+        Task<M> task = new Task<>(handed, source, line, payload, nowMillis);
         line.waiting.add(task);
         count(task, 1);
         if (!task.passable) {

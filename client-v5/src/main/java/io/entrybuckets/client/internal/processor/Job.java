@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The messages of one call to a handler. Each key's are in order, and no other job has any of that key. */
 public final class Job<M> {
     final List<Task<M>> tasks = new ArrayList<>(1);
-    final long startedAtMillis;
+    long startedAtMillis;
     int maxMessages;
 
     /** Whether it has been running for too long. */
@@ -30,6 +30,10 @@ public final class Job<M> {
     /** Only until the job has ended. */
     public Handed<M> get(int index) {
         return tasks.get(index).handed();
+    }
+
+    boolean mayStart(long nowMillis) {
+        return tasks.stream().allMatch(task -> task.handed().mayStart(nowMillis));
     }
 
     boolean hasRoom() {

@@ -7,7 +7,6 @@ import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.internal.member.Handed;
 import io.entrybuckets.proto.internal.Time;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -37,6 +36,9 @@ public final class KeyedProcessor<T> implements Processor {
 
     /** A failure or two in a row may look like an outage for a moment, which nobody needs to hear of. */
     private static final int OUTAGE_SHOWS_AFTER_MILLIS = 1_000;
+
+    /** A virtual thread that never blocks keeps its carrier, so a worker whose handlers only compute makes way this often. */
+    private static final int YIELD_MILLIS = 5;
 
     private static final int CLOSE_LIMIT_MILLIS = 30_000;
 
@@ -100,20 +102,16 @@ public final class KeyedProcessor<T> implements Processor {
     // ---- The keeper's thread
 
     private void keep() {
-        PulsarClientException failure = null;
-        lock.lock();
-        try {
-            while (!closing && (failure = feed.failure()) == null) {
-                keepOnce(Time.NEVER);
-            }
-            windDown(failure);
-        } catch (RuntimeException | Error fault) {
-            feed.fail(fault);
-            failure = Objects.requireNonNullElse(failure, feed.failure());
-        } finally {
-            closing = true;
-            lock.unlock();
-        }
+        PulsarClientException failure = locked(() -> {
+            guarded(() -> {
+                while (!closing && feed.failure() == null) {
+                    keepOnce(Time.NEVER);
+                }
+            });
+            PulsarClientException cause = closing ? null : feed.failure();
+            guarded(() -> windDown(cause));
+            return cause;
+        });
         try {
             feed.close();
             left.complete(null);
@@ -125,6 +123,14 @@ public final class KeyedProcessor<T> implements Processor {
             stopped.complete(null);
         } else {
             stopped.completeExceptionally(failure);
+        }
+    }
+
+    private void guarded(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error fault) {
+            feed.fail(fault);
         }
     }
 
@@ -145,8 +151,7 @@ public final class KeyedProcessor<T> implements Processor {
             wakeAtMillis = Math.min(wakeAtMillis, settledAtMillis);
         }
         for (Job<Message<T>> job; (job = next(nowMillis)) != null; ) {
-            Job<Message<T>> first = job;
-            workers.execute(() -> work(first));
+            startWorker(job);
         }
         feed.onProgress();
         keeperWakesAtMillis = Math.min(wakeAtMillis, queue.nextDeadlineMillis(nowMillis));
@@ -155,6 +160,15 @@ public final class KeyedProcessor<T> implements Processor {
             changed.awaitNanos(TimeUnit.MILLISECONDS.toNanos(waitMillis));
         } catch (InterruptedException e) {
             // Only a listener can have set the flag, and it was not meant for the processor.
+        }
+    }
+
+    private void startWorker(Job<Message<T>> job) {
+        try {
+            workers.execute(() -> work(begin(job)));
+        } catch (RuntimeException | Error noThread) {
+            queue.cancel(job, feed.nowMillis());
+            throw noThread;
         }
     }
 
@@ -201,10 +215,28 @@ public final class KeyedProcessor<T> implements Processor {
         return job;
     }
 
+    @SuppressWarnings("ThreadPriorityCheck")
     private void work(@Nullable Job<Message<T>> first) {
+        long yieldAtMillis = feed.nowMillis() + YIELD_MILLIS;
         for (Job<Message<T>> job = first; job != null; ) {
             job = run(job);
+            if (job != null && yieldAtMillis <= job.startedAtMillis) {
+                Thread.yield();
+                job = begin(job);
+                yieldAtMillis = feed.nowMillis() + YIELD_MILLIS;
+            }
         }
+    }
+
+    /** Returns a job that has waited for its thread, or null if its keys have gone meanwhile. */
+    private @Nullable Job<Message<T>> begin(Job<Message<T>> job) {
+        return locked(() -> {
+            boolean begun = !left.isDone() && queue.begin(job, !paused && feed.failure() == null, feed.nowMillis());
+            if (!begun || queue.nextDeadlineMillis(job.startedAtMillis) < keeperWakesAtMillis) {
+                changed.signal();
+            }
+            return begun ? job : null;
+        });
     }
 
     /** Returns the worker's next job, or null if it must end. */
@@ -361,12 +393,15 @@ public final class KeyedProcessor<T> implements Processor {
         }
     }
 
-    /** Begins to close, for a client that will wait until the consumer has left: even inside one of the handlers. */
+    /** Begins to close, for a client that will wait until the consumer has left: even inside a handler or the listener. */
     public void closeWithClient() {
         locked(() -> {
             Call own = beginClose();
             if (own != null) {
                 own.excused = true;
+            } else if (Thread.currentThread().equals(keeper)) {
+                // The listener is closing the client, which then leaves at once.
+                windDown(null);
             }
             return this;
         });

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 /**
  * Tells failures that are the messages' fault from those of something that all handlers need.
  *
- * <p>It counts distinct keys from the first failure on, and starts again whenever a fifth of them have succeeded. Only a
- * message's first failure counts: a few poison messages go on failing long after all else has been handled.
+ * <p>It counts distinct keys from the first failure on, and starts again whenever a fifth of them have succeeded. A message
+ * that has been charged with an attempt is no further evidence: poison goes on failing long after all else is handled.
  */
 final class Outage {
     static final int MIN_KEYS = 10;
@@ -46,7 +46,7 @@ final class Outage {
         return sinceMillis != Time.NEVER;
     }
 
-    void onFirstFailure(int key, long nowMillis) {
+    void onFailure(int key, long nowMillis) {
         if (failing.size() < MAX_KEYS) {
             failing.add(key);
         }
@@ -84,12 +84,17 @@ final class Outage {
 
     /** Returns when a retry that fell due at some time may go. */
     long retryAtMillis(long dueAtMillis) {
-        if (!isOn() || extraProbes > 0 || dueAtMillis == Time.NEVER) {
+        if (!isProbing() || dueAtMillis == Time.NEVER) {
             return Time.LONG_AGO;
         }
         return Math.min(
                 probeAtMillis,
                 dueAtMillis + Math.min(maxHoldMillis, Math.max(MIN_HOLD_MILLIS, dueAtMillis - sinceMillis)));
+    }
+
+    /** Whether nothing suggests that the next retry will succeed. */
+    boolean isProbing() {
+        return isOn() && extraProbes == 0;
     }
 
     void onRetry(long nowMillis) {

@@ -126,6 +126,19 @@ public final class WorkQueue<M> {
         return job;
     }
 
+    /** A job that has waited for a thread begins only now. Returns false if it may no longer, and cancels it. */
+    boolean begin(Job<M> job, boolean wanted, long nowMillis) {
+        if (!wanted || stopped || !job.mayStart(nowMillis)) {
+            cancel(job, nowMillis);
+            return false;
+        }
+        onEnded(job);
+        job.hung = false;
+        job.startedAtMillis = nowMillis;
+        watchAtMillis = Math.min(watchAtMillis, nowMillis + settings.hungMillis());
+        return running.add(job);
+    }
+
     private boolean hasFreeHandler() {
         return !stopped && running.size() < settings.concurrency();
     }
@@ -164,8 +177,11 @@ public final class WorkQueue<M> {
                 ? add(inbox.takeBehind(true, nowMillis), Task.Source.RETRY, nowMillis)
                 : null;
         if (line != null) {
+            // What has failed only in an outage is under no suspicion.
+            boolean alone =
+                    outage.isProbing() || line.waiting.getLast().handed().attempts() > 0;
+            line.maxMessages = alone ? 1 : line.maxMessages;
             outage.onRetry(nowMillis);
-            line.maxMessages = 1;
         }
         return line;
     }
@@ -233,7 +249,7 @@ public final class WorkQueue<M> {
         retriesSucceed &= first.source != Task.Source.RETRY;
         if (job.size() > 1) {
             if (outage.isOn() && verdict != Verdict.FINAL) {
-                linesOf(job).forEach(line -> outage.onFirstFailure(line.key, nowMillis));
+                linesOf(job).forEach(line -> outage.onFailure(line.key, nowMillis));
                 putBack(job, 0, error, nowMillis);
             } else {
                 halve(job, nowMillis);
@@ -242,7 +258,7 @@ public final class WorkQueue<M> {
         }
         Handed<M> failed = first.handed();
         if (verdict != Verdict.FINAL && !failed.hasFailedHere()) {
-            outage.onFirstFailure(failed.key, nowMillis);
+            outage.onFailure(failed.key, nowMillis);
         }
         boolean counts = verdict == Verdict.FINAL || !outage.isOn();
         boolean isLast = verdict == Verdict.FINAL
@@ -261,6 +277,12 @@ public final class WorkQueue<M> {
 
     /** Nothing says which message was at fault, so no attempt counts, and all go again at once in smaller jobs. */
     private void halve(Job<M> job, long nowMillis) {
+        linesOf(job).forEach(line -> line.maxMessages = (job.size() + 1) / 2);
+        cancel(job, nowMillis);
+    }
+
+    /** Has a job's messages go again at once, as if it had never been. */
+    void cancel(Job<M> job, long nowMillis) {
         onEnded(job);
         List<Line<M>> lines = linesOf(job);
         for (int i = lines.size() - 1; i >= 0; i--) {
@@ -269,8 +291,11 @@ public final class WorkQueue<M> {
                 line.waiting.addFirst(line.running.removeLast());
             }
             line.job = null;
-            line.maxMessages = (job.size() + 1) / 2;
-            backlog.ready.addFirst(line);
+            if (line.waiting.element().handed().mayStart(nowMillis)) {
+                backlog.ready.addFirst(line);
+            } else {
+                backlog.leaveBehind(line, nowMillis);
+            }
         }
         afterJob(nowMillis);
     }
@@ -355,8 +380,7 @@ public final class WorkQueue<M> {
      */
     public long settledAtMillis(long nowMillis) {
         return running.stream()
-                .filter(job ->
-                        job.tasks.stream().anyMatch(task -> !task.handed().mayStart(nowMillis)))
+                .filter(job -> !job.mayStart(nowMillis))
                 .mapToLong(job -> job.startedAtMillis + Backlog.PATIENCE_MILLIS)
                 .max()
                 .orElse(Time.LONG_AGO);

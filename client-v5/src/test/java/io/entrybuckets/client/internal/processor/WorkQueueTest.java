@@ -169,6 +169,50 @@ class WorkQueueTest extends MemberRig {
         assertThat(failAllFor(10_000, verdict).letters).isEqualTo(letters);
     }
 
+    @Test
+    void outageThatComesBackMakesNoDeadLettersEither() {
+        open(4, 1, 4);
+        IntStream.rangeClosed(1, 800).forEach(key -> send(key, 1));
+        failAllFor(3_000, Verdict.ORDINARY);
+        pass(Outage.PROBE_MILLIS);
+        for (int i = 0; i < 200; i++) {
+            queue.onSucceeded(queue.next(now), now);
+        }
+
+        assertThat(failAllFor(10_000, Verdict.ORDINARY).letters).isZero();
+    }
+
+    @Test
+    void batchesGrowBackQuicklyAfterAnOutage() {
+        open(1, 500, 4);
+        IntStream.rangeClosed(1, 700).forEach(key -> send(key, 1));
+        failAllFor(3_000, Verdict.ORDINARY);
+        pass(400);
+
+        int calls = 0;
+        for (Job<Taken> job; (job = queue.next(now)) != null; calls++) {
+            queue.onSucceeded(job, now);
+        }
+
+        assertThat(inbox.turns.keysBehind()).isZero();
+        assertThat(calls).isLessThan(50);
+    }
+
+    @Test
+    void jobThatHasWaitedForItsThreadDoesNotBeginOnceItsLaneIsRevoked() {
+        open(1, 1, 0);
+        send(KEY, 1);
+        Job<Taken> job = queue.next(now);
+
+        tell(Ranges.ALL, Ranges.ALL);
+
+        assertThat(queue.begin(job, true, now)).isFalse();
+        membership.onTick(now);
+        assertThat(reported.keys().changed())
+                .extracting(KeyProgress::from)
+                .containsExactly(Mark.at(Offset.before(1, 0)));
+    }
+
     private record Tally(int calls, int letters) {}
 
     private Tally failAllFor(int millis, Verdict verdict) {

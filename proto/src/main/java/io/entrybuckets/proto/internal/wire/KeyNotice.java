@@ -17,4 +17,7 @@ public record KeyNotice(
         long revision,
         int room,
         List<KeyProgress> starting,
-        @Nullable Offset swept) {}
+        @Nullable Offset swept) {
+    /** What it means if a dispatcher says nothing of keys. */
+    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null);
+}

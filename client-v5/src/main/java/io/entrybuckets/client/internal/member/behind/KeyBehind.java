@@ -98,7 +98,7 @@ public final class KeyBehind<T> {
         return place.equals(failedAt) ? attempts : 0;
     }
 
-    /** Whether a message has failed since this consumer has had the key. */
+    /** Whether a message's last failure was at this consumer, and has counted. */
     public boolean hasFailedHere(Offset place) {
         return failedHere && place.equals(failedAt);
     }
@@ -205,7 +205,7 @@ public final class KeyBehind<T> {
         handed.removeLast().out = false;
         kept.addFirst(counted(turn.before, turn.after, message));
         if (failure != null) {
-            failedHere = true;
+            failedHere = !failure.inOutage();
             fail(turn.place(), failure.attempts(), failure.dueAtMillis());
             blame(failure.inOutage() ? Reason.OUTAGE : Reason.FAILED, failure.note());
         }
