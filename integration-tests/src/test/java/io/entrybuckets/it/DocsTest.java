@@ -54,6 +54,7 @@ class DocsTest {
                 "docs/consuming.md",
                 "docs/dead-letters.md",
                 "docs/migrating.md",
+                "docs/processor.md",
                 "docs/quorum.md",
                 "docs/reads.md"
             })

@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.client.Consistency;
 import io.entrybuckets.client.EntryBuckets;
+import io.entrybuckets.client.Processor;
 import io.entrybuckets.client.TopicReader;
+import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.ChildConsumer;
 import io.entrybuckets.testkit.ChildProgram;
 import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
+import java.time.Duration;
 import org.apache.pulsar.client.api.v5.Producer;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.schema.Schema;
@@ -41,6 +45,30 @@ class EarlierClientIT {
             earlier.stop();
             group.awaitEveryKey();
             group.finish().assertExactlyOnce();
+        }
+    }
+
+    @Test
+    void itsConsumerTakesOverKeysThatAreBehindFromTheEarliest(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            group.publisher().publish(3 * Group.KEYS);
+            Checker.Tally tally = group.tally("present");
+            Processor present = group.own(EntryBuckets.keyed(group.consumer())
+                    .backoff(Duration.ofHours(1), Duration.ofHours(1))
+                    .process(4, message -> {
+                        Payload payload = Payload.decode(message.value());
+                        if (payload.key() % 10 == 0 && payload.sequence() == 1) {
+                            throw new IllegalStateException("on purpose");
+                        }
+                        tally.handle(payload);
+                    }));
+            group.checker.awaitFirstDeliveries(3 * Group.KEYS - 2 * Group.KEYS / 10, Group.PATIENCE);
+            present.close();
+
+            var spec = new ChildConsumer.Spec(Flavor.OURS, group.topic, Group.SUBSCRIPTION, "earlier");
+            group.own(ChildConsumer.start(pulsar, spec, group.tally("earlier"), EarlierRelease.clientJars()));
+
+            group.finish().assertCompleteAndOrdered();
         }
     }
 

@@ -13,6 +13,7 @@ import io.entrybuckets.client.Processor;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -188,6 +189,12 @@ class ProcessorLifeIT {
             incident.awaitHandled(keys("key-", 100), SOON);
 
             assertThat(incident.handled).doesNotContainKey("hung");
+            assertThat(Path.of(System.getProperty("testkit.log")))
+                    .content()
+                    .contains(
+                            incident.group.topic + " / " + Group.SUBSCRIPTION + "] The handler of message",
+                            "of key 'hung'",
+                            "CountDownLatch.await");
             assertThat(processor.health().hungHandlers()).isOne();
             assertThat(processor.health().isLive()).isTrue();
             incident.endHangs();
