@@ -26,7 +26,7 @@ public final class Keys {
         return url(publicKey());
     }
 
-    static String privateKeyUrl() {
+    public static String privateKeyUrl() {
         return url(privateKey());
     }
 

@@ -34,7 +34,7 @@ record Subcommand(
             return PositionalParamSpec.builder()
                     .paramLabel("<" + parameter.getNames().get(0) + ">")
                     .type(String.class)
-                    .index("0")
+                    .index("0+")
                     .required(parameter.isRequired())
                     .description(parameter.getDescription())
                     .build();

@@ -46,6 +46,14 @@ public final class Broker extends BaseResource {
         return new Broker(admin, askedMillis > 0 ? Math.min(askedMillis, maxMillis) : maxMillis);
     }
 
+    public PulsarAdmin admin() {
+        return admin;
+    }
+
+    public long timeoutMillis() {
+        return requestTimeoutMs;
+    }
+
     public JsonNode get(Route route) throws Failure {
         return call("GET", route.encoded(), HttpURLConnection.HTTP_OK);
     }

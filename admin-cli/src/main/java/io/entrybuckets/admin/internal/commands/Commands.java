@@ -22,6 +22,7 @@ public final class Commands implements CustomCommandFactory, CustomCommandGroup 
             new SeekCommand(),
             new EvictCommand(),
             new RebalanceCommand(),
+            new DeadLettersCommand(),
             new DoctorCommand());
 
     @Override

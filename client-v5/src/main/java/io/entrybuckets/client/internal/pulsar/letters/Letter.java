@@ -128,6 +128,14 @@ final class Letter {
         RawEntry whole = new RawEntry(describe(properties), ByteBuffer.wrap(message.batch.bytes(message.index)));
         boolean inBatch = dataKey != null && original.hasNumMessagesInBatch();
         whole = compressed(inBatch ? batchOfOne(whole) : whole);
+        if (inBatch) {
+            // The notes are no secret, and an operator without the key needs them to list and replay the letter.
+            for (Map.Entry<String, String> note : notes.entrySet()) {
+                if (note.getValue().equals(properties.get(note.getKey()))) {
+                    whole.metadata().addProperty().setKey(note.getKey()).setValue(note.getValue());
+                }
+            }
+        }
         if (dataKey != null) {
             LetterCipher.copyKeys(original, whole.metadata());
         }
