@@ -12,7 +12,28 @@ groups:
           summary: A consumer of {{ $labels.subscription }} on {{ $labels.topic }} takes no messages
           description: >-
             Its application has left messages waiting for {{ $value | humanizeDuration }}.
-            `entry-buckets status` names it. Restart it, or move its keys with `entry-buckets evict`.
+            `entry-buckets doctor` names it, and says whether a handler hangs or its keys should move.
+
+      - alert: EntryBucketsHandlerHung
+        expr: sum by (cluster, namespace, topic, subscription) (pulsar_entry_buckets_keys_behind{reason="hung"}) > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A handler of {{ $labels.subscription }} on {{ $labels.topic }} does not return
+          description: >-
+            Only its own key waits. `entry-buckets doctor` names the key, and the consumer's log has the stack.
+
+      - alert: EntryBucketsOutage
+        expr: sum by (cluster, namespace, topic, subscription) (pulsar_entry_buckets_keys_behind{reason="outage"}) > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Most keys of {{ $labels.subscription }} on {{ $labels.topic }} fail
+          description: >-
+            Something that the handlers need is down, and `entry-buckets doctor` shows the error. Skip nothing: the
+            keys catch up by themselves.
 
       - alert: EntryBucketsNoOwner
         expr: max by (cluster, namespace, topic, subscription) (pulsar_entry_buckets_lag_seconds{reason="no_owner"}) > 60
@@ -33,7 +54,7 @@ groups:
         annotations:
           summary: Keys of {{ $labels.subscription }} on {{ $labels.topic }} are late
           description: >-
-            The oldest message is {{ $value | humanizeDuration }} old. `entry-buckets status` says why its lane waits.
+            The oldest message is {{ $value | humanizeDuration }} old. `entry-buckets status` says why it waits.
 
       - alert: EntryBucketsLeasesLost
         expr: sum by (cluster, namespace, topic, subscription) (increase(pulsar_entry_buckets_lease_losses_total[10m])) > 3

@@ -20,7 +20,7 @@ tests:
               summary: A consumer of sick on topic://t/n/orders takes no messages
               description: >-
                 Its application has left messages waiting for 1m 35s.
-                `entry-buckets status` names it. Restart it, or move its keys with `entry-buckets evict`.
+                `entry-buckets doctor` names it, and says whether a handler hangs or its keys should move.
       - {eval_time: 3m, alertname: EntryBucketsMemberStuck, exp_alerts: []}
 
   - name: each other rule fires for its own trouble
@@ -30,6 +30,10 @@ tests:
       - {series: 'pulsar_entry_buckets_lag_seconds{subscription="sick", reason="no_permits"}', values: 0+60x30}
       - {series: 'pulsar_entry_buckets_lag_seconds{subscription="well", reason="no_owner"}', values: 0+0x30}
       - {series: 'pulsar_entry_buckets_lag_seconds{subscription="well", reason="flowing"}', values: 90+0x30}
+      - {series: 'pulsar_entry_buckets_keys_behind{subscription="sick", reason="hung"}', values: 1+0x30}
+      - {series: 'pulsar_entry_buckets_keys_behind{subscription="sick", reason="outage"}', values: 800+0x30}
+      - {series: 'pulsar_entry_buckets_keys_behind{subscription="well", reason="slow"}', values: 5+0x30}
+      - {series: 'pulsar_entry_buckets_keys_behind{subscription="well", reason="outage"}', values: 0+0x29 800}
       - {series: 'pulsar_entry_buckets_lease_losses_total{subscription="sick"}', values: 0+1x30}
       - {series: 'pulsar_entry_buckets_lease_losses_total{subscription="well"}', values: 0+0x25 1+0x4}
       - {series: 'pulsar_entry_buckets_handovers_total{subscription="sick", cause="revoke_deadline"}', values: 0+0x25 1+0x4}
@@ -46,6 +50,8 @@ tests:
       - expr: count by (alertname, subscription, instance) (ALERTS{alertstate="firing"})
         eval_time: 30m
         exp_samples:
+          - {labels: '{alertname="EntryBucketsHandlerHung", subscription="sick"}', value: 1}
+          - {labels: '{alertname="EntryBucketsOutage", subscription="sick"}', value: 1}
           - {labels: '{alertname="EntryBucketsNoOwner", subscription="sick"}', value: 1}
           - {labels: '{alertname="EntryBucketsLaneLagging", subscription="sick"}', value: 1}
           - {labels: '{alertname="EntryBucketsLeasesLost", subscription="sick"}', value: 1}

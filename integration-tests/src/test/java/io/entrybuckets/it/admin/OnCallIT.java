@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Publisher;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -115,6 +117,45 @@ class OnCallIT {
             assertThat(asked.log())
                     .containsPattern(
                             "Role '" + TENANT_ADMIN + "' at \\S+ asks to seek subscription 'billing' in " + topic);
+        }
+    }
+
+    @Test
+    void aKeyAndItsErrorAreShownOnlyToARoleThatMayPeek() throws Exception {
+        String topic = topicOnTheOwner();
+        try (PulsarClient producing = cluster.client(PRODUCER);
+                PulsarClient consuming = cluster.client(CONSUMER);
+                var producer = Publisher.producer(producing, topic).create();
+                var processor = EntryBuckets.keyed(Worker.consumer(consuming, topic, "letters"))
+                        .process(1, message -> {
+                            throw new IllegalStateException("secret-error");
+                        })) {
+            producer.newMessage().key("secret-key").value(new byte[1]).send();
+            String doctor = Reply.path(topic) + "/doctor";
+            await().atMost(PATIENCE)
+                    .until(() -> send("GET", doctor, CONSUMER).body().contains("poison-message"));
+
+            for (String suffix : List.of("", "/segments/0", "/doctor")) {
+                assertThat(send("GET", Reply.path(topic) + suffix, CONSUMER).body())
+                        .contains("secret-key", "secret-error");
+                assertThat(send("GET", Reply.path(topic) + suffix, PRODUCER).body())
+                        .contains("attempts")
+                        .doesNotContain("secret");
+            }
+            assertThat(send("GET", Reply.path(topic) + "/locate?key=secret-key", PRODUCER)
+                            .body())
+                    .contains("FAILED")
+                    .doesNotContain("secret-error");
+
+            cluster.pulsar()
+                    .admin()
+                    .namespaces()
+                    .grantPermissionOnSubscription("public/default", "letters", Set.of("clerk"));
+            await().atMost(PATIENCE)
+                    .untilAsserted(
+                            () -> assertThat(send("GET", doctor, CONSUMER).body())
+                                    .contains("poison-message")
+                                    .doesNotContain("secret"));
         }
     }
 

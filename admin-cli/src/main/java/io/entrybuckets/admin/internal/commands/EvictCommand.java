@@ -34,7 +34,11 @@ final class EvictCommand extends Command {
         String heirs = others == 0 ? "the next member that joins" : "the other " + others;
         String effect = "The consumer of " + who + " ends with an error. Its %d or so".formatted(waiting)
                 + " unacknowledged messages go to " + heirs + ", and those that it has begun repeat.";
-        call.confirm(Terminal.text(effect), "--yes");
+        int hung = status.keysBehind(subscription, member.id(), "HUNG");
+        String warning = hung == 0
+                ? ""
+                : " Handlers hang on " + hung + " of its keys, and may hang at the next consumer too: see 'doctor'.";
+        call.confirm(Terminal.text(effect + warning), "--yes");
         Route route = call.route("/evict").with("subscription", subscription).with("member", member.id());
         call.broker().change("PUT", route);
         call.done(Call.json().put("evicted", member.id()), "Evicted " + who + ".");

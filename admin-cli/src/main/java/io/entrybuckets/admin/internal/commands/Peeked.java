@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The JSON of a peek: the message that holds a key up, if there is one. */
 record Peeked(
-        long segment, @Nullable Message message, @Nullable String stuck) {
+        long segment,
+        @Nullable Message message,
+        @Nullable String stuck,
+        @Nullable String behind) {
     private static final int MAX_SHOWN_CHARS = 1_000;
 
     record Position(long ledger, long entry, int index) {
@@ -72,6 +75,9 @@ record Peeked(
             table.add("Ordering key", shown(Base64.getDecoder().decode(message.orderingKey())));
         }
         table.add("Stuck", stuck == null ? null : stuck.toLowerCase(Locale.ROOT));
+        if (behind != null) {
+            table.add("Behind", Words.of(behind));
+        }
         table.add("Published", Instant.ofEpochMilli(message.publishMillis()) + " by " + message.producer());
         table.add("Properties", message.properties().isEmpty() ? null : message.properties());
         table.add("Size", message.size() + " bytes");

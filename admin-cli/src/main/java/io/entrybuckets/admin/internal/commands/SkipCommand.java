@@ -44,7 +44,7 @@ final class SkipCommand extends Command {
         if ("NO".equals(peeked.stuck())) {
             throw new Failure(
                     Failure.Kind.FAILED,
-                    "No stuck message holds that key up, so nothing was skipped: 'locate' says why its lane waits, if it does.");
+                    "No stuck message holds that key up, so nothing was skipped: 'locate' says why it waits, if it does.");
         }
         call.confirm(
                 Terminal.text("Subscription '" + subscription + "' will never get this message again:") + "\n"

@@ -21,7 +21,7 @@ final class StatusCommand extends Command {
     StatusCommand() {
         super(
                 "status",
-                "Show a topic's segments, members, ranges and lag, and why lanes wait.",
+                "Show a topic's segments, members, ranges and lag, and why lanes and keys wait.",
                 "--watch acme/shop/orders",
                 Parameters.TOPIC,
                 WATCH);

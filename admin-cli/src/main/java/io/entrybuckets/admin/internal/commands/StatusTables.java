@@ -10,14 +10,20 @@ import io.entrybuckets.admin.internal.terminal.Table;
 import io.entrybuckets.admin.internal.terminal.Terminal;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A topic's status for people: tables of segments, members and waiting lanes, and then warnings. */
+/** A topic's status for people: tables of segments, members, waiting lanes and keys behind, and then warnings. */
 final class StatusTables {
-    private static final Member NOBODY = new Member("", null, null, List.of(), 0);
+    private static final Member NOBODY = new Member("", null, null, List.of(), 0, null, null);
+
+    /** Of one subscription with one reason. The JSON has more. */
+    private static final int MAX_KEYS = 5;
 
     private record Part(Subscription subscription, Segment segment) {}
 
@@ -33,7 +39,13 @@ final class StatusTables {
                 .flatMap(name -> warnings(status, name))
                 .map(Terminal::text)
                 .collect(Collectors.joining("\n"));
-        return Stream.of(headline, segments(status), members(status, parts), waitingLanes(parts), warnings)
+        return Stream.of(
+                        headline,
+                        segments(status),
+                        members(status, parts),
+                        waitingLanes(parts),
+                        keysBehind(parts),
+                        warnings)
                 .filter(text -> !text.isEmpty())
                 .collect(Collectors.joining("\n\n"));
     }
@@ -107,15 +119,13 @@ final class StatusTables {
             Subscription subscription = part.subscription();
             subscription.lanes().stream()
                     .filter(Lane::waits)
+                    // The table of keys has that retry.
+                    .filter(lane -> lane.retry() == null || lane.keysBehind() == 0)
                     .forEach(lane -> table.add(
                             subscription.name(),
                             part.segment().id(),
                             lane.range(),
-                            subscription.members().stream()
-                                    .filter(member -> Objects.equals(member.memberId(), lane.owner()))
-                                    .map(Member::consumerName)
-                                    .findAny()
-                                    .orElse(null),
+                            subscription.nameOf(lane.owner()),
                             lane.owner(),
                             lane.lagMessages(),
                             Words.age(lane.lagMillis()),
@@ -124,12 +134,66 @@ final class StatusTables {
         return table.isEmpty() ? "" : table.toString();
     }
 
+    private static String keysBehind(List<Part> parts) {
+        Table table = new Table(
+                "BEHIND IN", "SEGMENT", "KEY", "REASON", "CONSUMER", "POSITION", "AGE", "ATTEMPTS", "DUE", "ERROR");
+        Map<List<String>, Integer> shown = new HashMap<>();
+        for (Part part : parts) {
+            Subscription subscription = part.subscription();
+            for (TopicStatus.Key key : subscription.keysBehind().worst()) {
+                if (shown.merge(List.of(subscription.name(), key.reason()), 1, Integer::sum) <= MAX_KEYS) {
+                    table.add(
+                            subscription.name(),
+                            part.segment().id(),
+                            key.key(),
+                            Words.of(key.reason()),
+                            subscription.nameOf(key.owner()),
+                            key.position(),
+                            Words.age(key.lagMillis()),
+                            key.attempts(),
+                            key.due(),
+                            key.error());
+                }
+            }
+        }
+        return table.isEmpty() ? "" : table.toString();
+    }
+
+    private static Stream<String> ofKeys(TopicStatus status, String name) {
+        Map<String, Integer> counts = new TreeMap<>();
+        status.partsOf(name)
+                .forEach(part -> part.keysBehind()
+                        .counts()
+                        .forEach((reason, count) -> counts.merge(reason, count, Integer::sum)));
+        String byReason = counts.entrySet().stream()
+                .map(count -> count.getValue() + " " + Words.of(count.getKey()))
+                .collect(Collectors.joining(", "));
+        Stream<String> restrained = status.partsOf(name).stream()
+                .flatMap(part -> part.members().stream())
+                .filter(member -> member.restraint() != null)
+                .map(member -> "%s: %s (%s) of %s takes no new messages."
+                        .formatted(
+                                String.valueOf(member.restraint()).replace('_', ' '),
+                                member.consumerName(),
+                                member.memberId(),
+                                name))
+                .distinct();
+        return Stream.concat(
+                counts.isEmpty() ? Stream.of() : Stream.of("KEYS BEHIND in " + name + ": " + byReason + "."),
+                restrained);
+    }
+
     private static Stream<String> warnings(TopicStatus status, String name) {
-        List<String> lines = new ArrayList<>();
+        List<String> lines = new ArrayList<>(ofKeys(status, name).toList());
         status.groupOf(name).stream()
                 .filter(member -> member.stuckMillis() > 0)
-                .forEach(member -> lines.add("STUCK: %s (%s) of %s has taken no message for %d s."
-                        .formatted(member.consumerName(), member.id(), name, member.stuckMillis() / 1000)));
+                .forEach(member -> lines.add("STUCK: %s (%s) of %s has taken no message for %d s%s."
+                        .formatted(
+                                member.consumerName(),
+                                member.id(),
+                                name,
+                                member.stuckMillis() / 1000,
+                                status.keysBehind(name, member.id(), "HUNG") > 0 ? ", since its handlers hang" : "")));
         List<SlowPath> paths = status.partsOf(name).stream()
                 .map(Subscription::slowPath)
                 .filter(Objects::nonNull)

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.entrybuckets.admin.internal.broker.Broker;
 import io.entrybuckets.admin.internal.terminal.Failure;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -34,11 +35,22 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             List<Member> members,
             List<GroupMember> group,
             List<Lane> lanes,
+            KeysBehind keysBehind,
             @Nullable SlowPath slowPath,
             @Nullable Counters counters) {
         Subscription {
             group = Objects.requireNonNullElse(group, List.of());
             lanes = Objects.requireNonNullElse(lanes, List.of());
+            keysBehind = Objects.requireNonNullElse(keysBehind, new KeysBehind(Map.of(), List.of()));
+        }
+
+        @Nullable
+        String nameOf(@Nullable String memberId) {
+            return members.stream()
+                    .filter(member -> memberId != null && memberId.equals(member.memberId()))
+                    .map(Member::consumerName)
+                    .findAny()
+                    .orElse(null);
         }
     }
 
@@ -49,7 +61,9 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             @Nullable String memberId,
             @Nullable String type,
             List<Range> ranges,
-            double messagesPerSecond) {}
+            double messagesPerSecond,
+            @Nullable Map<String, Integer> keysBehind,
+            @Nullable String restraint) {}
 
     record Lane(
             Range range,
@@ -57,18 +71,43 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             long lagMessages,
             @Nullable Long lagMillis,
             String reason,
-            @Nullable Retry retry) {
+            @Nullable Retry retry,
+            int keysBehind,
+            @Nullable String restraint) {
         boolean waits() {
             return !reason.equals("FLOWING") && !reason.equals("DONE");
         }
 
+        /** An owner that holds back on purpose says more than that it has no room. */
+        String cause() {
+            return Objects.requireNonNullElse(restraint, reason);
+        }
+
         String why() {
-            return Words.of(reason)
+            return Words.of(cause())
                     + (retry == null ? "" : " " + retry.failures() + ", in " + Words.age(retry.dueInMillis()));
         }
     }
 
     record Retry(int failures, long dueInMillis) {}
+
+    record KeysBehind(Map<String, Integer> counts, List<Key> worst) {}
+
+    /** The broker may not know its text and its error, or may keep them from the caller. */
+    record Key(
+            @Nullable String key,
+            String reason,
+            Peeked.Position position,
+            int attempts,
+            @Nullable Long dueInMillis,
+            @Nullable String error,
+            @Nullable String owner,
+            @Nullable Long lagMillis) {
+        @Nullable
+        String due() {
+            return dueInMillis == null ? null : dueInMillis == 0 ? "now" : "in " + Words.age(dueInMillis);
+        }
+    }
 
     record SlowPath(long entries, long slowEntries, List<Producer> producers) {}
 
@@ -108,6 +147,17 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
                 .flatMap(part -> part.lanes().stream())
                 .filter(which)
                 .mapToLong(Lane::lagMessages)
+                .sum();
+    }
+
+    /** Returns how many of a member's keys are behind for some reason, in all segments. */
+    int keysBehind(String subscription, @Nullable String memberId, String reason) {
+        return partsOf(subscription).stream()
+                .flatMap(part -> part.members().stream())
+                .filter(member -> memberId != null && memberId.equals(member.memberId()))
+                .map(Member::keysBehind)
+                .filter(Objects::nonNull)
+                .mapToInt(counts -> counts.getOrDefault(reason, 0))
                 .sum();
     }
 

@@ -13,7 +13,7 @@ public enum Reason {
     HANDOVER,
     /** A parent segment has not finished with these hashes. */
     GATE,
-    /** Its first message has failed, and is not due again yet. */
+    /** Its first message has failed, and waits for its retry. */
     RETRY,
     /** Nobody owns it, or its owner is not connected. */
     NO_OWNER

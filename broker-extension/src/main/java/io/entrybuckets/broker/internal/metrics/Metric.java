@@ -9,6 +9,7 @@ enum Metric {
     LANES(Kind.SUM, "Lanes, by why they wait."),
     LAG_MESSAGES(Kind.SUM, "Estimate of the unacknowledged messages, by why their lane waits."),
     LAG_SECONDS(Kind.MAX, "Estimate of the age of the oldest unacknowledged message, by why its lane waits."),
+    KEYS_BEHIND(Kind.SUM, "Keys that wait apart from their lanes, by why."),
     SEGMENT_MEMBERS(Kind.SUM, "Members that are connected to the segment."),
     GROUP_MEMBERS(Kind.SUM, "Members of the whole subscription, on its anchor, and 0 elsewhere."),
     STUCK_MEMBERS(Kind.SUM, "Members whose application leaves its messages waiting, on the anchor."),

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.metrics;
 import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Release;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.math.BigDecimal;
 import java.util.EnumMap;
 import java.util.Locale;
@@ -10,7 +11,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * One answer to Prometheus. No label names a member, a producer or a range, so a subscription has a fixed number of
+ * One answer to Prometheus. No label names a member, a producer, a key or a range, so a subscription has a fixed number of
  * series on a segment, whatever its group does.
  */
 public final class Scrape {
@@ -43,6 +44,12 @@ public final class Scrape {
                     label("subscription", snapshot.subscription()));
         }
         addLanes(labels, snapshot);
+        for (KeyProgress.Reason reason : KeyProgress.Reason.values()) {
+            add(
+                    Metric.KEYS_BEHIND,
+                    labels + "," + label("reason", reason),
+                    snapshot.keysBehind().counts().getOrDefault(reason, 0));
+        }
         addMembers(labels, snapshot);
         addCounters(labels, snapshot.counters());
         add(Metric.WINDOW_BYTES, labels, snapshot.windowBytes());

@@ -10,8 +10,8 @@ import io.entrybuckets.broker.internal.rest.http.Reply;
 import io.entrybuckets.broker.internal.rest.http.Request;
 import io.entrybuckets.broker.internal.rest.http.RouteException;
 import io.entrybuckets.broker.internal.status.Holdups;
-import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -23,9 +23,13 @@ import org.jspecify.annotations.Nullable;
 record BlockerHandler(OwnerCalls owners) {
     private static final Pattern POSITION = Pattern.compile("(\\d{1,18}):(\\d{1,18})(?::(\\d{1,9}))?");
 
-    /** The JSON of a peek. All are absent if nothing waits. */
-    record Peeked(@Nullable Long segment, @Nullable Blocker message, Holdups.@Nullable Stuck stuck) {
-        static final Peeked NOTHING = new Peeked(null, null, null);
+    /** The JSON of a peek. All are absent if nothing waits, and {@code behind} unless the message's key is. */
+    record Peeked(
+            @Nullable Long segment,
+            @Nullable Blocker message,
+            Holdups.@Nullable Stuck stuck,
+            KeyProgress.@Nullable Reason behind) {
+        static final Peeked NOTHING = new Peeked(null, null, null, null);
     }
 
     /** Asks the key's segments in turn, since what waits in an ancestor holds up the rest. */
@@ -60,19 +64,20 @@ record BlockerHandler(OwnerCalls owners) {
     }
 
     private CompletableFuture<Peeked> peekHere(SegmentLog log, Request request) {
-        int hash = KeyHash.of(request.required("key"));
+        int key = KeyPlaces.keyIn(request);
         return owners.here(
                 log,
                 Peeked.NOTHING,
-                loaded -> new Blockers(loaded, request.subscription(), hash)
+                loaded -> new Blockers(loaded, request.subscription(), key)
                         .find()
-                        .thenApply(found -> found.map(one -> new Peeked(log.id(), one.message(), one.stuck()))
+                        .thenApply(found -> found.map(
+                                        one -> new Peeked(log.id(), one.message(), one.stuck(), one.behind()))
                                 .orElse(Peeked.NOTHING)));
     }
 
     /** The caller names the position that it has peeked at, so a repeated or late request skips no second message. */
     CompletableFuture<Reply> skip(SegmentLog log, Request request) {
-        int hash = KeyHash.of(request.required("key"));
+        int key = KeyPlaces.keyIn(request);
         Offset position = position(request.required("position"));
         String what = "skip message " + position + " in segment " + log.id() + " of "
                 + log.topic().name() + " for subscription '" + request.subscription() + "'";
@@ -81,7 +86,7 @@ record BlockerHandler(OwnerCalls owners) {
                 log,
                 request,
                 what,
-                loaded -> new Blockers(loaded, request.subscription(), hash).skip(position),
+                loaded -> new Blockers(loaded, request.subscription(), key).skip(position),
                 new RouteException(HTTP_CONFLICT, late));
     }
 

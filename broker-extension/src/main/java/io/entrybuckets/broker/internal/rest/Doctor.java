@@ -4,6 +4,7 @@ import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Segment;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
 import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +26,8 @@ final class Doctor {
     /** One thing to mend. Scripts go by {@code check}: never rename one. */
     record Finding(String check, @Nullable String subscription, String problem, String fix) {}
 
-    private record Part(Segment segment, Subscription seen) {}
+    /** One subscription in one segment. */
+    record Part(Segment segment, Subscription seen) {}
 
     private final TopicStatus status;
     private final List<Finding> findings = new ArrayList<>();
@@ -57,7 +59,9 @@ final class Doctor {
         subscriptions.forEach((name, parts) -> {
             checkStockConsumers(name, parts);
             checkMixedBatches(name, parts);
-            checkMembers(name, parts);
+            KeyTroubles keys = new KeyTroubles(name, parts);
+            findings.addAll(keys.findings());
+            checkMembers(name, parts, keys);
             checkProducers(name, parts);
             parts.stream().filter(part -> part.seen().lanes() != null).forEach(part -> checkLimits(name, part));
         });
@@ -116,18 +120,24 @@ final class Doctor {
         }
     }
 
-    private void checkMembers(String name, List<Part> parts) {
+    private void checkMembers(String name, List<Part> parts, KeyTroubles keys) {
         List<Snapshot.GroupMember> group =
                 parts.stream().flatMap(part -> part.seen().eachOfGroup()).toList();
+        // Those with a hung handler, and those that hold back on purpose, have findings of their own.
         group.stream()
-                .filter(member -> member.stuckMillis() > 0)
+                .filter(member -> member.stuckMillis() > 0
+                        && !keys.has(member.id(), KeyProgress.Reason.HUNG)
+                        && !keys.isRestrained(member.id()))
                 .forEach(member -> find(
                         "stuck-member",
                         name,
                         "Member " + member.consumerName() + " has taken no message for " + member.stuckMillis() / 1000
                                 + " s.",
-                        "See what holds it with 'entry-buckets peek', and skip that, or run 'entry-buckets evict --member "
-                                + member.id() + "'."));
+                        keys.has(member.id(), KeyProgress.Reason.SLOW) || keys.has(member.id(), KeyProgress.Reason.HOT)
+                                ? "Its handlers are all busy, and 'entry-buckets status' names their keys. Make them faster, or raise the processor's concurrency."
+                                : "See what holds it with 'entry-buckets peek', and skip that, or run 'entry-buckets evict --member "
+                                        + member.id() + "'."));
+
         long unowned = parts.stream()
                 .flatMap(part -> part.seen().eachLane())
                 .filter(lane -> lane.reason() == Reason.NO_OWNER && ageMillis(lane) >= UNOWNED_MILLIS)
@@ -221,7 +231,7 @@ final class Doctor {
         return Objects.requireNonNullElse(lane.lagMillis(), 0L);
     }
 
-    private static String some(Stream<String> names) {
+    static String some(Stream<String> names) {
         return names.distinct().limit(5).collect(Collectors.joining(", "));
     }
 

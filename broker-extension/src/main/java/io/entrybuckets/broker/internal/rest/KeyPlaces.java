@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.rest;
 
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.rest.http.Request;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.entry.RawHash;
 import java.util.HashMap;
@@ -15,6 +17,12 @@ final class KeyPlaces {
     record Place(Layout.Segment segment, @Nullable String routedBy) {}
 
     private KeyPlaces() {}
+
+    /** Returns all 32 bits of the hash of a request's key, as a dispatcher routes it. */
+    static int keyIn(Request request) {
+        int raw = RawHash.of(request.required("key"));
+        return (raw & ~HashRange.MAX_HASH) | KeyHash.routed(raw & HashRange.MAX_HASH);
+    }
 
     /** Returns the one segment that the request names, or else those of its key, ancestors first. */
     static List<Place> of(TopicLayout topic, Request request) {

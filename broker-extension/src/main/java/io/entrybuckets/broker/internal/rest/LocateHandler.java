@@ -28,10 +28,11 @@ record LocateHandler(StatusHandler status) {
             List<Holder> subscriptions,
             @Nullable String error) {}
 
-    /** The key's lane in one of our subscriptions, and the consumer names of the members that it mentions. */
+    /** The key's lane in one of our subscriptions, the key itself if it is behind, and the names of the lane's members. */
     record Holder(
             String name,
             Snapshot.Lane lane,
+            Snapshot.@Nullable Key behind,
             @Nullable String ownerName,
             @Nullable String nextOwnerName) {}
 
@@ -40,7 +41,8 @@ record LocateHandler(StatusHandler status) {
         int hash = KeyHash.of(key);
         Optional<String> only = request.parameter("subscription");
         return Futures.all(KeyPlaces.of(topic, request).stream()
-                        .map(place -> status.askOwner(new SegmentLog(topic, place.segment()), request)
+                        .map(place -> status.askOwner(
+                                        new SegmentLog(topic, place.segment()), request.withFlag(StatusHandler.FOR_KEY))
                                 .thenApply(seen -> describe(place, seen, hash, only)))
                         .toList())
                 .thenApply(places -> Reply.json(new Located(topic.name().toString(), key, hash, places)));
@@ -62,6 +64,7 @@ record LocateHandler(StatusHandler status) {
                 .map(lane -> new Holder(
                         subscription.name(),
                         lane,
+                        subscription.eachKey().findAny().orElse(null),
                         nameOf(lane.owner(), subscription),
                         nameOf(lane.nextOwner(), subscription)));
     }

@@ -16,6 +16,7 @@ import io.entrybuckets.proto.internal.Futures;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
 import org.apache.pulsar.broker.service.GetStatsOptions;
@@ -35,6 +36,9 @@ record StatusHandler(OwnerCalls owners) {
     /** The flag with which the doctor asks. */
     static final String SAMPLE_BATCHES = "sampleBatches";
 
+    /** The flag with which locate asks for the lanes as they apply to its key. */
+    static final String FOR_KEY = "forKey";
+
     private static final GetStatsOptions STATS = GetStatsOptions.builder()
             .getPreciseBacklog(true)
             .subscriptionBacklogSize(true)
@@ -51,6 +55,7 @@ record StatusHandler(OwnerCalls owners) {
     /** Status is wanted most when something is down, so one silent owner does not hide the other segments. */
     CompletableFuture<Segment> askOwner(SegmentLog log, Request request) {
         return owners.ask(log, request, "", Segment.class, () -> describe(log, request))
+                .thenCompose(seen -> new KeyTexts(owners).forCaller(seen, log, request))
                 .exceptionally(failure -> Segment.of(
                         log.segment(),
                         null,
@@ -59,18 +64,23 @@ record StatusHandler(OwnerCalls owners) {
 
     CompletableFuture<Reply> ofSegment(SegmentLog log, Request request) {
         return owners.answerOrRedirect(
-                log, request, () -> describe(log, request).thenApply(Reply::json));
+                log,
+                request,
+                () -> describe(log, request)
+                        .thenCompose(seen -> new KeyTexts(owners).forCaller(seen, log, request))
+                        .thenApply(Reply::json));
     }
 
     private CompletableFuture<Segment> describe(SegmentLog log, Request request) {
         boolean withHandovers = request.flag("handovers");
+        OptionalInt located = request.flag(FOR_KEY) ? OptionalInt.of(KeyPlaces.keyIn(request)) : OptionalInt.empty();
         // On a scalable topic, Key_Shared is the stream consumer's, and Pulsar routes its batches by their stamps.
         boolean sample = request.flag(SAMPLE_BATCHES) && log.topic().isClassic();
         Segment bare = Segment.of(log.segment(), owners.pulsar().getBrokerId(), null);
         return owners.here(log, bare, loaded -> {
             List<CompletableFuture<Subscription>> subscriptions = loaded.getSubscriptions().values().stream()
                     .sorted(Comparator.comparing(PersistentSubscription::getName))
-                    .map(each -> describe(each, withHandovers))
+                    .map(each -> describe(each, withHandovers, located))
                     .toList();
             return Futures.all(subscriptions).thenCompose(seen -> {
                 CompletableFuture<Optional<String>> mixed =
@@ -83,11 +93,11 @@ record StatusHandler(OwnerCalls owners) {
     }
 
     private static CompletableFuture<Subscription> describe(
-            PersistentSubscription subscription, boolean withHandovers) {
+            PersistentSubscription subscription, boolean withHandovers, OptionalInt located) {
         var stats = subscription.getStatsAsync(STATS);
         CompletableFuture<Optional<Snapshot>> snapshot =
                 subscription instanceof BucketSubscription ours && ours.isOurs()
-                        ? ours.snapshot().thenApply(Optional::of)
+                        ? ours.snapshot(located).thenApply(Optional::of)
                         : completedFuture(Optional.empty());
         boolean wanted = subscription instanceof BucketSubscription ours && ours.isWantedByMembers();
         return stats.thenCombine(

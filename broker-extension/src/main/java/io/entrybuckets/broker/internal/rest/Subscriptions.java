@@ -50,6 +50,7 @@ final class Subscriptions {
                 dispatch == Dispatch.STOCK && wantedByMembers,
                 snapshot.map(Snapshot::group).orElse(null),
                 snapshot.map(Snapshot::lanes).orElse(null),
+                snapshot.map(Snapshot::keysBehind).orElse(null),
                 snapshot.filter(taken -> withHandovers).map(Snapshot::handovers).orElse(null),
                 snapshot.map(Snapshot::slowPath).orElse(null),
                 snapshot.map(Snapshot::counters).orElse(null));
@@ -84,6 +85,8 @@ final class Subscriptions {
                         .map(range -> new HashRange(Math.max(range[0], 0), Math.min(range[1], HashRange.MAX_HASH)))
                         .sorted(Comparator.comparingInt(HashRange::start))
                         .toList(),
-                known == null ? consumer.getMsgRateOut() : known.messagesPerSecond());
+                known == null ? consumer.getMsgRateOut() : known.messagesPerSecond(),
+                known == null ? null : known.keysBehind(),
+                known == null ? null : known.restraint());
     }
 }

@@ -4,7 +4,10 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.wire.KeyReport.Restraint;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +75,7 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             boolean contested,
             @Nullable List<Snapshot.GroupMember> group,
             @Nullable List<Snapshot.Lane> lanes,
+            Snapshot.@Nullable KeysBehind keysBehind,
             @Nullable List<Snapshot.Handover> handovers,
             Snapshot.@Nullable SlowPath slowPath,
             Snapshot.@Nullable Counters counters) {
@@ -85,6 +89,27 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
 
         Stream<Snapshot.Lane> eachLane() {
             return lanes == null ? Stream.of() : lanes.stream();
+        }
+
+        Stream<Snapshot.Key> eachKey() {
+            return keysBehind == null ? Stream.of() : keysBehind.worst().stream();
+        }
+
+        Subscription withoutKeyTexts() {
+            return new Subscription(
+                    name,
+                    backlogEntries,
+                    backlogBytes,
+                    dispatch,
+                    type,
+                    members,
+                    contested,
+                    group,
+                    lanes,
+                    keysBehind == null ? null : keysBehind.withoutTexts(),
+                    handovers,
+                    slowPath,
+                    counters);
         }
     }
 
@@ -104,11 +129,14 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
      * @param memberId absent for a stock consumer
      * @param type the subscription type that it asked for
      * @param ranges its part of the bucket ring, the low 16 bits of a key's hash
+     * @param keysBehind as in {@link Snapshot.Member}, and so is {@code restraint}
      */
     record Member(
             String consumerName,
             @Nullable String memberId,
             @Nullable String type,
             List<HashRange> ranges,
-            double messagesPerSecond) {}
+            double messagesPerSecond,
+            @Nullable Map<KeyProgress.Reason, Integer> keysBehind,
+            @Nullable Restraint restraint) {}
 }

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.status;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Progress;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class Holdups {
     /** Whether a message is stuck. Scripts read the names. */
     public enum Stuck {
-        /** It has failed, or for a lease it has been the oldest that an application holds. */
+        /** It has failed, its handler hangs, or for a lease it has been the oldest that an application holds. */
         YES,
         /** It is on its way, or waits behind another message. */
         NO,
@@ -62,7 +63,23 @@ public final class Holdups {
     }
 
     /**
-     * Judges a message that has not failed.
+     * Judges the message that a key behind waits at.
+     *
+     * @param owner the member that owns its lane, if that is connected
+     */
+    public Stuck judge(@Nullable Long owner, KeyProgress.Reason reason, long nowMillis) {
+        if (reason.isFailure() || reason == KeyProgress.Reason.HUNG) {
+            return Stuck.YES;
+        }
+        Seen seen = owner == null ? null : members.get(owner);
+        // A message that crashes every consumer never gets as far as a failure.
+        return seen != null && (reason == KeyProgress.Reason.HOT || nowMillis - seen.sessionAtMillis >= leaseMillis)
+                ? Stuck.NO
+                : Stuck.UNSURE;
+    }
+
+    /**
+     * Judges a lane's message that has not failed.
      *
      * @param owner the member that owns its lane, if that is connected
      */

@@ -7,7 +7,9 @@ import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyReport.Restraint;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -26,6 +28,7 @@ public record Snapshot(
         List<Member> members,
         List<GroupMember> group,
         List<Lane> lanes,
+        KeysBehind keysBehind,
         List<Handover> handovers,
         SlowPath slowPath,
         Counters counters,
@@ -36,8 +39,15 @@ public record Snapshot(
      *
      * @param type the subscription type that it asked for: Exclusive or Key_Shared
      * @param messagesPerSecond what it was sent in the last seconds, counting the whole of an entry that it shares
+     * @param keysBehind how many of its keys are, by reason; null if none is
+     * @param restraint why it takes no new messages, if that is on purpose
      */
-    public record Member(String id, String type, double messagesPerSecond) {}
+    public record Member(
+            String id,
+            String type,
+            double messagesPerSecond,
+            @Nullable Map<KeyProgress.Reason, Integer> keysBehind,
+            @Nullable Restraint restraint) {}
 
     /**
      * One member as the coordinator knows it.
@@ -47,13 +57,14 @@ public record Snapshot(
     public record GroupMember(String id, String consumerName, long stuckMillis) {}
 
     /**
-     * A range of the ring with one owner, watermark and reason.
+     * A range of the ring with one owner, watermark and reason. Its watermark and its lag cover its keys that are behind.
      *
      * @param nextOwner the member that waits for it: in a handover, or at the gate
      * @param watermark its first unacknowledged message is the first of its range at or after this point
      * @param lagMessages an estimate of its own unacknowledged messages
      * @param lagMillis an estimate of the age of the oldest, by its publish time; null if storage did not answer
      * @param backlogEntries exactly how many entries follow its watermark, whichever lane they are for
+     * @param restraint set if it waits for an owner that takes no new messages on purpose
      */
     public record Lane(
             HashRange range,
@@ -64,23 +75,56 @@ public record Snapshot(
             @Nullable Long lagMillis,
             long backlogEntries,
             Reason reason,
-            LaneState.@Nullable Retry retry) {
-        /** A lane that has nothing to deliver is not waiting for its owner, however full or silent that is. */
-        public static Lane of(HashRange range, LaneState state, LagIndex.Lag lag, int leaseMillis) {
-            boolean fresh = lag.millis() != null && lag.millis() < leaseMillis;
-            Reason reason = state.reason();
-            boolean flowing =
-                    (reason == Reason.NO_PERMITS && lag.messages() == 0) || (reason == Reason.NO_ACK && fresh);
-            return new Lane(
-                    range,
-                    label(state.owner()),
-                    label(state.nextOwner()),
-                    state.watermark(),
-                    lag.messages(),
-                    lag.millis(),
-                    lag.backlogEntries(),
-                    flowing ? Reason.FLOWING : reason,
-                    state.retry());
+            LaneState.@Nullable Retry retry,
+            int keysBehind,
+            @Nullable Restraint restraint) {}
+
+    /**
+     * The keys that wait apart from their lanes.
+     *
+     * @param counts by reason, without the reasons that no key has
+     * @param worst a few of each reason, hung ones first, and then by their attempts and their age
+     */
+    public record KeysBehind(Map<KeyProgress.Reason, Integer> counts, List<Key> worst) {
+        public KeysBehind withoutTexts() {
+            return new KeysBehind(counts, worst.stream().map(Key::withoutTexts).toList());
+        }
+    }
+
+    /**
+     * A key that is behind.
+     *
+     * @param key null if its owner has not told this dispatcher, as is {@code error}. Both can quote a message
+     * @param position the message that it waits at is its first at or after this point
+     * @param dueInMillis null unless that message has failed
+     */
+    public record Key(
+            @Nullable String key,
+            int hash,
+            KeyProgress.Reason reason,
+            Offset position,
+            int attempts,
+            @Nullable Long dueInMillis,
+            @Nullable String error,
+            @Nullable String owner,
+            @Nullable Long lagMillis) {
+
+        static Key of(KeyProgress key, long owner, LagIndex.Lag lag) {
+            KeyProgress.Note note = key.note();
+            return new Key(
+                    note == null || note.key().isEmpty() ? null : note.key(),
+                    key.hash(),
+                    key.reason(),
+                    key.furthest(),
+                    key.attempts(),
+                    key.reason().isFailure() ? key.dueMillis() : null,
+                    note == null || note.error().isEmpty() ? null : note.error(),
+                    label(owner),
+                    lag.millis());
+        }
+
+        public Key withoutTexts() {
+            return new Key(null, hash, reason, position, attempts, dueInMillis, null, owner, lagMillis);
         }
     }
 
@@ -143,7 +187,7 @@ public record Snapshot(
             long slowEntries,
             long delayedMessages) {}
 
-    private static @Nullable String label(long memberId) {
+    static @Nullable String label(long memberId) {
         return memberId == StoredOwners.NOBODY ? null : Identity.label(memberId);
     }
 }

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.members;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import io.entrybuckets.broker.internal.lanes.Cause;
@@ -14,8 +15,9 @@ import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.status.LagIndex;
-import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.broker.internal.status.LagSurvey;
 import io.entrybuckets.broker.internal.status.Snapshot.Handover;
+import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Ranges;
@@ -25,6 +27,8 @@ import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.wire.Requests;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /** What a real dispatcher says of its lanes. */
@@ -43,8 +47,11 @@ class LaneSurveyTest extends DispatcherRig {
         when(links.room(any())).thenReturn(Room.NONE);
         members.onTick(now);
         assertThat(at(5).reason()).isEqualTo(Reason.NO_PERMITS);
-        assertThat(Snapshot.Lane.of(HashRange.ALL, at(5), new LagIndex.Lag(0, 0L, 1), LEASE_MILLIS)
-                        .reason())
+        Standing standing = new Standing(List.of(new RingMap.Piece<>(HashRange.ALL, at(5))), List.of(), false);
+        LagSurvey survey =
+                new LagSurvey(standing, Map.of(), OptionalInt.empty(), new LagIndex(), mock(LagIndex.Log.class));
+        Function<LagIndex.Estimate, LagIndex.Lag> none = estimate -> new LagIndex.Lag(0, 0L, 1);
+        assertThat(survey.lanes(none, none, LEASE_MILLIS).get(0).reason())
                 .as("with nothing to send")
                 .isEqualTo(Reason.FLOWING);
     }

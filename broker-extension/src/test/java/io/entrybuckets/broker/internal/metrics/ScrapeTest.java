@@ -6,6 +6,7 @@ import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,6 +30,17 @@ class ScrapeTest {
                 .contains(
                         "pulsar_entry_buckets_lag_seconds{cluster=\"c\",namespace=\"t/n\",topic=\"topic://t/n/größe\","
                                 + "segment=\"3\",subscription=\"a\\\"} 1\\nforged{b=\\\"\\\\\",reason=\"no_permits\"} 1.5");
+    }
+
+    @Test
+    void keysBehindAreCountedByReasonAndNeverNamed() {
+        Scrape scrape = new Scrape("c", false);
+        scrape.add("t/n", "x", 0, snapshot("s", 3, 0L));
+
+        assertThat(scrape.text())
+                .contains("_keys_behind{cluster=\"c\",namespace=\"t/n\",reason=\"hung\"} 3\n")
+                .contains("_keys_behind{cluster=\"c\",namespace=\"t/n\",reason=\"outage\"} 0\n")
+                .doesNotContain("secret");
     }
 
     @Test
@@ -82,7 +94,9 @@ class ScrapeTest {
                 IntStream.range(0, members).mapToObj(Integer::toString).toList();
         return new Snapshot(
                 subscription,
-                ids.stream().map(id -> new Snapshot.Member(id, "Key_Shared", 1)).toList(),
+                ids.stream()
+                        .map(id -> new Snapshot.Member(id, "Key_Shared", 1, null, null))
+                        .toList(),
                 ids.stream().map(id -> new Snapshot.GroupMember(id, id, 6_000)).toList(),
                 ids.stream()
                         .map(id -> new Snapshot.Lane(
@@ -94,8 +108,14 @@ class ScrapeTest {
                                 lagMillis,
                                 1,
                                 Reason.NO_PERMITS,
+                                null,
+                                0,
                                 null))
                         .toList(),
+                new Snapshot.KeysBehind(
+                        Map.of(KeyProgress.Reason.HUNG, members),
+                        List.of(new Snapshot.Key(
+                                "secret", 1, KeyProgress.Reason.HUNG, Offset.START, 0, null, "secret", null, 0L))),
                 List.of(),
                 new Snapshot.SlowPath(0, 0, List.of()),
                 new Snapshot.Counters(Map.of(), 0, 0, 0, 0, 0, 0, 0),

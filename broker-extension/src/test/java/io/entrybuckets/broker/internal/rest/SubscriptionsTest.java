@@ -26,9 +26,23 @@ class SubscriptionsTest {
         assertThat(subscription.dispatch()).isEqualTo(Dispatch.ENTRY_BUCKETS);
         assertThat(subscription.members())
                 .containsExactly(
-                        new Member("low", "0000000000000003", "Key_Shared", List.of(new HashRange(0, 0x7fff)), 5),
-                        new Member("high", "0000000000000002", "Key_Shared", List.of(new HashRange(0x8000, 0xffff)), 5),
-                        new Member("watcher", "0000000000000001", "Key_Shared", List.of(), 5));
+                        new Member(
+                                "low",
+                                "0000000000000003",
+                                "Key_Shared",
+                                List.of(new HashRange(0, 0x7fff)),
+                                5,
+                                null,
+                                null),
+                        new Member(
+                                "high",
+                                "0000000000000002",
+                                "Key_Shared",
+                                List.of(new HashRange(0x8000, 0xffff)),
+                                5,
+                                null,
+                                null),
+                        new Member("watcher", "0000000000000001", "Key_Shared", List.of(), 5, null, null));
     }
 
     @Test
@@ -37,7 +51,8 @@ class SubscriptionsTest {
 
         assertThat(subscription.dispatch()).isEqualTo(Dispatch.STOCK);
         assertThat(subscription.members())
-                .containsExactly(new Member("old", null, "Key_Shared", List.of(new HashRange(9, 0xffff)), 5));
+                .containsExactly(
+                        new Member("old", null, "Key_Shared", List.of(new HashRange(9, 0xffff)), 5, null, null));
     }
 
     @Test

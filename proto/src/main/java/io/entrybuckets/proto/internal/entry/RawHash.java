@@ -12,6 +12,10 @@ public final class RawHash {
         return Hashing.murmur3_32_fixed().hashString(key, UTF_8).asInt();
     }
 
+    public static int of(byte[] orderingKey) {
+        return Hashing.murmur3_32_fixed().hashBytes(orderingKey).asInt();
+    }
+
     /** Returns a key's place on the ring that a scalable topic's segments divide. */
     public static int amongSegments(String key) {
         return of(key) >>> Short.SIZE;

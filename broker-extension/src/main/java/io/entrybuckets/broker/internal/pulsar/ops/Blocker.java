@@ -5,7 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The oldest unacknowledged message of some lanes.
+ * The oldest unacknowledged message of some lanes, or of a key that is behind.
  *
  * @param hash the bucket hash that it is routed by
  * @param value its first {@link #MAX_VALUE_BYTES} bytes
@@ -25,4 +25,8 @@ public record Blocker(
         int size,
         boolean encrypted) {
     public static final int MAX_VALUE_BYTES = 64 * 1024;
+
+    Blocker at(Offset place) {
+        return new Blocker(place, hash, key, orderingKey, publishMillis, producer, properties, value, size, encrypted);
+    }
 }

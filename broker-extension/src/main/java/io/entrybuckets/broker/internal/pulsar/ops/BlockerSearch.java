@@ -7,42 +7,38 @@ import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.pulsar.subscription.Refused;
-import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.Ranges;
 import io.netty.buffer.ByteBuf;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Reads on from some lanes' watermarks until it meets a message of theirs. It has an event loop of its own. */
+/** Reads on in a log until it meets the message that is {@link Wanted}. It has an event loop of its own. */
 final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
     /** {@code after} is the point that skips the message, or null if its entry cannot be opened. */
-    record Found(Blocker blocker, @Nullable Offset after) {}
+    record Found(Blocker blocker, int key, @Nullable Offset after) {}
 
     /** A watermark moves past other lanes' entries by itself, so only a lane that has never had an owner needs many. */
     private static final int MAX_ENTRIES = 100_000;
 
-    private final List<Snapshot.Lane> lanes;
+    private final Wanted wanted;
     private final Offset end;
     private final EventLoop loop;
     private final LogReader log;
     private final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
     private int entriesRead;
 
-    private BlockerSearch(BucketSubscription subscription, List<Snapshot.Lane> lanes) {
-        this.lanes = lanes;
+    private BlockerSearch(BucketSubscription subscription, Wanted wanted) {
+        this.wanted = wanted;
         end = Offsets.after(subscription.segment().lastReadable());
         loop = subscription.segment().newLoop(this);
         log = subscription.newReader(ReadKind.CATCH_UP, loop, this);
     }
 
-    static CompletableFuture<Optional<Found>> in(BucketSubscription subscription, List<Snapshot.Lane> lanes) {
-        BlockerSearch search = new BlockerSearch(subscription, lanes);
-        Offset lowest =
-                lanes.stream().map(Snapshot.Lane::watermark).reduce(Offset::min).orElseThrow();
-        search.loop.execute(() -> search.readFrom(lowest.entryStart()));
+    static CompletableFuture<Optional<Found>> in(BucketSubscription subscription, Wanted wanted) {
+        BlockerSearch search = new BlockerSearch(subscription, wanted);
+        search.loop.execute(() -> search.readFrom(wanted.start().entryStart()));
         search.loop.open();
         // Every outcome comes on the loop.
         return search.result.whenComplete((found, error) -> search.log.close());
@@ -74,28 +70,26 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
 
     private Optional<Found> firstIn(LogEntry<ByteBuf> entry) {
         Offset entryEnd = Offset.after(entry.start().ledger(), entry.start().entry());
-        if (lanes.stream()
-                .noneMatch(lane -> lane.watermark().isBefore(entryEnd)
-                        && Ranges.of(lane.range())
-                                .overlaps(entry.stamp().start(), entry.stamp().end()))) {
+        if (!wanted.mayBeIn(entry.stamp(), entryEnd)) {
             return Optional.empty();
         }
-        List<Blocker> messages = OpenedEntry.messagesOf(entry.start(), entry.stamp(), entry.data())
+        List<OpenedEntry.Message> messages = OpenedEntry.messagesOf(entry.start(), entry.stamp(), entry.data())
                 .orElse(null);
         if (messages == null) {
-            return Optional.of(new Found(OpenedEntry.unopened(entry), null));
+            return wanted.stopsAt(entryEnd)
+                    ? Optional.of(
+                            new Found(OpenedEntry.unopened(entry), entry.stamp().start(), null))
+                    : Optional.empty();
         }
-        return messages.stream().filter(this::isUnacknowledged).findFirst().map(message -> {
-            int next = message.position().index() + 1;
-            return new Found(
-                    message, next < messages.size() ? messages.get(next).position() : entryEnd);
-        });
-    }
-
-    private boolean isUnacknowledged(Blocker message) {
-        return lanes.stream()
-                .anyMatch(lane -> lane.range().contains(message.hash())
-                        && !message.position().isBefore(lane.watermark()));
+        for (int i = 0; i < messages.size(); i++) {
+            Optional<Blocker> taken = wanted.take(messages.get(i));
+            if (taken.isPresent()) {
+                Offset after =
+                        i + 1 < messages.size() ? messages.get(i + 1).shown().position() : entryEnd;
+                return Optional.of(new Found(taken.get(), messages.get(i).key(), after));
+            }
+        }
+        return Optional.empty();
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Futures;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -77,7 +78,7 @@ public record MetricsProvider(PulsarService pulsar) implements PrometheusRawMetr
     private static CompletableFuture<List<Snapshot>> snapshotsOf(Topic log) {
         return Futures.all(log.getSubscriptions().values().stream()
                 .flatMap(each -> each instanceof BucketSubscription ours && ours.isOurs()
-                        ? Stream.of(ours.snapshot())
+                        ? Stream.of(ours.snapshot(OptionalInt.empty()))
                         : Stream.empty())
                 .toList());
     }

@@ -5,31 +5,39 @@ import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.proto.HashRange;
-import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.entry.CopiedEntry;
+import io.entrybuckets.proto.internal.entry.RawHash;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 
 /** Opens an entry for an operator to look at. Dispatch never does. */
 final class OpenedEntry {
+    /**
+     * A message, or one chunk of it.
+     *
+     * @param key all 32 bits of its key's hash, as it is routed
+     */
+    record Message(Blocker shown, int key, int chunk, boolean isEarlyChunk) {}
+
     private OpenedEntry() {}
 
     /** Returns its messages in order, or nothing if it is corrupt or an encrypted batch. */
-    static Optional<List<Blocker>> messagesOf(Offset start, HashRange stamp, ByteBuf stored) {
+    static Optional<List<Message>> messagesOf(Offset start, HashRange stamp, ByteBuf stored) {
         CopiedEntry entry = CopiedEntry.copyOf(start, stored);
         try {
             return entry.hidesKeys()
                     ? Optional.empty()
                     : Optional.of(entry.messages().stream()
-                            .map(message -> describe(message, stamp))
+                            .map(message -> describe(message, stamp, entry.isEarlyChunk()))
                             .toList());
         } catch (RuntimeException corrupt) {
             return Optional.empty();
@@ -45,7 +53,11 @@ final class OpenedEntry {
         String producer = metadata.getProducerName();
         HashRange stamp = BrokerVersion.RUNNING.stamp(metadata, entry.getDataBuffer());
         boolean mixed = messagesOf(Offsets.before(entry.getPosition()), HashRange.ALL, entry.getDataBuffer())
-                .map(messages -> messages.stream().map(Blocker::hash).distinct().count() > 1)
+                .map(messages -> messages.stream()
+                                .map(message -> message.shown().hash())
+                                .distinct()
+                                .count()
+                        > 1)
                 .orElse(stamp.width() > 1 && stamp.width() < HashRange.MAX_HASH);
         return mixed ? Optional.of(producer) : Optional.empty();
     }
@@ -66,11 +78,26 @@ final class OpenedEntry {
                 metadata != null && metadata.getEncryptionKeysCount() > 0);
     }
 
-    private static Blocker describe(StoredMessage message, HashRange stamp) {
+    private static Message describe(StoredMessage message, HashRange stamp, boolean isEarlyChunk) {
+        byte[] orderingKey = message.orderingKey();
+        int key = KeyProgress.routed(
+                orderingKey != null
+                        ? RawHash.of(orderingKey)
+                        : RawHash.of(Objects.requireNonNullElse(message.key(), "")),
+                stamp);
+        MessageMetadata metadata = message.metadata();
+        return new Message(
+                show(message, KeyProgress.hashOf(key)),
+                key,
+                metadata.hasChunkId() ? metadata.getChunkId() : 0,
+                isEarlyChunk);
+    }
+
+    private static Blocker show(StoredMessage message, int hash) {
         byte[] value = message.value();
         return new Blocker(
                 message.place(),
-                Ranges.routed(KeyHash.of(message.orderingKey(), message.key()), stamp),
+                hash,
                 message.key(),
                 message.orderingKey(),
                 message.publishMillis(),

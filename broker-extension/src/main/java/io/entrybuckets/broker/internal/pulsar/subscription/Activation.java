@@ -7,7 +7,6 @@ import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.catalog.Watch;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
-import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.entry.Birth;
 import io.entrybuckets.proto.internal.wire.GroupReport;
@@ -89,11 +88,8 @@ final class Activation implements EventLoop.Owner {
         }
     }
 
-    CompletableFuture<Boolean> skip(int hash, Offset after) {
-        return ask(() -> {
-            startedDispatch().onSkip(hash, after);
-            return true;
-        });
+    CompletableFuture<Boolean> skip(Skip skip) {
+        return ask(() -> startedDispatch().onSkip(skip));
     }
 
     CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
-import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.List;
@@ -198,19 +197,20 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     // ---- An operator
 
     /** With no member attached, an activation lives just for this. Only under the subscription's monitor. */
-    CompletableFuture<?> skip(int hash, Offset after) {
+    CompletableFuture<Boolean> skip(Skip skip) {
         if (activation.isPresent()) {
-            return activation.get().skip(hash, after);
+            return activation.get().skip(skip);
         } else if (closed) {
             throw new Refused("The subscription is closing: try again.");
         }
         Activation once = ours.activate(this, stopped);
-        CompletableFuture<Boolean> skipped = once.skip(hash, after);
+        CompletableFuture<Boolean> skipped = once.skip(skip);
         stopped = once.stop();
-        return CompletableFuture.allOf(skipped, stopped).thenRun(() -> {
-            if (!once.hasStored()) {
+        return skipped.thenCombine(stopped, (applied, done) -> {
+            if (applied && !once.hasStored()) {
                 throw new Refused("The skip could not be stored, as the broker's log explains: try again.");
             }
+            return applied;
         });
     }
 

@@ -5,8 +5,9 @@ import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.status.Snapshot;
-import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.internal.entry.Birth;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.apache.pulsar.broker.service.Subscription;
@@ -46,7 +47,10 @@ public interface BucketSubscription extends Subscription {
     /** Has the dispatcher look at the log again. */
     void wake();
 
-    CompletableFuture<Snapshot> snapshot();
+    /** With a {@code located} key, by all 32 bits of its hash, the lanes leave out the other keys that are behind. */
+    CompletableFuture<Snapshot> snapshot(OptionalInt located);
+
+    CompletableFuture<Standing> standing();
 
     /** Only on the segment's thread. */
     Observer observer();
@@ -57,8 +61,8 @@ public interface BucketSubscription extends Subscription {
 
     LogReader newReader(ReadKind kind, EventLoop loop, LogReader.Listener listener);
 
-    /** Skips one message for an operator, whether or not members are attached. */
-    CompletableFuture<?> skip(int hash, Offset after);
+    /** Skips one message for an operator, whether or not members are attached. Gives false if it has gone. */
+    CompletableFuture<Boolean> skip(Skip skip);
 
     /** Runs an action on the group's coordinator. Gives false if no member is attached. */
     CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action);

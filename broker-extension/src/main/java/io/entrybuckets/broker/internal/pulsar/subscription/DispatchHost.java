@@ -115,14 +115,14 @@ final class DispatchHost
         members.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 
-    void onSkip(int hash, Offset after) {
+    /** Returns false if a key that is behind no longer waits at the message. */
+    boolean onSkip(Skip skip) {
         lookAtLog();
-        lanes.onSkip(hash, after, EventLoop.nowMillis());
-    }
-
-    boolean onSkipBehind(int key, Offset message, Offset after) {
-        lookAtLog();
-        return lanes.onSkipBehind(key, message, after, EventLoop.nowMillis());
+        if (skip.behind()) {
+            return lanes.onSkipBehind(skip.key(), skip.message(), skip.after(), EventLoop.nowMillis());
+        }
+        lanes.onSkip(KeyProgress.hashOf(skip.key()), skip.after(), EventLoop.nowMillis());
+        return true;
     }
 
     /** Their waits count from now. */

@@ -8,6 +8,7 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyReport.Restraint;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
@@ -15,6 +16,7 @@ import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.ReportCodec;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import io.netty.util.concurrent.Future;
 import java.util.HashMap;
@@ -53,6 +55,7 @@ public final class MemberConsumer extends Consumer {
     private volatile Ranges held = Ranges.NONE;
     private volatile long lastReportAtMillis = System.currentTimeMillis();
     private volatile @Nullable Stuck stuck;
+    private volatile Restraint restraint = Restraint.NONE;
 
     public MemberConsumer(Consumer stock) throws MalformedException {
         super(
@@ -96,6 +99,10 @@ public final class MemberConsumer extends Consumer {
     long stuckMillis() {
         Stuck since = stuck;
         return since == null ? 0 : since.millis();
+    }
+
+    Restraint restraint() {
+        return restraint;
     }
 
     boolean isControl() {
@@ -160,6 +167,9 @@ public final class MemberConsumer extends Consumer {
     private void receive(Report report) {
         lastReportAtMillis = System.currentTimeMillis();
         stuck = report instanceof GroupReport group ? group.stuck() : null;
+        if (report instanceof SegmentReport segment && segment.keys() != null) {
+            restraint = segment.keys().restraint();
+        }
         Activation target = activation;
         if (isControl() != (report instanceof GroupReport)) {
             refuse(new Refusal(

@@ -5,6 +5,7 @@ import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
@@ -12,19 +13,22 @@ import io.entrybuckets.broker.internal.pulsar.log.LogView;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.status.Holdups;
 import io.entrybuckets.broker.internal.status.LagIndex;
+import io.entrybuckets.broker.internal.status.LagSurvey;
 import io.entrybuckets.broker.internal.status.SlowPathMeter;
 import io.entrybuckets.broker.internal.status.Snapshot;
+import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.wire.Identity;
+import io.entrybuckets.proto.internal.wire.KeyReport.Restraint;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +46,11 @@ public final class Observer {
     private final HandoverLog handovers = new HandoverLog();
     private final LagIndex index = new LagIndex();
     private final SlowPathMeter slowPath = new SlowPathMeter();
-    private final Samples samples;
+    private final Samples laneSamples;
+
+    /** Apart, so that no lane is dated by the older entry of a key that is behind. */
+    private final Samples keySamples;
+
     private final Holdups holdups;
 
     /** The consumer names of the members that left last, oldest first, for the handovers that they caused. */
@@ -57,7 +65,8 @@ public final class Observer {
         this.segment = subscription.segment();
         this.leaseMillis = leaseMillis;
         this.subscription = subscription;
-        samples = new Samples(segment.ledger());
+        laneSamples = new Samples(segment.ledger());
+        keySamples = new Samples(segment.ledger());
         holdups = new Holdups(leaseMillis);
     }
 
@@ -125,7 +134,7 @@ public final class Observer {
     // ---- An operator's questions
 
     /** Judges the oldest unacknowledged message of a lane. */
-    public Holdups.Stuck judge(int hash, Offset message, Snapshot.Lane lane) {
+    public Holdups.Stuck judge(int hash, Offset message, LaneState lane) {
         // A message that has failed, and is being tried again just now, shows only in what is stored.
         Watermarks stored = new CursorStore(subscription).load().watermarks();
         boolean hasFailed = stored != null
@@ -136,23 +145,42 @@ public final class Observer {
         } else if (lane.reason() == Reason.GATE) {
             return Holdups.Stuck.NO;
         }
-        Long owner = subscription.getConsumers().stream()
-                .filter(MemberConsumer.class::isInstance)
-                .map(MemberConsumer.class::cast)
-                .filter(member ->
-                        !member.isControl() && Identity.label(member.memberId()).equals(lane.owner()))
-                .map(MemberConsumer::memberId)
-                .findAny()
-                .orElse(null);
-        return holdups.judge(owner, hash, message, EventLoop.nowMillis());
+        return holdups.judge(connectedOwnerOf(lane), hash, message, EventLoop.nowMillis());
     }
 
-    /** Takes everything now, but for the age of lanes that need a read. {@code running} is null if no dispatcher is. */
-    CompletableFuture<Snapshot> snapshot(List<MemberConsumer> consumers, @Nullable DispatchHost running) {
+    /** Judges the message that a key behind waits at. */
+    public Holdups.Stuck judge(KeyProgress key, LaneState lane) {
+        return holdups.judge(connectedOwnerOf(lane), key.reason(), EventLoop.nowMillis());
+    }
+
+    private @Nullable Long connectedOwnerOf(LaneState lane) {
+        boolean connected = subscription.getConsumers().stream()
+                .anyMatch(consumer -> consumer instanceof MemberConsumer member
+                        && !member.isControl()
+                        && member.memberId() == lane.owner());
+        return connected ? lane.owner() : null;
+    }
+
+    /** {@code running} is null if no dispatcher is. */
+    Standing standing(@Nullable DispatchHost running) {
+        // Asked before the end is, since only then is that the last end there will be.
+        boolean sealed = segment.isSealed();
+        if (running != null) {
+            return new Standing(running.lanes(), running.keys(), sealed);
+        }
+        Offset end = new LogView(segment.ledger()).end();
+        Stored stored = new CursorStore(subscription).load();
+        return new Standing(LaneState.of(stored, end, sealed), stored.keysWithin(end), sealed);
+    }
+
+    /** Takes everything now, but for the ages that need a read. {@code located} is as in {@link LagSurvey}. */
+    CompletableFuture<Snapshot> snapshot(
+            List<MemberConsumer> consumers, @Nullable DispatchHost running, OptionalInt located) {
         long nowMillis = EventLoop.nowMillis();
         long wallMillis = System.currentTimeMillis();
         Map<Long, String> names = new HashMap<>(departed);
-        Map<Long, Snapshot.Member> members = new LinkedHashMap<>();
+        Map<Long, MemberConsumer> connected = new LinkedHashMap<>();
+        Map<Long, Restraint> restraints = new HashMap<>();
         Map<Long, Snapshot.GroupMember> group = new LinkedHashMap<>();
         // A member has two consumers for a moment while it flips, and the newer one counts.
         for (MemberConsumer consumer : consumers) {
@@ -161,28 +189,46 @@ public final class Observer {
             if (consumer.isControl()) {
                 group.put(consumer.memberId(), new Snapshot.GroupMember(id, nameOf(consumer), consumer.stuckMillis()));
             } else {
-                double rate = Math.round(consumer.sent().perSecond(nowMillis) * 10) / 10.0;
-                members.put(
-                        consumer.memberId(),
-                        new Snapshot.Member(id, consumer.askedType().name(), rate));
+                connected.put(consumer.memberId(), consumer);
+                restraints.put(consumer.memberId(), consumer.restraint());
             }
         }
+        LagSurvey survey = new LagSurvey(standing(running), restraints, located, index, new LogView(segment.ledger()));
+        var keysBehind = survey.countsByOwner();
+        List<Snapshot.Member> members = connected.values().stream()
+                .map(consumer -> describe(consumer, keysBehind.get(consumer.memberId()), nowMillis))
+                .toList();
         List<Snapshot.Handover> recent = handovers.recent().stream()
                 .map(move -> Snapshot.Handover.of(move, names::get, wallMillis - nowMillis))
                 .toList();
         Snapshot.SlowPath slow = slowPath.recent(nowMillis);
         Snapshot.Counters counters = counters();
         long windowBytes = running == null ? 0 : running.windowBytes();
-        return lanes(running, wallMillis)
-                .thenApply(lanes -> new Snapshot(
-                        subscription.getName(),
-                        List.copyOf(members.values()),
-                        List.copyOf(group.values()),
-                        lanes,
-                        recent,
-                        slow,
-                        counters,
-                        windowBytes));
+        return laneSamples
+                .date(survey.undatedLanes(), wallMillis)
+                .thenCombine(
+                        keySamples.date(survey.undatedKeys(), wallMillis),
+                        (ofLane, ofKey) -> new Snapshot(
+                                subscription.getName(),
+                                members,
+                                List.copyOf(group.values()),
+                                survey.lanes(ofLane, ofKey, leaseMillis),
+                                survey.keysBehind(ofKey),
+                                recent,
+                                slow,
+                                counters,
+                                windowBytes));
+    }
+
+    private static Snapshot.Member describe(
+            MemberConsumer consumer, @Nullable Map<KeyProgress.Reason, Integer> keysBehind, long nowMillis) {
+        Restraint restraint = consumer.restraint();
+        return new Snapshot.Member(
+                Identity.label(consumer.memberId()),
+                consumer.askedType().name(),
+                Math.round(consumer.sent().perSecond(nowMillis) * 10) / 10.0,
+                keysBehind,
+                restraint == Restraint.NONE ? null : restraint);
     }
 
     /** Pulsar's protocol lets a consumer go without a name. */
@@ -200,35 +246,5 @@ public final class Observer {
                 slowPath.entries(),
                 slowPath.slowEntries(),
                 delayedMessages);
-    }
-
-    private CompletableFuture<List<Snapshot.Lane>> lanes(@Nullable DispatchHost running, long wallMillis) {
-        // Asked before the end is, since only then is that the last end there will be.
-        boolean sealed = segment.isSealed();
-        LogView log = new LogView(segment.ledger());
-        List<RingMap.Piece<LaneState>> states = running != null
-                ? running.lanes()
-                : LaneState.of(new CursorStore(subscription).load(), log.end(), sealed);
-        List<LagIndex.Estimate> estimates = states.stream()
-                .map(lane -> index.estimate(lane.range(), lane.value().watermark(), log))
-                .toList();
-        List<Offset> undated = estimates.stream()
-                .map(LagIndex.Estimate::undated)
-                .filter(Objects::nonNull)
-                .distinct()
-                .sorted()
-                .toList();
-
-        return samples.at(undated).thenApply(found -> {
-            List<Snapshot.Lane> lanes = new ArrayList<>();
-            for (int i = 0; i < states.size(); i++) {
-                LagIndex.Estimate estimate = estimates.get(i);
-                var nearest = estimate.undated() == null ? null : found.floorEntry(estimate.undated());
-                LagIndex.Lag lag =
-                        estimate.lag(nearest == null ? null : nearest.getValue().orElse(null), wallMillis);
-                lanes.add(Snapshot.Lane.of(states.get(i).range(), states.get(i).value(), lag, leaseMillis));
-            }
-            return List.copyOf(lanes);
-        });
     }
 }

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 import io.entrybuckets.broker.internal.pulsar.log.LedgerReader;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
+import io.entrybuckets.broker.internal.status.LagIndex;
 import io.entrybuckets.broker.internal.status.LagIndex.Sample;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.HashMap;
@@ -13,6 +14,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
@@ -32,11 +34,19 @@ public final class Samples {
         this.ledger = ledger;
     }
 
+    /** Gives what turns an estimate into a lag, by the nearest sample that is not after it. The offsets rise. */
+    CompletableFuture<Function<LagIndex.Estimate, LagIndex.Lag>> date(List<Offset> undated, long wallMillis) {
+        return at(undated).thenApply(found -> estimate -> {
+            var nearest = estimate.undated() == null ? null : found.floorEntry(estimate.undated());
+            return estimate.lag(nearest == null ? null : nearest.getValue().orElse(null), wallMillis);
+        });
+    }
+
     /**
      * Returns samples of the first of some rising offsets and, as far as the limit allows, of the others. One is empty
      * if storage has failed or is slow.
      */
-    CompletableFuture<NavigableMap<Offset, Optional<Sample>>> at(List<Offset> offsets) {
+    private CompletableFuture<NavigableMap<Offset, Optional<Sample>>> at(List<Offset> offsets) {
         Map<Offset, CompletableFuture<Optional<Sample>>> wanted = new HashMap<>();
         int count = Math.min(MAX_READS, offsets.size());
         for (int i = 0; i < count; i++) {

@@ -11,7 +11,7 @@ import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.broker.internal.status.Snapshot;
-import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -143,14 +144,22 @@ public final class SegmentSubscription extends PersistentSubscription implements
     }
 
     @Override
-    public CompletableFuture<Snapshot> snapshot() {
+    public CompletableFuture<Snapshot> snapshot(OptionalInt located) {
         Dispatcher present = getDispatcher();
         return CompletableFuture.supplyAsync(
                         () -> present instanceof BucketDispatcher ours
-                                ? observer().snapshot(ours.members().toList(), ours.running())
-                                : observer().snapshot(List.of(), null),
+                                ? observer().snapshot(ours.members().toList(), ours.running(), located)
+                                : observer().snapshot(List.of(), null, located),
                         segment.thread())
                 .thenCompose(taken -> taken);
+    }
+
+    @Override
+    public CompletableFuture<Standing> standing() {
+        Dispatcher present = getDispatcher();
+        return CompletableFuture.supplyAsync(
+                () -> observer().standing(present instanceof BucketDispatcher ours ? ours.running() : null),
+                segment.thread());
     }
 
     /** Pulsar prunes a sealed segment once this is 0. Its keys would then go on while a listener is still saving them. */
@@ -205,7 +214,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
     }
 
     @Override
-    public synchronized CompletableFuture<?> skip(int hash, Offset after) {
+    public synchronized CompletableFuture<Boolean> skip(Skip skip) {
         if (!(dispatcher instanceof BucketDispatcher) && !getConsumers().isEmpty()) {
             throw Refused.stockConsumersHave(getName());
         }
@@ -215,7 +224,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
         }
         BucketDispatcher ours = oursInPlaceOf(dispatcher);
         dispatcher = ours;
-        return ours.skip(hash, after);
+        return ours.skip(skip);
     }
 
     /** Leaves out ours. Pulsar would copy them to new partitions, and refuse them from an operator who edits the rest. */

@@ -10,6 +10,7 @@ import static org.apache.pulsar.common.policies.data.PolicyName.PARTITION;
 import io.entrybuckets.proto.internal.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.pulsar.broker.PulsarServerException;
 import org.apache.pulsar.broker.PulsarService;
 import org.apache.pulsar.broker.authentication.AuthenticationDataSource;
@@ -59,7 +60,19 @@ public enum Access {
                 request.caller(),
                 topic.getNamespaceObject(),
                 topic.toString(),
-                service -> ask(service, request, topic));
+                service -> ask(service, request.caller(), topic, request::subscription));
+    }
+
+    /** Gives whether the caller may peek into a subscription. A provider that fails counts as a no. */
+    public static CompletableFuture<Boolean> mayPeek(
+            PulsarService pulsar, Request request, TopicName topic, String subscription) {
+        return PEEK.require(
+                        pulsar,
+                        request.caller(),
+                        topic.getNamespaceObject(),
+                        topic.toString(),
+                        service -> PEEK.ask(service, request.caller(), topic, () -> subscription))
+                .handle((allowed, refusal) -> refusal == null);
     }
 
     /** As for a topic. Any access but {@link #READ} counts as {@link #WRITE}. */
@@ -104,11 +117,11 @@ public enum Access {
                 });
     }
 
-    private CompletableFuture<Boolean> ask(AuthorizationService service, Request request, TopicName topic) {
-        Caller caller = request.caller();
+    private CompletableFuture<Boolean> ask(
+            AuthorizationService service, Caller caller, TopicName topic, Supplier<String> subscription) {
         // A namespace may keep a subscription for certain roles.
         AuthenticationDataSource credentials = this == PEEK || this == SKIP || this == SEEK
-                ? new AuthenticationDataSubscription(caller.credentials(), request.subscription())
+                ? new AuthenticationDataSubscription(caller.credentials(), subscription.get())
                 : caller.credentials();
         return operation == null
                 ? service.allowTopicPolicyOperationAsync(

@@ -1,6 +1,6 @@
 // The parts of the page that show one subscription. Each returns nodes.
 
-import { sum } from "./model.js";
+import { keyOf, stateOf, sum } from "./model.js";
 import { colour } from "./ring.js";
 import { count, duration, hex, html, meaning, name, percent, plural, range, visible, words } from "./text.js";
 
@@ -29,14 +29,16 @@ function table(headings, items, cells, empty) {
 function troubles(model) {
   const unanswered = model.segments.filter((segment) => segment.error)
     .map((segment) => [html("b", {}, `Segment ${segment.id} did not answer. `), visible(segment.error)]);
-  const stuck = [...model.members.values()].filter((member) => member.stuckMillis > 0)
+  const behind = [...new Set(model.keys.filter((key) => key.late).map((key) => key.reason))]
+    .map((reason) => [html("b", {}, `${plural(model.keyCounts.get(reason), "key")} behind, ${words(reason)}: `), `${meaning(reason)}.`]);
+  const stuck = [...model.members.values()].filter((member) => member.stuckMillis > 0 && member.hungKeys === 0)
     .map((member) => [html("b", {}, name(member.name), " is stuck: "), `its application has taken no message for ${duration(member.stuckMillis)}.`]);
-  const late = [...Map.groupBy(model.lanes.filter((lane) => lane.late), (lane) => lane.reason)]
+  const late = [...Map.groupBy(model.lanes.filter((lane) => lane.late && !(lane.retry && lane.keysBehind)), (lane) => lane.reason)]
     .map(([reason, lanes]) => [
       html("b", {}, `${plural(lanes.length, "lane")} held up, ${words(reason)}: `),
       `${meaning(reason)}. About ${plural(sum(lanes, (lane) => lane.lagMessages), "message")} late.`,
     ]);
-  return [...unanswered, ...late, ...stuck];
+  return [...unanswered, ...behind, ...late, ...stuck];
 }
 
 /** Returns whether all is well, and the sentences that say so or why not. */
@@ -65,6 +67,7 @@ export function totals(model) {
     "Messages behind, about": count(sum(model.lanes, (lane) => lane.lagMessages)),
     "Oldest message": duration(model.lagMillis),
     "Lanes that wait": `${count(model.lanes.filter((lane) => lane.waits).length)} of ${count(model.lanes.length)}`,
+    "Keys behind": count(sum([...model.keyCounts.values()], (keys) => keys)),
     "Batches on the slow path": percent(model.slowShare),
   }).map(([term, value]) => html("div", {}, html("dt", {}, term), html("dd", {}, value)));
 }
@@ -110,6 +113,22 @@ export function lanes(model) {
   ], "Every lane is done.");
 }
 
+const keyState = (key) => html("span", { title: meaning(key.reason) }, key.waits ? waiting(words(key.reason)) : words(key.reason));
+
+export function keys(model) {
+  const sorted = model.keys.toSorted((a, b) => b.waits - a.waits);
+  return table(["Seg.", "Key", "State", "Owner", figure("Oldest"), figure("Attempts"), figure("Due in"), "Last error"], sorted, (key) => [
+    String(key.segmentId),
+    key.key == null ? html("code", { title: "Its hash" }, hex(key.hash)) : name(key.key),
+    keyState(key),
+    who(key.member),
+    duration(key.lagMillis),
+    count(key.attempts),
+    key.dueInMillis == null ? "" : duration(key.dueInMillis),
+    name(key.error ?? ""),
+  ], "No key is behind its lane.");
+}
+
 export function handovers(model) {
   const party = (id, known) => who(model.members.get(id), known ?? id);
   return table(["At", "Seg.", "Hashes", "From", "To", "Why", figure("Took")], model.handovers, (handover) => [
@@ -123,18 +142,25 @@ export function handovers(model) {
   ], "None since the segments were loaded.");
 }
 
-function place(lane) {
+function place({ id, lane, key }) {
+  const where = [`in segment ${id}, and belongs to `, who(lane.member), ". "];
+  if (key && lane.reason !== "NO_OWNER") {
+    const attempts = key.attempts > 0 ? ` It has had ${plural(key.attempts, "attempt")}.` : "";
+    const error = key.error == null ? [] : [" Last error: ", name(key.error)];
+    return [...where, `It is ${duration(key.lagMillis)} behind. `, keyState(key), `: ${meaning(key.reason)}.${attempts}`, ...error];
+  }
   const lag = lane.lagMessages === 0 ? "has nothing waiting" : `is about ${plural(lane.lagMessages, "message")} and ${duration(lane.lagMillis)} behind`;
-  return [`in segment ${lane.segmentId}, and belongs to `, who(lane.member), `. Its lane ${lag}. `, state(lane), `: ${meaning(lane.reason)}.`];
+  return [...where, `Its lane ${lag}. `, state(lane), `: ${meaning(lane.reason)}.`];
 }
 
-/** Says where a key is. Its hash stays put, so the rest is read off the newest lanes. */
+/** Says where a key is. */
 export function located(model, { key, hash, segments }) {
-  const lanes = model.lanes.filter((lane) => lane.reason !== "DONE" && lane.range.start <= hash && hash <= lane.range.end);
-  const open = segments.flatMap(({ id, routedBy }) => lanes.filter((lane) => lane.segmentId === id).map((lane) => ({ lane, routedBy })));
+  const open = segments.flatMap(({ id, routedBy, subscriptions }) => subscriptions
+    .filter((holder) => holder.name === model.name && holder.lane.reason !== "DONE")
+    .map(({ lane, behind }) => ({ id, routedBy, lane: stateOf(lane, model.members), key: behind && keyOf(behind, id, model.members) })));
   const start = [html("b", {}, name(key)), " hashes to ", html("code", {}, hex(hash))];
   if (open.length === 0) return [...start, ", and its segment has not answered."];
   // A key is as late as the first segment that has not finished with it. Which partition has it is up to its producer.
-  if (!open[0].routedBy) return [...start, " ", ...place(open[0].lane)];
-  return [...start, ".", ...open.filter(({ routedBy }) => routedBy).flatMap(({ lane, routedBy }) => [html("br", {}), `By ${routedBy} it is `, ...place(lane)])];
+  if (!open[0].routedBy) return [...start, " ", ...place(open[0])];
+  return [...start, ".", ...open.filter(({ routedBy }) => routedBy).flatMap((found) => [html("br", {}), `By ${found.routedBy} it is `, ...place(found)])];
 }

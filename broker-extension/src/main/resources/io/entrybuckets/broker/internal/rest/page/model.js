@@ -40,7 +40,7 @@ export class Numbering {
 function membersOf(parts) {
   const members = new Map();
   const member = (id, name) => {
-    if (!members.has(id)) members.set(id, { id, name, types: new Set(), rate: 0, stuckMillis: 0, lanes: [] });
+    if (!members.has(id)) members.set(id, { id, name, types: new Set(), rate: 0, stuckMillis: 0, hungKeys: 0, lanes: [] });
     return members.get(id);
   };
   for (const each of parts.flatMap((part) => part.group ?? [])) {
@@ -50,17 +50,29 @@ function membersOf(parts) {
     const known = member(each.memberId, each.consumerName);
     known.types.add(each.type);
     known.rate += each.messagesPerSecond;
+    known.hungKeys += each.keysBehind?.HUNG ?? 0;
   }
   // An owner that is away has an id, and no name.
   parts.flatMap((part) => part.lanes ?? []).forEach((lane) => lane.owner && member(lane.owner, lane.owner));
   return members;
 }
 
-function laneOf(raw, segment, members) {
+/** An owner that holds back on purpose says more than that it has no room. */
+export function stateOf(raw, members) {
   const waits = raw.reason !== "FLOWING" && raw.reason !== "DONE";
-  const late = waits && raw.lagMessages > 0 && (raw.lagMillis ?? Infinity) >= LATE_MILLIS;
+  return { ...raw, reason: raw.restraint ?? raw.reason, member: members.get(raw.owner), next: members.get(raw.nextOwner), waits };
+}
+
+export function keyOf(raw, segmentId, members) {
+  const waits = raw.reason !== "SLOW" && raw.reason !== "CATCHING_UP";
+  return { ...raw, segmentId, member: members.get(raw.owner), waits, late: waits && (raw.lagMillis ?? Infinity) >= LATE_MILLIS };
+}
+
+function laneOf(raw, segment, members) {
+  const state = stateOf(raw, members);
+  const late = state.waits && raw.lagMessages > 0 && (raw.lagMillis ?? Infinity) >= LATE_MILLIS;
   const share = segment.state === "SEALED" ? 0 : width(raw.range) / HASHES;
-  const lane = { ...raw, segmentId: segment.id, member: members.get(raw.owner), next: members.get(raw.nextOwner), waits, late, share };
+  const lane = { ...state, segmentId: segment.id, late, share };
   lane.member?.lanes.push(lane);
   return lane;
 }
@@ -76,10 +88,17 @@ export function subscription(status, name, numbering) {
   members.forEach((member) => (member.lagMillis = oldest(member.lanes)));
   const lanes = segments.flatMap((segment) => segment.lanes);
   const entries = sum(parts, (part) => part.slowPath?.entries ?? 0);
+  const keyCounts = new Map();
+  for (const [reason, keys] of parts.flatMap((part) => Object.entries(part.keysBehind?.counts ?? {}))) {
+    keyCounts.set(reason, keys + (keyCounts.get(reason) ?? 0));
+  }
   return {
+    name,
     segments,
     members,
     lanes,
+    keyCounts,
+    keys: parts.flatMap((part, index) => (part.keysBehind?.worst ?? []).map((key) => keyOf(key, segments[index].id, members))),
     lagMillis: oldest(lanes),
     slowShare: entries === 0 ? 0 : sum(parts, (part) => part.slowPath?.slowEntries ?? 0) / entries,
     slowProducers: [...new Set(parts.flatMap((part) => part.slowPath?.producers ?? []).map((producer) => producer.name))],

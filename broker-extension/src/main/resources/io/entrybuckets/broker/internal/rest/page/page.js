@@ -81,7 +81,7 @@ function draw() {
   document.title = `${good ? "" : "▲ "}${visible(name)} on ${visible(status.topic)}`;
   $("verdict").className = good ? "banner good" : "banner bad";
   $("verdict").replaceChildren(...lines);
-  for (const part of ["totals", "members", "lanes", "handovers"]) $(part).replaceChildren(...board[part](model));
+  for (const part of ["totals", "members", "lanes", "handovers", "keys"]) $(part).replaceChildren(...board[part](model));
   $("rings").classList.toggle("many", model.segments.length > LARGE_RINGS);
   $("rings").replaceChildren(...model.segments.map((segment) => ring(segment, place?.segmentIds.includes(segment.id) ? place.hash : null)));
   if (place) $("located").replaceChildren(...board.located(model, place));
@@ -102,11 +102,9 @@ async function refresh() {
   let signedOut = false;
   try {
     const status = await get(target.path, { handovers: true });
-    // A split or a merge moves the key to another segment.
-    const layout = status.segments.map((segment) => segment.id).join();
-    if (target.key != null && (target.place?.key !== target.key || layout !== target.layout)) await locate(target);
+    if (target.key != null) await locate(target);
     if (!isCurrent()) return;
-    Object.assign(target, { status, layout });
+    target.status = status;
     $("sign-in").hidden = true;
     $("board").classList.remove("stale");
     $("updated").textContent = `As of ${new Date().toLocaleTimeString("en-GB")}`;

@@ -37,8 +37,16 @@ const MEANINGS = {
   NO_ACK: "the owner has the messages, and acknowledges none",
   HANDOVER: "the last owner has yet to let go",
   GATE: "a parent segment has not finished with these keys",
-  RETRY: "a message has failed, and is not due again yet",
+  RETRY: "a message has failed, and waits for its retry",
+  PAUSED: "the owner's application has paused it",
+  TOO_MANY_BEHIND: "the owner has so many keys behind that it takes no others",
   NO_OWNER: "no consumer is connected for these keys",
+  HUNG: "a handler does not return",
+  FAILED: "a message has failed, and waits for its retry",
+  OUTAGE: "most keys fail together, so something that the handlers need is down",
+  HOT: "messages come faster than one handler takes them",
+  SLOW: "a handler has been running for a while",
+  CATCHING_UP: "nothing holds it up any more",
 };
 
 /** A later release may name a reason or a cause that this page does not know. */

@@ -229,8 +229,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     @Override
     public KeyProgress.Note note(int index, @Nullable Throwable error) {
         boolean secret = metadata.getEncryptionKeysCount() > 0;
+        // An operator's --key is the ordering key, if the message has one.
+        byte[] orderingKey = orderingKey(index);
+        String key = orderingKey != null ? new String(orderingKey, UTF_8) : Objects.requireNonNullElse(key(index), "");
         return new KeyProgress.Note(
-                secret && batched ? "" : Objects.requireNonNullElse(key(index), ""),
+                secret && batched ? "" : key,
                 error == null ? "" : secret ? error.getClass().getName() : error.toString());
     }
 
