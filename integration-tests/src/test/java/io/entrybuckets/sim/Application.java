@@ -1,6 +1,6 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.client.internal.member.Inbox;
 import io.entrybuckets.client.internal.member.Membership;
 import io.entrybuckets.client.internal.member.claims.Ownership;

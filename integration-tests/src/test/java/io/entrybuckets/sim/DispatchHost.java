@@ -1,12 +1,12 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
-import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;

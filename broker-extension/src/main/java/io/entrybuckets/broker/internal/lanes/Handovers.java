@@ -5,6 +5,8 @@ import static io.entrybuckets.broker.internal.lanes.Lane.Phase.FLOWING;
 import static io.entrybuckets.broker.internal.lanes.Lane.Phase.STOPPING;
 import static io.entrybuckets.broker.internal.lanes.Lane.Phase.WAITING;
 
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;

@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Epoch;

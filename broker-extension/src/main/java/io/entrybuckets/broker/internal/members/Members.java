@@ -2,9 +2,9 @@ package io.entrybuckets.broker.internal.members;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.broker.internal.lanes.Holds;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;

@@ -1,6 +1,6 @@
 package io.entrybuckets.broker.internal.metrics;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.progress.KeyProgress;

@@ -1,9 +1,9 @@
 package io.entrybuckets.broker.internal.status;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
-import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;

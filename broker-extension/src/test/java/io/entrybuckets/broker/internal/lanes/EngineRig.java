@@ -3,6 +3,8 @@ package io.entrybuckets.broker.internal.lanes;
 import static org.mockito.Mockito.mock;
 
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;

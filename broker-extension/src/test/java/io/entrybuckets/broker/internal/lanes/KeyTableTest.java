@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;

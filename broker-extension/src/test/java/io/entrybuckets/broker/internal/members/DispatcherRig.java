@@ -8,13 +8,13 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import io.entrybuckets.broker.internal.lanes.DispatchSettings;
-import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;

@@ -6,11 +6,11 @@ import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
-import io.entrybuckets.broker.internal.lanes.Cause;
-import io.entrybuckets.broker.internal.lanes.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;

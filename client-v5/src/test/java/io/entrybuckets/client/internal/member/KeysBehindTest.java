@@ -120,6 +120,22 @@ class KeysBehindTest extends MemberRig {
         assertThat(reported.requests().retained()).isEqualTo(Ranges.NONE);
     }
 
+    @Test
+    void keyThatHasRecoveredIsCalledHotIfItsMessagesOutrunIt() {
+        send(KEY, 2);
+        retry(inbox.poll(now));
+        pass(1_000);
+        acknowledge(inbox.poll(now));
+        assertThat(reported.keys().changed())
+                .extracting(KeyProgress::reason)
+                .containsExactly(KeyProgress.Reason.CATCHING_UP);
+
+        send(KEY, 100);
+        pass(0);
+
+        assertThat(reported.keys().changed()).extracting(KeyProgress::reason).containsExactly(KeyProgress.Reason.HOT);
+    }
+
     private List<Taken> takeAll() {
         return Stream.generate(() -> inbox.poll(now))
                 .takeWhile(Objects::nonNull)

@@ -2,13 +2,13 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
-import io.entrybuckets.broker.internal.lanes.Cause;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LaneState;
 import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * remembered only until its lane is acknowledged as far as it is.
  */
 public final class KeyBehind<T> {
+    /** A key is called hot once so many more of its messages have come than were finished. */
+    private static final int HOT_SURPLUS = 64;
+
     final int key;
     final KeysBehind<T> table;
     final ArrayDeque<Turn<T>> handed = new ArrayDeque<>(1);
@@ -63,6 +66,7 @@ public final class KeyBehind<T> {
     long changedInRevision;
     private @Nullable Mark settledFrom;
     private boolean news;
+    private int surplus;
 
     enum Listing {
         UNLISTED,
@@ -133,6 +137,10 @@ public final class KeyBehind<T> {
         if (next != null) {
             if (!hasMissed()) {
                 keep(before, after, message);
+            }
+            if (failedAt == null && ++surplus == HOT_SURPLUS && reason != Reason.HUNG) {
+                reason = Reason.HOT;
+                news = true;
             }
             shown = after.passed().max(Objects.requireNonNullElse(shown, Offset.START));
             table.update(this);
@@ -222,6 +230,7 @@ public final class KeyBehind<T> {
             news = true;
             while (!handed.isEmpty() && handed.element().place().isBefore(done)) {
                 handed.remove().out = false;
+                surplus = Math.max(0, surplus - 1);
                 reason = reason == Reason.HUNG || reason == Reason.SLOW ? Reason.CATCHING_UP : reason;
             }
             while (!kept.isEmpty() && kept.element().place().isBefore(done)) {
@@ -297,6 +306,7 @@ public final class KeyBehind<T> {
         riding &= hasMissed();
         if (from != null && failedAt == null && shown != null && isIdle()) {
             next = null;
+            surplus = 0;
             note = null;
             reason = Reason.CATCHING_UP;
             from = null;

@@ -1,4 +1,4 @@
-package io.entrybuckets.broker.internal.lanes;
+package io.entrybuckets.broker.internal.lanes.history;
 
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.proto.HashRange;
@@ -29,15 +29,15 @@ public final class HandoverLog {
     private long totalMillis;
     private long leaseLosses;
 
-    void onReleased(long holderId, HashRange range, Cause cause, long stoppedAtMillis) {
+    public void onReleased(long holderId, HashRange range, Cause cause, long stoppedAtMillis) {
         vacancies.put(range, new Vacancy(holderId, cause, stoppedAtMillis));
     }
 
-    void onEvicted(Cause cause) {
+    public void onEvicted(Cause cause) {
         leaseLosses += cause == Cause.LEASE_LOST ? 1 : 0;
     }
 
-    void onGranted(long holderId, Ranges ranges, long nowMillis) {
+    public void onGranted(long holderId, Ranges ranges, long nowMillis) {
         Map<Vacancy, Ranges> byVacancy = new LinkedHashMap<>();
         vacancies
                 .pieces(ranges)

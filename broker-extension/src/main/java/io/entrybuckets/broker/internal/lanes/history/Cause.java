@@ -1,4 +1,4 @@
-package io.entrybuckets.broker.internal.lanes;
+package io.entrybuckets.broker.internal.lanes.history;
 
 /** Why ranges were free for a new owner. */
 public enum Cause {
