@@ -270,17 +270,18 @@ public final class KeyedProcessor<T> implements Processor {
     private @Nullable Job<Message<T>> end(Job<Message<T>> job, @Nullable Throwable error) {
         lock.lock();
         try {
+            long nowMillis = feed.nowMillis();
             if (left.isDone()) {
                 return null;
             } else if (error == null) {
-                queue.onSucceeded(job, feed.nowMillis());
+                queue.onSucceeded(job, nowMillis);
             } else {
-                log.failed(job, error, feed.nowMillis());
-                if (queue.onFailed(job, Verdicts.of(error), error, feed.nowMillis())) {
+                log.failed(job, error, nowMillis);
+                if (queue.onFailed(job, Verdicts.of(error), error, nowMillis)) {
                     sendLetter(job, error);
+                    nowMillis = feed.nowMillis();
                 }
             }
-            long nowMillis = feed.nowMillis();
             Job<Message<T>> next = next(nowMillis);
             feed.onProgress();
             if (closing

@@ -208,9 +208,13 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     @Override
     public int hash(int index) {
         byte[] key = orderingKey(index);
-        if (key == null) {
-            String text = key(index);
-            key = text == null ? null : text.getBytes(UTF_8);
+        if (key == null && batched) {
+            int from = noted(index, KEY_START);
+            key = from == BatchCursor.NO_KEY
+                    ? null
+                    : Arrays.copyOfRange(payload, from, from + noted(index, KEY_LENGTH));
+        } else if (key == null && metadata.hasPartitionKey()) {
+            key = metadata.getPartitionKey().getBytes(UTF_8);
         }
         return key == null ? 0 : Murmur3_32Hash.makeRawHash(key);
     }
