@@ -158,6 +158,14 @@ class BadKeysIT {
                 first.acknowledgeCumulative(message.id());
             }
             first.close();
+            assertThat(pulsar.admin()
+                            .topics()
+                            .getInternalStats(incident.group.topic)
+                            .cursors
+                            .get(Group.SUBSCRIPTION)
+                            .properties)
+                    .as("Pulsar's own stats, with a record in pieces")
+                    .hasSizeGreaterThan(1);
             pulsar.unload(incident.group.topic, 0);
 
             Set<String> counted = ConcurrentHashMap.newKeySet();

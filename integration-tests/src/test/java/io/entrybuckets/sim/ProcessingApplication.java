@@ -48,7 +48,7 @@ final class ProcessingApplication extends Application {
         long nowMillis = member.node.nowMillis();
         queue.advance(nowMillis);
         queue.findHung(nowMillis);
-        if (leave != null && queue.running().isEmpty()) {
+        if (leave != null && queue.running().findAny().isEmpty()) {
             leave.run();
             return;
         }

@@ -18,6 +18,13 @@ public final class Job<M> {
     @Nullable
     Call call;
 
+    // Its neighbours while it is running.
+    @Nullable
+    Job<M> older;
+
+    @Nullable
+    Job<M> newer;
+
     Job(int maxMessages, long nowMillis) {
         this.maxMessages = maxMessages;
         startedAtMillis = nowMillis;

@@ -196,7 +196,7 @@ public final class KeyedProcessor<T> implements Processor {
     }
 
     private boolean awaitHandlers(long untilMillis) {
-        while (!queue.running().stream().allMatch(job -> requireNonNull(job.call).excused)) {
+        while (!queue.running().allMatch(job -> requireNonNull(job.call).excused)) {
             if (untilMillis <= feed.nowMillis()) {
                 return false;
             }
@@ -413,7 +413,7 @@ public final class KeyedProcessor<T> implements Processor {
         return locked(() -> {
             closing = true;
             changed.signal();
-            return queue.running().stream()
+            return queue.running()
                     .map(job -> requireNonNull(job.call))
                     .filter(Call::isOnThisThread)
                     .findAny()

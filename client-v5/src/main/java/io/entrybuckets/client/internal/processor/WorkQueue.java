@@ -7,11 +7,9 @@ import io.entrybuckets.client.internal.member.behind.Failure;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
-import java.util.LinkedHashSet;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,8 +46,7 @@ public final class WorkQueue<M> {
     private final Backlog<M> backlog;
     private final Outage outage;
 
-    /** The oldest first. */
-    private final Set<Job<M>> running = new LinkedHashSet<>();
+    private final Running<M> running = new Running<>();
 
     /** No further job is hung before this. */
     private long watchAtMillis = Time.NEVER;
@@ -136,7 +133,8 @@ public final class WorkQueue<M> {
         job.hung = false;
         job.startedAtMillis = nowMillis;
         watchAtMillis = Math.min(watchAtMillis, nowMillis + settings.hungMillis());
-        return running.add(job);
+        running.add(job);
+        return true;
     }
 
     private boolean hasFreeHandler() {
@@ -347,7 +345,8 @@ public final class WorkQueue<M> {
         }
         watchAtMillis = Time.NEVER;
         List<Job<M>> found = new ArrayList<>();
-        for (Job<M> job : running) {
+        for (Iterator<Job<M>> jobs = running.stream().iterator(); jobs.hasNext(); ) {
+            Job<M> job = jobs.next();
             if (nowMillis < job.startedAtMillis + settings.hungMillis()) {
                 watchAtMillis = job.startedAtMillis + settings.hungMillis();
                 break;
@@ -387,8 +386,8 @@ public final class WorkQueue<M> {
     }
 
     /** The oldest first. */
-    public Collection<Job<M>> running() {
-        return Collections.unmodifiableSet(running);
+    public Stream<Job<M>> running() {
+        return running.stream();
     }
 
     /** Returns when the present outage was recognised, or {@link Time#NEVER}. */

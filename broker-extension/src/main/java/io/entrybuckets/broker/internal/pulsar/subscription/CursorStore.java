@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
+import io.entrybuckets.broker.internal.lanes.stored.MarkProperties;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
@@ -11,7 +12,6 @@ import io.entrybuckets.proto.internal.entry.Birth;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.bookkeeper.mledger.ManagedCursor;
@@ -32,9 +32,6 @@ import org.slf4j.LoggerFactory;
  */
 final class CursorStore {
     private static final Logger LOG = LoggerFactory.getLogger(CursorStore.class);
-
-    /** The value of such a property is a number, so the record follows this prefix in its key. */
-    private static final String WATERMARKS = "entry-buckets.watermarks:";
 
     /** Pulsar keeps properties with this prefix when an operator replaces a subscription's own. */
     private static final String INTERNAL = ManagedCursor.CURSOR_INTERNAL_PROPERTY_PREFIX + "entry-buckets.";
@@ -66,13 +63,6 @@ final class CursorStore {
         return cursorProperty.startsWith(INTERNAL);
     }
 
-    /** Returns the record of watermarks, if there is one, among the properties of a mark-delete position. */
-    static Optional<String> watermarksKey(ManagedCursor cursor) {
-        return cursor.getProperties().keySet().stream()
-                .filter(key -> key.startsWith(WATERMARKS))
-                .findAny();
-    }
-
     /** Returns the point after the mark-delete position, which Pulsar may put in an empty ledger beyond the log's end. */
     Offset floor() {
         return Offsets.after(cursor.getMarkDeletedPosition())
@@ -86,8 +76,7 @@ final class CursorStore {
         try {
             String storedOwners = property(OWNERS);
             owners = storedOwners == null ? owners : StoredOwners.decode(storedOwners);
-            String key = watermarksKey(cursor).orElse(null);
-            watermarks = key == null ? null : Watermarks.decode(key.substring(WATERMARKS.length()));
+            watermarks = MarkProperties.read(cursor.getProperties());
         } catch (MalformedException e) {
             LOG.warn("[{}] Starting from the mark-delete position: the cursor has a {}", subscription, e.getMessage());
         }
@@ -104,7 +93,7 @@ final class CursorStore {
     }
 
     private CompletableFuture<Void> markDelete(Watermarks watermarks) {
-        Map<String, Long> properties = Map.of(WATERMARKS + watermarks.encode(), 0L);
+        Map<String, Long> properties = MarkProperties.of(watermarks);
         Offset lowest = watermarks.floor().entryStart();
         Position position = Offsets.lastBefore(lowest.max(Offsets.after(cursor.getMarkDeletedPosition())));
         if (position.compareTo(cursor.getManagedLedger().getLastConfirmedEntry()) > 0) {

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.lanes.stored.MarkProperties;
 import io.entrybuckets.broker.internal.members.Occupancy;
 import io.entrybuckets.broker.internal.pulsar.Plugin;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
@@ -194,11 +195,12 @@ public final class SegmentSubscription extends PersistentSubscription implements
     @Override
     public CompletableFuture<Void> skipMessages(int entries) {
         return afterOurLastWrite(() -> {
-            Optional<String> watermarks = CursorStore.watermarksKey(getCursor());
-            return super.skipMessages(entries)
-                    .thenRun(() -> watermarks
-                            .filter(key -> getConsumers().isEmpty())
-                            .ifPresent(key -> getCursor().putProperty(key, 0L)));
+            Map<String, Long> watermarks = MarkProperties.oursAmong(getCursor().getProperties());
+            return super.skipMessages(entries).thenRun(() -> {
+                if (getConsumers().isEmpty()) {
+                    watermarks.forEach(getCursor()::putProperty);
+                }
+            });
         });
     }
 

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.lanes.stored;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
@@ -11,7 +12,9 @@ import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.MalformedException;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
@@ -70,10 +73,13 @@ class StoredFormatsTest {
             exact.put(new HashRange(start, start + 7), Mark.at(Offset.before(1_000_000, random.nextInt(1_000_000))));
         }
 
-        String stored = new Watermarks(1, exact.pieces()).encode();
+        Map<String, Long> stored = new HashMap<>(MarkProperties.of(new Watermarks(1, exact.pieces())));
 
-        assertThat(Watermarks.decode(stored).lanes()).isEqualTo(exact.pieces());
-        assertThat(stored).hasSizeLessThan(256 * 1024);
+        assertThat(MarkProperties.read(stored).lanes()).isEqualTo(exact.pieces());
+        assertThat(stored.keySet()).hasSizeBetween(2, 8).allMatch(name -> name.length() < 50_000);
+        String last = "entry-buckets.watermarks." + (stored.size() - 1);
+        stored.keySet().removeIf(name -> name.startsWith(last));
+        assertThatThrownBy(() -> MarkProperties.read(stored)).hasMessageContaining("a piece is missing");
     }
 
     @Test

@@ -215,7 +215,8 @@ final class PulsarLink<T> implements Link, LinkConsumer.Listener {
                     }
                 });
             } else {
-                deliver(new EntryBatch<>(from, start, null, metadata, payload, encrypted), run, count);
+                EntryBatch<T> batch = new EntryBatch<>(from, start, null, metadata, payload, encrypted);
+                deliver(host.subscriber.hasProcessor() ? batch.hashed() : batch, run, count);
             }
         } catch (RuntimeException e) {
             onUnreadable(start, e);

@@ -127,6 +127,10 @@ public final class Subscriber<T> implements NamespaceWatch.Listener {
         processor = owner;
     }
 
+    boolean hasProcessor() {
+        return processor != null;
+    }
+
     /** As {@link #close}, but only once the application's handlers have ended, which it does not wait for. */
     public CompletableFuture<Void> closeWithClient() {
         KeyedProcessor<T> owner = processor;

@@ -19,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.impl.BatchMessageIdImpl;
@@ -66,6 +67,8 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
 
     /** Whether some message has an ordering key or a null value, which only its full metadata tells. */
     private boolean unusual;
+
+    private int @Nullable [] hashes;
 
     /**
      * Throws an unchecked exception if the entry is not what its metadata says.
@@ -205,8 +208,17 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
         return payload.length + (long) Integer.BYTES * places.length + metadataBytes;
     }
 
+    /** Hashes every key now, outside the consumer's lock, for a processor that will ask for all. Only before it is shared. */
+    public EntryBatch<T> hashed() {
+        hashes = IntStream.range(0, size()).map(this::hash).toArray();
+        return this;
+    }
+
     @Override
     public int hash(int index) {
+        if (hashes != null) {
+            return hashes[index];
+        }
         byte[] key = orderingKey(index);
         if (key == null && batched) {
             int from = noted(index, KEY_START);
