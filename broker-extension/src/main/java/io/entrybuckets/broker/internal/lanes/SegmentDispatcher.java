@@ -353,13 +353,20 @@ public final class SegmentDispatcher<E> {
 
     /** Pulsar has moved the mark-delete position by itself: for a TTL, a quota or an operator's skip. */
     public void onFloorMoved(Offset floor, long nowMillis) {
+        // A consumer may be waiting for chunks that are gone.
+        Ranges ofChunks = table.where(
+                Ranges.ALL,
+                lane -> lane.watermark()
+                        .resume()
+                        .isBefore(floor.min(lane.watermark().passed())));
         Ranges ofKeys = keys.cutAt(floor);
         for (Holder<E> holder : holders.values()) {
             // Or it would go on with what it has prefetched, in lanes that count as acknowledged.
             handovers.stopIfFlowing(
                     holder,
                     table.where(inUseBy(holder.id), lane -> lane.watermark().isBefore(floor))
-                            .union(ofKeys));
+                            .union(ofKeys)
+                            .union(ofChunks));
         }
         table.acknowledge(Ranges.ALL, Mark.at(floor));
         holders.values().forEach(holder -> holder.runs.forEach(run -> run.next = run.next.max(floor)));

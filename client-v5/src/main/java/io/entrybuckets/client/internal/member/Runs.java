@@ -166,10 +166,8 @@ final class Runs<M> {
                         && delivery.stamp.start() <= range.end()
                         && range.start() <= delivery.stamp.end());
         byId.values().forEach(run -> run.report(progress, unacknowledged));
-        Mark cap = session.keys.cap();
-        if (cap != null) {
-            progress.replaceAll(
-                    part -> new Progress(part.run(), part.ranges(), part.acked().min(cap), part.handed()));
+        if (!session.keys.listsAll()) {
+            progress.replaceAll(part -> new Progress(part.run(), part.ranges(), Mark.START, part.handed()));
         }
         return progress;
     }

@@ -73,7 +73,7 @@ class KeysBehindTest extends MemberRig {
         retry(failed);
         acknowledge(other);
 
-        assertThat(reported.progress().get(0).acked()).isEqualTo(Mark.at(Offset.before(1, 0)));
+        assertThat(reported.progress().get(0).acked()).isEqualTo(Mark.START);
         assertThat(reported.keys().restraint()).isEqualTo(KeyReport.Restraint.TOO_MANY_BEHIND);
         assertThat(inbox.poll(now)).isNull();
 

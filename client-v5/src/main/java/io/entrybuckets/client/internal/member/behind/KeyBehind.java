@@ -31,7 +31,6 @@ public final class KeyBehind<T> {
     final ArrayDeque<Turn<T>> handed = new ArrayDeque<>(1);
     final ArrayDeque<Turn<T>> kept = new ArrayDeque<>(1);
     long keptBytes;
-    long keptInAll;
 
     /** Its messages before this are over, wherever its lane is. */
     Offset done = Offset.START;
@@ -59,6 +58,9 @@ public final class KeyBehind<T> {
 
     /** Whether the sweep that is under way has shown it all its messages from {@link #next} on. */
     boolean riding;
+
+    /** Whether that sweep was begun for it, and has brought it nothing yet. Other riders cannot take its room. */
+    boolean leads;
 
     /** What the dispatcher knows of it: see {@link KeysBehind}. */
     Listing listing = Listing.UNLISTED;
@@ -162,11 +164,11 @@ public final class KeyBehind<T> {
         if (before.isBefore(reached)) {
             return true;
         }
-        boolean fits = table.turns.hasRoomFor(this);
+        boolean fits = (leads && riding && kept.isEmpty()) || table.turns.hasRoomFor(this);
         next = reached.max(fits ? after : before);
         if (fits) {
             kept.add(counted(before, after, message.get()));
-            keptInAll++;
+            leads = false;
         }
         return fits;
     }

@@ -10,12 +10,10 @@ import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.KeyReport;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * The keys of one segment that are not where their lanes are, and what the dispatcher knows of them.
  *
  * <p>A report lists each change until a notice confirms it. The dispatcher has room for only so many keys. A further
- * one stays unlisted, and then no acknowledgement that would pass it is reported.
+ * one stays unlisted, and then no acknowledgement is reported.
  */
 public final class KeysBehind<T> {
     private static final int MAX_BUSY_RANGES = 64;
@@ -52,9 +50,9 @@ public final class KeysBehind<T> {
     private final Map<Integer, KeyBehind<T>> keys = new HashMap<>();
 
     /** Those that can go on without their lane. */
-    private final Set<KeyBehind<T>> behind = new HashSet<>();
+    private final Set<KeyBehind<T>> behind = new LinkedHashSet<>();
 
-    private final Set<KeyBehind<T>> out = new HashSet<>();
+    private final Set<KeyBehind<T>> out = new LinkedHashSet<>();
     private final Set<KeyBehind<T>> changed = new LinkedHashSet<>();
     private final Set<KeyBehind<T>> unlisted = new LinkedHashSet<>();
 
@@ -132,13 +130,9 @@ public final class KeysBehind<T> {
                 Integer.MAX_VALUE);
     }
 
-    /** Returns the mark that no reported acknowledgement may pass, or null if every key that is behind is listed. */
-    public @Nullable Mark cap() {
-        return unlisted.stream()
-                .map(KeyBehind::from)
-                .filter(Objects::nonNull)
-                .reduce(Mark::min)
-                .orElse(null);
+    /** Whether acknowledgements may be reported: none must pass a key that the dispatcher has not heard of. */
+    public boolean listsAll() {
+        return unlisted.stream().allMatch(key -> key.next == null);
     }
 
     // ---- From the keys
@@ -220,7 +214,7 @@ public final class KeysBehind<T> {
     /** Lists what a transaction needs to be listed, even beyond the room that there is. Returns whether it could. */
     public boolean listAll() {
         list(MAX_OVERDRAFT);
-        return cap() == null;
+        return listsAll();
     }
 
     private void list(int overdraft) {

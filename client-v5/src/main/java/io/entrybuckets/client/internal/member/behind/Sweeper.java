@@ -31,7 +31,7 @@ final class Sweeper<T> {
 
     private List<KeyBehind<T>> riders = List.of();
     private @Nullable KeyBehind<T> lead;
-    private long leadHadKept;
+
     private @Nullable Sweep part;
     private int parts;
     private int partsInAll;
@@ -87,7 +87,7 @@ final class Sweeper<T> {
         riders.forEach(key -> key.riding = true);
         hungry.remove(first);
         lead = first;
-        leadHadKept = first.keptInAll;
+        first.leads = true;
         parts = 0;
         part = new Sweep(++partsInAll, ranges, from, to);
     }
@@ -111,7 +111,7 @@ final class Sweeper<T> {
             }
         }
         // However many parts a message of the leading key takes to find or to join, it gets one.
-        boolean starving = lead != null && lead.riding && lead.keptInAll == leadHadKept;
+        boolean starving = lead != null && lead.riding && lead.leads;
         if (point.isBefore(last.to()) && (starving || (needed && ++parts < PARTS_PER_TURN))) {
             part = new Sweep(++partsInAll, last.ranges(), point, last.to());
         } else {
@@ -127,6 +127,7 @@ final class Sweeper<T> {
         part = null;
         for (KeyBehind<T> key : former) {
             key.riding = false;
+            key.leads = false;
             key.table.update(key);
         }
     }

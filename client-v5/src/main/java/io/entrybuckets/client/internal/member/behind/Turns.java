@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Time;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -35,9 +34,9 @@ public final class Turns<T> {
                     .thenComparingInt(key -> key.key)
                     .thenComparingLong(key -> key.table.number));
 
-    private final Set<KeyBehind<T>> failing = new HashSet<>();
-    private final Set<KeyBehind<T>> goingOn = new HashSet<>();
-    private final Set<KeyBehind<T>> out = new HashSet<>();
+    private final Set<KeyBehind<T>> failing = new LinkedHashSet<>();
+    private final Set<KeyBehind<T>> goingOn = new LinkedHashSet<>();
+    private final Set<KeyBehind<T>> out = new LinkedHashSet<>();
     private boolean oneAtATime;
     long tables;
 
