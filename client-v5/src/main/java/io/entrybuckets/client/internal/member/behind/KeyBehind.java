@@ -131,6 +131,10 @@ public final class KeyBehind<T> {
 
     // ---- Messages come
 
+    void onRunFrom(Offset start) {
+        shown = shown == null ? start : shown.max(start);
+    }
+
     /** Its lane shows one of its messages. Returns false if the lane is to hand that over. */
     public boolean onShown(Mark before, Mark after, Supplier<T> message) {
         if (!voids(before.passed())) {

@@ -259,10 +259,11 @@ public final class KeysBehind<T> {
         known = known.union(flowing);
         limit = confirmed + notice.room();
         for (KeyBehind<T> key : starting.isEmpty() ? List.<KeyBehind<T>>of() : List.copyOf(keys.values())) {
-            if (key.shown == null) {
+            if (starting.contains(key.hash())) {
+                // A run may start beyond what the lane has shown: an acknowledgement can follow a failed transaction.
                 runs.stream()
                         .filter(run -> run.ranges().contains(key.hash()))
-                        .forEach(run -> key.shown = run.start().passed());
+                        .forEach(run -> key.onRunFrom(run.start().passed()));
                 update(key);
             }
         }
