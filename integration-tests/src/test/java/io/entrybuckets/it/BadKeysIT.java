@@ -158,14 +158,7 @@ class BadKeysIT {
                 first.acknowledgeCumulative(message.id());
             }
             first.close();
-            assertThat(pulsar.admin()
-                            .topics()
-                            .getInternalStats(incident.group.topic)
-                            .cursors
-                            .get(Group.SUBSCRIPTION)
-                            .properties)
-                    .as("Pulsar's own stats, with a record in pieces")
-                    .hasSizeGreaterThan(1);
+            Await.until("Pulsar's own stats show the record, in pieces", SOON, () -> pulsar.admin().topics().getInternalStats(incident.group.topic).cursors.get(Group.SUBSCRIPTION).properties.size() > 1);
             pulsar.unload(incident.group.topic, 0);
 
             Set<String> counted = ConcurrentHashMap.newKeySet();
