@@ -158,7 +158,17 @@ class BadKeysIT {
                 first.acknowledgeCumulative(message.id());
             }
             first.close();
-            Await.until("Pulsar's own stats show the record, in pieces", SOON, () -> pulsar.admin().topics().getInternalStats(incident.group.topic).cursors.get(Group.SUBSCRIPTION).properties.size() > 1);
+            Await.until(
+                    "Pulsar's own stats show the record, in pieces",
+                    SOON,
+                    () -> pulsar.admin()
+                                    .topics()
+                                    .getInternalStats(incident.group.topic)
+                                    .cursors
+                                    .get(Group.SUBSCRIPTION)
+                                    .properties
+                                    .size()
+                            > 1);
             pulsar.unload(incident.group.topic, 0);
 
             Set<String> counted = ConcurrentHashMap.newKeySet();

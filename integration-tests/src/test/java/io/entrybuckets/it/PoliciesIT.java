@@ -153,7 +153,10 @@ class PoliciesIT {
     /** The topic is loaded first: a broker with transactions needs an Exclusive reader of its own to load one. */
     private static void createAndAllowOnly(SubscriptionType type, Shop shop, Standalone pulsar) throws Exception {
         shop.send(shop.createClassic(0), 0, 0);
-await().atMost(Group.PATIENCE).untilAsserted(() -> assertThat(pulsar.admin().transactions().getTransactionBufferStats(shop.classic).state).isIn("NoSnapshot", "Ready"));
+        await().atMost(Group.PATIENCE)
+                .untilAsserted(
+                        () -> assertThat(pulsar.admin().transactions().getTransactionBufferStats(shop.classic).state)
+                                .isIn("NoSnapshot", "Ready"));
         pulsar.admin().namespaces().setSubscriptionTypesEnabled(shop.namespace, Set.of(type));
         var exclusive = shop.classicClient().newConsumer().topic(shop.classic).subscriptionName("stock");
         await().atMost(Group.PATIENCE)
