@@ -89,6 +89,12 @@ class GoldenFilesTest {
                     Samples.WATERMARKS_WITH_KEYS,
                     Samples.WATERMARKS_WITH_KEYS.encode(),
                     Watermarks::decode),
+            new Format(
+                    "watermarks-with-parts",
+                    PbWatermarks.class,
+                    Samples.WATERMARKS_WITH_PARTS,
+                    Samples.WATERMARKS_WITH_PARTS.encode(),
+                    Watermarks::decode),
             Format.of("group-report", Samples.GROUP_REPORT),
             Format.of("segment-notice", Samples.SEGMENT_NOTICE),
             Format.of("assignment", Samples.ASSIGNMENT),

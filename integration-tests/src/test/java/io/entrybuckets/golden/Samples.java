@@ -2,6 +2,7 @@ package io.entrybuckets.golden;
 
 import io.entrybuckets.broker.internal.lanes.stored.StoredKeys;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
+import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Epoch;
@@ -9,7 +10,9 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
@@ -29,11 +32,13 @@ import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** The values in the golden files. They may gain fields; what they have must stay as it is. */
 final class Samples {
@@ -97,11 +102,28 @@ final class Samples {
             EPOCH,
             BOTH,
             List.of(),
-            new Requests(LOW, HIGH, ONE, List.of(), List.of(new PendingAck(TRANSACTION, 3, List.of(), DONE)), false),
+            new Requests(
+                    LOW,
+                    HIGH,
+                    ONE,
+                    List.of(),
+                    List.of(new PendingAck(TRANSACTION, 3, List.of(), DONE, List.of(HANDED))),
+                    false),
             1 << 22,
             false,
             OptionalLong.empty(),
-            new KeyReport(6, true, KEYS, new Sweep(2, ONE, ACKED, END), KeyReport.Restraint.TOO_MANY_BEHIND));
+            new KeyReport(
+                    6,
+                    true,
+                    KEYS,
+                    new Sweep(2, ONE, ACKED, END),
+                    KeyReport.Restraint.TOO_MANY_BEHIND,
+                    new DelayReport(
+                            12,
+                            List.of(
+                                    new DelayReport.Outcome(HANDED, 700),
+                                    new DelayReport.Outcome(END, DelayReport.Outcome.ACKNOWLEDGED)),
+                            List.of(HANDED))));
 
     static final GroupReport GROUP_REPORT = new GroupReport(
             ASSIGNMENT,
@@ -134,7 +156,7 @@ final class Samples {
             true,
             77,
             END,
-            new KeyNotice(6, 24_000, KEYS, HANDED));
+            new KeyNotice(6, 24_000, KEYS, HANDED, 12));
 
     static final Watermarks WATERMARKS = new Watermarks(
             77,
@@ -154,6 +176,21 @@ final class Samples {
             List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(), DONE)),
             StoredKeys.of(KEYS, 1_800_000_000_000L),
             ONE);
+
+    static final Watermarks WATERMARKS_WITH_PARTS = new Watermarks(
+            77,
+            WATERMARKS.lanes(),
+            List.of(),
+            List.of(new Watermarks.Pending(TRANSACTION, -5, 3, List.of(), List.of(), List.of(HANDED))),
+            StoredKeys.NONE,
+            Ranges.NONE,
+            new StoredParts(
+                    IntStream.range(0, Slices.COUNT)
+                            .mapToObj(slice -> slice % 2 == 0 ? END : Offset.START)
+                            .toList(),
+                    List.of(new StoredParts.Hole(HANDED, 5, BitSet.valueOf(new long[] {0x102}))),
+                    ACKED.entryStart(),
+                    new StoredParts.Span(HANDED, END)));
 
     static final StoredOwners OWNERS =
             new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));

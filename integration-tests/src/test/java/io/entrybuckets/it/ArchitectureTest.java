@@ -35,6 +35,7 @@ class ArchitectureTest {
         "io.entrybuckets.controller..",
         "io.entrybuckets.broker.internal.lanes..",
         "io.entrybuckets.broker.internal.members",
+        "io.entrybuckets.broker.internal.keyshared",
         "io.entrybuckets.broker.internal.status",
         "io.entrybuckets.broker.internal.reads",
         "io.entrybuckets.client.internal.member..",
@@ -103,7 +104,10 @@ class ArchitectureTest {
                 .resideInAPackage("io.entrybuckets.broker.internal.lanes")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("io.entrybuckets.proto.internal.wire", "io.entrybuckets.broker.internal.members")
+                .resideInAnyPackage(
+                        "io.entrybuckets.proto.internal.wire",
+                        "io.entrybuckets.broker.internal.members",
+                        "io.entrybuckets.broker.internal.keyshared")
                 .check(PRODUCT);
     }
 

@@ -84,6 +84,19 @@ final class Activation {
         future.thenAccept(result -> loaded.broker.after(0, () -> action.accept(result)));
     }
 
+    /** Passes on an event of a stock consumer. */
+    void onStock(Consumer<KeySharedHost> event) {
+        execute(() -> {
+            event.accept(startedDispatch().stock);
+            dispatch.onTick();
+        });
+    }
+
+    private DispatchHost startedDispatch() {
+        dispatch = dispatch == null ? new DispatchHost(world, this) : dispatch;
+        return dispatch;
+    }
+
     void onReportArrived(Connection from) {
         execute(() -> {
             Report report = from.takeReport();
@@ -91,10 +104,7 @@ final class Activation {
             if (report instanceof GroupReport group) {
                 election.onReport(from, from.memberId(), group, nowMillis());
             } else if (report instanceof SegmentReport segment) {
-                if (dispatch == null) {
-                    dispatch = new DispatchHost(world, this);
-                }
-                dispatch.onReport(from, segment);
+                startedDispatch().onReport(from, segment);
             }
         });
     }
@@ -185,6 +195,9 @@ final class Activation {
     private void run(Runnable task) {
         if (!shut) {
             task.run();
+            if (dispatch != null && !shut) {
+                dispatch.stock.consumers.trim();
+            }
             alarm.wakeAt(election.nextDeadlineMillis());
             alarm.wakeAt(dispatch == null ? Time.NEVER : dispatch.nextDeadlineMillis());
         }

@@ -129,7 +129,8 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
         }
         checkNotEvicted(received);
         if (received.era() == world.era) {
-            message.key.onHanded(new Key.Hold(member, message), !world.scenario.graceful());
+            message.checkDue(world.scheduler.nowMillis());
+            message.key.onHanded(new Key.Hold(member, message), world.scenario.mayRepeat());
         }
     }
 

@@ -36,6 +36,13 @@ final class Changes {
                 this::skipOne,
                 this::evict,
                 this::seek);
+        if (world.scenario.keyShared().consumers() > 0) {
+            menu.addAll(
+                    List.of(this::joinStock, () -> dice.withOneOf(world.stockConsumers, StockConsumer::leaveWhenDone)));
+            if (!world.scenario.graceful()) {
+                menu.add(this::troubleStock);
+            }
+        }
         if (dice.percent(25)) {
             Runnable either = world.scenario.graceful() || dice.percent(50) ? topic::prune : this::seek;
             menu.addAll(List.of(this::changeLayout, this::changeLayout, either));
@@ -69,9 +76,26 @@ final class Changes {
     // ---- Members
 
     private void join() {
-        if (world.members.size() < MAX_MEMBERS) {
+        if (!world.scenario.keyShared().mixed()) {
+            joinStock();
+        } else if (world.members.size() < MAX_MEMBERS) {
             world.startMember();
         }
+    }
+
+    private void joinStock() {
+        if (world.stockConsumers.size() < MAX_MEMBERS) {
+            world.startStockConsumer();
+        }
+    }
+
+    private void troubleStock() {
+        List<Consumer<StockConsumer>> troubles = List.of(
+                StockConsumer::close,
+                StockConsumer::crash,
+                stock -> stock.setStuck(true),
+                stock -> stock.connection.drop());
+        dice.withOneOf(world.stockConsumers, dice.pick(troubles));
     }
 
     private void leave() {
@@ -124,6 +148,9 @@ final class Changes {
     // ---- The topic
 
     private void changeLayout() {
+        if (world.scenario.servesKeyShared()) {
+            return;
+        }
         Topic topic = world.topic;
         switch (dice.between(0, topic.active().size() > 1 ? 3 : 1)) {
             case 0 -> topic.split();
@@ -133,6 +160,9 @@ final class Changes {
     }
 
     private void skipOne() {
+        if (world.scenario.servesKeyShared()) {
+            return;
+        }
         Key key = dice.pick(producer.keys);
         dice.pick(world.topic.unpruned()).owner.withActivation(activation -> activation.skipFirstOf(key.routedHash()));
     }
@@ -199,6 +229,10 @@ final class Changes {
                 .flatMap(member -> member.connections().stream())
                 .filter(connection -> connection.loaded.broker.equals(broker))
                 .forEach(Connection::onBrokerGone);
+        world.stockConsumers.stream()
+                .map(stock -> stock.connection)
+                .filter(connection -> connection.loaded.broker.equals(broker))
+                .forEach(StockConnection::onBrokerGone);
     }
 
     private void freezeBroker() {

@@ -6,7 +6,7 @@ import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Report;
 
 /** One attachment of a link to a broker. Each end learns of the other's closing only some time later. */
-final class Connection {
+final class Connection implements Attached {
     final LoadedSegment loaded;
 
     private final World world;
@@ -103,7 +103,13 @@ final class Connection {
         }
     }
 
-    void closeFromBroker() {
+    @Override
+    public void leave(Activation served) {
+        served.onClosed(this);
+    }
+
+    @Override
+    public void closeFromBroker() {
         openAtBroker = false;
         toMember(this::loseAtMember);
     }

@@ -1,12 +1,13 @@
 package io.entrybuckets.sim;
 
 import io.entrybuckets.broker.internal.lanes.Host;
-import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
@@ -24,7 +25,7 @@ import java.util.function.Predicate;
 
 /** Runs the real dispatcher, and checks what it stores. */
 final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogReader.Loan> {
-    private static final long WALL_CLOCK_MILLIS = 1_800_000_000_000L;
+    static final long WALL_CLOCK_MILLIS = 1_800_000_000_000L;
 
     private final World world;
     private final Activation activation;
@@ -33,6 +34,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
     private final SegmentDispatcher<LogReader.Loan> lanes;
     private final Members<Connection, LogReader.Loan> members;
     private final TxnHost transactions;
+    final KeySharedHost stock;
     private Offset knownFloor;
     private boolean sealed;
 
@@ -45,12 +47,14 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
         Cursor cursor = loaded.cursor.read();
         world.trace(() -> loaded + " dispatches from " + cursor);
         knownFloor = cursor.floor();
-        // Brokers' wall clocks disagree by as much as their monotonic ones.
-        long wallClockMillis = WALL_CLOCK_MILLIS + now();
+        // Unless messages go by them, brokers' wall clocks disagree by as much as their monotonic ones.
+        long wallClockMillis =
+                WALL_CLOCK_MILLIS + (world.scenario.servesKeyShared() ? world.scheduler.nowMillis() : now());
         Stored stored =
                 new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
         lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, new HandoverLog(), now());
         members = new Members<>(world.scenario.leases(), lanes, stored.owners(), this, loaded.occupancy, now());
+        stock = new KeySharedHost(world, activation, lanes);
     }
 
     // ---- Events
@@ -66,6 +70,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
 
     void onTick() {
         lookAtLog();
+        stock.consumers.onTick(now());
         members.onTick(now());
     }
 
@@ -96,7 +101,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
                     Offset after = i + 1 < messages.size() ? messages.get(i + 1).offset : entry.end();
                     message.skip();
                     if (behind == null) {
-                        lanes.onSkip(hash, after, now());
+                        lanes.onSkip(hash, position, after, now());
                     } else {
                         lanes.onSkipBehind(behind.key(), position, after, now());
                     }
@@ -122,8 +127,18 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
         lanes.onReadFailed(which, now());
     }
 
+    void onFetched(List<LogEntry<LogReader.Loan>> found) {
+        lookAtLog();
+        lanes.onFetched(found, now());
+    }
+
+    void onFetchFailed() {
+        lanes.onFetchFailed(now());
+        onTick();
+    }
+
     long nextDeadlineMillis() {
-        return members.nextDeadlineMillis();
+        return Math.min(members.nextDeadlineMillis(), stock.consumers.nextDeadlineMillis());
     }
 
     void close() {
@@ -157,6 +172,11 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
     @Override
     public Transactions transactions() {
         return transactions;
+    }
+
+    @Override
+    public SingleEntries singleEntries() {
+        return reader;
     }
 
     @Override

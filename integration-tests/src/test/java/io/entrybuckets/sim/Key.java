@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 /** One key's messages, and the promises about their order. They are checked whenever one reaches an application. */
 final class Key {
     /** A message that an application has been handed and has not acknowledged. */
-    record Hold(Member member, Message message) {}
+    record Hold(Object member, Message message) {}
 
     /** The high half of the hash, which chooses the segment. */
     final int segmentHash;
@@ -27,6 +27,9 @@ final class Key {
 
     /** Whether a processor's handler never returns from it. */
     boolean hangs;
+
+    /** Whether it stands for the messages that have no key. */
+    boolean isKeyless;
 
     private Hold last;
 
@@ -46,21 +49,31 @@ final class Key {
 
     void onHanded(Hold hold, boolean mayRepeat) {
         Message message = hold.message;
-        if (message.skipped) {
+        if (message.skipped || message.isLoose()) {
             return;
         }
+        holds.removeIf(other -> other.member instanceof StockConsumer.Holder stock
+                && !stock.connection().counts());
         for (Hold other : holds) {
             if (!other.member.equals(hold.member) && other.message.segment.equals(message.segment)) {
                 throw broken(Violation.Promise.ONE_MEMBER_AT_A_TIME, hold, other.member + " has " + other.message);
             }
         }
-        if (!continues(hold)) {
+        if (!message.isOrdered()) {
+            holds.add(hold);
+            return;
+        }
+        if (hold.member instanceof StockConsumer.Holder || !continues(hold)) {
             checkNothingEarlierIsOpen(hold);
         }
-        if (last != null && leavesGapBefore(message)) {
+        if (last != null && hold.member instanceof Member && leavesGapBefore(message)) {
             throw broken(Violation.Promise.ORDER, hold, "the key had only come to " + last.message);
         }
-        if (last != null && message.number <= last.message.number && !mayRepeat) {
+        if (last != null
+                && message.number <= last.message.number
+                && !mayRepeat
+                && !message.refused
+                && !last.message.refused) {
             throw broken(Violation.Promise.NO_REPEATS, hold, "the key had come to " + last.message);
         }
         holds.add(hold);
@@ -92,12 +105,18 @@ final class Key {
 
     /** After a rewind, the key goes through everything again: it would be left in an old state otherwise. */
     private boolean leavesGapBefore(Message message) {
-        return IntStream.range(last.message.number + 1, message.number).anyMatch(i -> !messages.get(i).skipped);
+        return IntStream.range(last.message.number + 1, message.number)
+                .mapToObj(messages::get)
+                .anyMatch(passed ->
+                        !passed.skipped && passed.isOrdered() && !(passed.acknowledged && passed.segment.hasHadStock));
     }
 
     private void checkNothingEarlierIsOpen(Hold hold) {
         for (Message earlier : messages.subList(0, hold.message.number)) {
-            if (!earlier.acknowledged) {
+            boolean passable = !earlier.isOrdered()
+                    || (hold.member instanceof StockConsumer.Holder
+                            && (earlier.refused || holds.contains(new Hold(hold.member, earlier))));
+            if (!earlier.acknowledged && !passable) {
                 boolean sameSegment = earlier.segment.equals(hold.message.segment);
                 throw broken(
                         sameSegment ? Violation.Promise.ORDER : Violation.Promise.PARENTS_FIRST,

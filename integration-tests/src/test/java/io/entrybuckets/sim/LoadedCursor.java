@@ -2,6 +2,8 @@ package io.entrybuckets.sim;
 
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 
@@ -30,12 +32,19 @@ final class LoadedCursor {
         return inMemory;
     }
 
+    /** The next mark-delete stores it. */
+    void delete(List<Offset> entries) {
+        inMemory = inMemory.withDeleted(entries, loaded.segment.entries);
+    }
+
     CompletableFuture<Void> markDelete(int era, Watermarks watermarks) {
+        Set<Offset> deleted = inMemory.deleted();
+        UnaryOperator<Cursor> change = cursor -> cursor.with(watermarks).withDeleted(deleted, loaded.segment.entries);
         if (!hasLedger) {
             hasLedger = true;
-            return putProperty(era, cursor -> cursor.with(watermarks));
+            return putProperty(era, change);
         }
-        return write(era, cursor -> cursor.with(watermarks), false);
+        return write(era, change, false);
     }
 
     CompletableFuture<Void> putProperty(int era, UnaryOperator<Cursor> change) {

@@ -19,7 +19,7 @@ final class LoadedSegment {
     boolean sealed;
 
     private final World world;
-    private final List<Connection> consumers = new ArrayList<>();
+    private final List<Attached> consumers = new ArrayList<>();
     private Activation activation;
     private Activation previous;
     private boolean closed;
@@ -57,7 +57,7 @@ final class LoadedSegment {
     }
 
     /** Returns what serves the new consumer, or null if it must look the segment up again. */
-    Activation add(Connection consumer) {
+    Activation add(Attached consumer) {
         if (closed) {
             return null;
         }
@@ -68,9 +68,9 @@ final class LoadedSegment {
         return activation;
     }
 
-    void remove(Connection consumer) {
+    void remove(Attached consumer) {
         if (consumers.remove(consumer)) {
-            activation.onClosed(consumer);
+            consumer.leave(activation);
             if (consumers.isEmpty()) {
                 stop();
             }
@@ -100,7 +100,7 @@ final class LoadedSegment {
     /** Stops first, so that members keep their lanes. */
     private void disconnectAll() {
         stop();
-        consumers.forEach(Connection::closeFromBroker);
+        consumers.forEach(Attached::closeFromBroker);
         consumers.clear();
     }
 

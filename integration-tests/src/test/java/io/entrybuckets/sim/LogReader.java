@@ -1,13 +1,15 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Answers a dispatcher's reads, late or not at all, and counts the entries that it lends to the window. */
-final class LogReader {
+final class LogReader implements SingleEntries {
     private static final int ENTRY_BYTES = 300;
 
     /** One reference to an entry, which must be released exactly once. */
@@ -52,6 +54,55 @@ final class LogReader {
         });
     }
 
+    @Override
+    public void fetch(List<Offset> wanted) {
+        activation.executeAfter(world.storageMillis(), () -> {
+            if (world.fails()) {
+                host.onFetchFailed();
+            } else {
+                host.onFetched(undeleted()
+                        .filter(entry -> wanted.contains(entry.start()))
+                        .map(this::lend)
+                        .toList());
+            }
+        });
+    }
+
+    @Override
+    public Stretch undeleted(Offset from, Offset to, int max) {
+        List<Offset> all = undeleted()
+                .map(Entry::start)
+                .filter(start -> !start.isBefore(from) && start.isBefore(to))
+                .toList();
+        int count = Math.min(max, world.scenario.entriesPerRead());
+        return all.size() > count ? new Stretch(all.subList(0, count), all.get(count)) : new Stretch(all, to);
+    }
+
+    private Stream<Entry> undeleted() {
+        LoadedSegment loaded = activation.loaded;
+        Cursor cursor = loaded.cursor.read();
+        return loaded.segment.entries.stream()
+                .filter(entry -> !entry.start().isBefore(cursor.floor())
+                        && entry.start().isBefore(loaded.end)
+                        && !cursor.hasDeleted(entry));
+    }
+
+    @Override
+    public void delete(List<Offset> done) {
+        world.trace(() -> activation.loaded + " deletes " + done);
+        if (activation.era == world.era) {
+            undeleted()
+                    .filter(entry -> done.contains(entry.start()))
+                    .flatMap(entry -> entry.chunk() == null ? entry.messages().stream() : Stream.of(entry.first()))
+                    .filter(message -> !message.acknowledged)
+                    .findAny()
+                    .ifPresent(message -> {
+                        throw new Violation(Violation.Promise.NO_LOSS, "the unacknowledged " + message + " is deleted");
+                    });
+            activation.loaded.cursor.delete(done);
+        }
+    }
+
     void onLogChanged() {
         Offset from = waitingAt;
         if (from != null) {
@@ -80,11 +131,13 @@ final class LogReader {
         for (Entry entry : loaded.segment.entries) {
             boolean wanted = !entry.start().isBefore(from) && entry.start().isBefore(end);
             if (wanted && read.size() < world.scenario.entriesPerRead()) {
-                read.add(lend(entry));
+                if (!loaded.cursor.read().hasDeleted(entry)) {
+                    read.add(lend(entry));
+                }
                 to = entry.end();
             }
         }
-        if (!read.isEmpty()) {
+        if (from.isBefore(to)) {
             host.onRead(reader, read, to);
         } else if (limit != null || loaded.sealed) {
             host.onRead(reader, read, from.max(limit == null ? end : limit));
@@ -96,6 +149,12 @@ final class LogReader {
     private LogEntry<Loan> lend(Entry entry) {
         loans++;
         return new LogEntry<>(
-                entry.start(), entry.stamp(), entry.permits(), entry.cost(), ENTRY_BYTES, new Loan(entry));
+                entry.start(),
+                entry.stamp(),
+                entry.permits(),
+                entry.cost(),
+                ENTRY_BYTES,
+                new Loan(entry),
+                entry.traits());
     }
 }

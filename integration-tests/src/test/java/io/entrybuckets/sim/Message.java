@@ -26,6 +26,15 @@ final class Message {
     /** Whether a transaction has committed its acknowledgement since the last seek. */
     boolean committed;
 
+    /** When it may be handed over, in true time, or 0. Later messages of its key pass it. */
+    long deliverAtMillis;
+
+    /** Whether it is in a batch that cannot be opened. */
+    boolean opaque;
+
+    /** Whether a stock consumer has asked for it again, which lets later messages pass too. */
+    boolean refused;
+
     Message(Key key, Segment segment, Offset offset) {
         this.key = key;
         this.segment = segment;
@@ -42,6 +51,21 @@ final class Message {
     /** Whether its segment was sealed before its last chunk. */
     boolean isAbandoned() {
         return number < 0 && segment.sealed;
+    }
+
+    /** Whether any consumer may get it, at any time. */
+    boolean isLoose() {
+        return opaque || key.isKeyless;
+    }
+
+    boolean isOrdered() {
+        return !isLoose() && deliverAtMillis == 0;
+    }
+
+    void checkDue(long nowMillis) {
+        if (nowMillis < deliverAtMillis && !segment.hasHadEarlierClient()) {
+            throw new Violation(Violation.Promise.ORDER, this + " is handed over before " + deliverAtMillis);
+        }
     }
 
     void skip() {

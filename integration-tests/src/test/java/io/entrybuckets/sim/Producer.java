@@ -4,6 +4,7 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Layout;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** Publishes batches: most within one bucket, some across buckets, some without a stamp. And chunked messages. */
@@ -27,6 +28,10 @@ final class Producer {
         for (int i = 0; i < world.scenario.keys(); i++) {
             keys.add(new Key(dice.between(0, HashRange.MAX_HASH), hash()));
         }
+        if (world.scenario.keyShared().hasKeyless()) {
+            keys.add(new Key(0, 0));
+            keys.get(keys.size() - 1).isKeyless = true;
+        }
     }
 
     int published() {
@@ -44,17 +49,37 @@ final class Producer {
         if (!segment.owner.isAvailable()) {
             return false;
         }
+        long deliverAtMillis = dice.percent(world.scenario.keyShared().delayPercent())
+                ? world.scheduler.nowMillis() + 1 + dice.oneOf(0, world.outageMillis(), world.outageMillis())
+                : 0;
         if (dice.percent(world.scenario.chunkPercent())) {
             unfinishedMessages++;
-            publish(new Entry.Part(segment.begin(first, 0), 0, dice.between(2, 3)));
+            Message whole = segment.begin(first, 0);
+            whole.deliverAtMillis = deliverAtMillis;
+            publish(new Entry.Part(whole, 0, dice.between(2, 3)));
             return true;
         }
         boolean straddles = dice.percent(world.scenario.straddlePercent());
-        List<Key> batch = batch(first, target, straddles);
+        List<Key> batch = deliverAtMillis == 0
+                ? batch(first, target, straddles)
+                : Collections.nCopies(dice.oneOf(1, 1, 2), first);
+        boolean opaque = batch.size() > 1
+                && deliverAtMillis == 0
+                && dice.percent(world.scenario.keyShared().opaquePercent());
         if (dice.percent(10)) {
             segment.rollLedger();
         }
-        segment.append(published++, straddles && dice.percent(50) ? NO_STAMP : stamp(batch), dice.oneOf(COSTS), batch);
+        segment.append(
+                published++,
+                straddles && dice.percent(50) && (batch.size() > 1 || !world.scenario.servesKeyShared())
+                        ? NO_STAMP
+                        : stamp(batch),
+                dice.oneOf(COSTS),
+                batch,
+                message -> {
+                    message.deliverAtMillis = deliverAtMillis;
+                    message.opaque = opaque;
+                });
         return true;
     }
 

@@ -51,7 +51,31 @@ record Scenario(
         boolean listens,
         long keptBytes,
         int earlierClientPercent,
-        boolean hasBadKeys) {
+        boolean hasBadKeys,
+        KeyShared keyShared) {
+
+    /**
+     * What a subscription that serves stock consumers adds.
+     *
+     * @param consumers how many stock consumers there are at first
+     * @param mixed whether there are members too
+     * @param opaquePercent how many batches cannot be opened
+     */
+    record KeyShared(int consumers, boolean mixed, int delayPercent, boolean hasKeyless, int opaquePercent) {
+        static final KeyShared OFF = new KeyShared(0, true, 0, false, 0);
+
+        static KeyShared roll(Dice dice, boolean transactional) {
+            // A stock consumer knows no keys behind, so a lane that goes to one repeats what has been committed.
+            int consumers = transactional ? 0 : dice.oneOf(0, 1, 2, 3);
+            boolean mixed = consumers == 0 || dice.percent(50);
+            return new KeyShared(
+                    consumers,
+                    mixed,
+                    consumers == 0 ? 30 : dice.oneOf(0, 10, 40),
+                    dice.percent(40),
+                    mixed ? 0 : dice.oneOf(0, 20));
+        }
+    }
 
     static Scenario roll(Dice dice) {
         boolean graceful = dice.percent(20);
@@ -61,6 +85,8 @@ record Scenario(
         boolean transactional = !graceful && dice.percent(25);
         boolean hasBadKeys = dice.percent(25);
         // Beyond the limit on keys, and with an earlier client, a bad key does hold others up.
+        KeyShared keyShared = dice.percent(35) ? KeyShared.roll(dice, transactional) : KeyShared.OFF;
+        boolean served = !keyShared.equals(KeyShared.OFF);
         boolean cramped = !graceful && !hasBadKeys;
         return new Scenario(
                 graceful,
@@ -68,7 +94,8 @@ record Scenario(
                         lease,
                         revokeDeadline,
                         dice.oneOf(10, lease / 5, lease / 2),
-                        cramped ? dice.oneOf(1, 3, 1_000, 1_000) : 1_000),
+                        cramped ? dice.oneOf(1, 3, 1_000, 1_000) : 1_000,
+                        served),
                 new LeaseSettings(lease, grace),
                 new CoordinatorSettings(
                         lease,
@@ -81,8 +108,8 @@ record Scenario(
                         dice.oneOf(0, lease, 2 * lease)),
                 dice.oneOf(300, lease, 2 * lease, 3 * lease),
                 dice.between(1, 10),
-                dice.oneOf(1, 2, 2, 3, 4),
-                dice.oneOf(1, 1, 1, 2),
+                keyShared.mixed() ? dice.oneOf(1, 2, 2, 3, 4) : 0,
+                served ? 1 : dice.oneOf(1, 1, 1, 2),
                 dice.oneOf(1, 2, 4),
                 dice.between(2, 10),
                 dice.between(2, 25),
@@ -102,7 +129,17 @@ record Scenario(
                 dice.percent(30),
                 dice.oneOf(1, 100_000, 10_000_000),
                 cramped && !transactional ? dice.oneOf(0, 0, 30) : 0,
-                hasBadKeys);
+                hasBadKeys,
+                keyShared);
+    }
+
+    boolean servesKeyShared() {
+        return dispatch.honoursDelays();
+    }
+
+    /** A lane that goes from a member to a stock consumer goes back to its keys that are behind. */
+    boolean mayRepeat() {
+        return !graceful || (keyShared.mixed() && keyShared.consumers() > 0);
     }
 
     int leaseMillis() {

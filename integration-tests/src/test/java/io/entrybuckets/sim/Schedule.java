@@ -46,6 +46,7 @@ final class Schedule {
         await(Violation.Promise.QUIET_WHEN_IDLE, this::recentWrite);
         // Closing the dispatchers shows what their windows have leaked.
         List.copyOf(world.members).forEach(member -> member.leave(true));
+        List.copyOf(world.stockConsumers).forEach(StockConsumer::close);
         scheduler.runFor(leaseMillis);
         return scheduler.steps();
     }
@@ -62,6 +63,9 @@ final class Schedule {
         world.topic.create();
         for (int i = 0; i < scenario.members(); i++) {
             world.startMember();
+        }
+        for (int i = 0; i < scenario.keyShared().consumers(); i++) {
+            world.startStockConsumer();
         }
         for (int i = 0; i < scenario.entries(); i++) {
             int atMillis = dice.percent(25) ? 0 : dice.between(0, scenario.busyMillis());
@@ -81,7 +85,10 @@ final class Schedule {
     private void calm() {
         world.trace(() -> "CALM");
         world.stormy = false;
-        if (world.members.stream().allMatch(member -> member.application.isLeaving())) {
+        world.stockConsumers.forEach(stock -> stock.setStuck(false));
+        if (!world.scenario.keyShared().mixed()) {
+            world.startStockConsumer();
+        } else if (world.members.stream().allMatch(member -> member.application.isLeaving())) {
             world.startMember();
         }
         List<Key> unsent = new ArrayList<>(producer.keys);

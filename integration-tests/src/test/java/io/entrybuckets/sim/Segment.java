@@ -9,6 +9,8 @@ import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /** What outlives a broker: one segment's log and the subscription's cursor in it. */
 final class Segment {
@@ -17,6 +19,7 @@ final class Segment {
     Cursor cursor;
     boolean sealed;
     boolean deleted;
+    boolean hasHadStock;
 
     /** The last broker to load it, which has fenced all before. */
     LoadedSegment owner;
@@ -30,7 +33,7 @@ final class Segment {
         this.id = id;
         end = Offset.before(world.dice.between(0, 9), 0);
         next = end;
-        cursor = new Cursor(end, null, StoredOwners.NONE, 0);
+        cursor = new Cursor(end, null, StoredOwners.NONE, 0, Set.of());
         load();
     }
 
@@ -39,11 +42,12 @@ final class Segment {
         return end;
     }
 
-    void append(int number, HashRange stamp, long cost, List<Key> keys) {
+    void append(int number, HashRange stamp, long cost, List<Key> keys, Consumer<Message> traits) {
         List<Message> messages = new ArrayList<>();
         for (Key key : keys) {
             messages.add(begin(key, messages.size()));
         }
+        messages.forEach(traits);
         messages.forEach(message -> message.complete(message.offset));
         world.trace(() -> "published " + messages + " stamped " + stamp);
         add(new Entry(number, next, stamp, cost, messages, null));
@@ -120,6 +124,11 @@ final class Segment {
         owner.onLogChanged();
     }
 
+    /** The first release's client knows no delays. */
+    boolean hasHadEarlierClient() {
+        return world.scenario.earlierClientPercent() > 0;
+    }
+
     boolean isDrained() {
         return !cursor.floor().isBefore(end);
     }
@@ -139,6 +148,9 @@ final class Segment {
     }
 
     private static boolean isMarkedDone(Message message, Watermarks watermarks, List<KeyProgress> keys) {
+        if (!message.isOrdered()) {
+            return message.offset.isBefore(watermarks.floor());
+        }
         KeyProgress key = keys.stream()
                 .filter(one -> one.key() == message.key.fullHash())
                 .findAny()

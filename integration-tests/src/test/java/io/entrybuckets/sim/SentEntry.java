@@ -68,6 +68,11 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
     }
 
     @Override
+    public int outerHash() {
+        return entry.first().key.routedHash();
+    }
+
+    @Override
     public int size() {
         return messages().size();
     }

@@ -23,7 +23,7 @@ final class Topic {
     }
 
     void create() {
-        if (world.dice.percent(20)) {
+        if (world.scenario.servesKeyShared() || world.dice.percent(20)) {
             layout = Layout.classic(world.scenario.segments());
             layout.segments().keySet().forEach(id -> segments.add(new Segment(world, segments.size())));
             announce(List.copyOf(layout.segments().values()));

@@ -19,6 +19,8 @@ final class World {
     /** Those that have neither left nor crashed. */
     final List<Member> members = new ArrayList<>();
 
+    final List<StockConsumer> stockConsumers = new ArrayList<>();
+
     final Topic topic = new Topic(this);
     final Map<TransactionId, Txn> transactions = new HashMap<>();
 
@@ -29,6 +31,7 @@ final class World {
     int era;
 
     int entriesSent;
+    long nextStockId = 1_000;
     long lastWriteAtMillis;
 
     private final Consumer<String> trace;
@@ -49,6 +52,10 @@ final class World {
 
     void startMember() {
         members.add(new Member(this, ++membersStarted));
+    }
+
+    void startStockConsumer() {
+        stockConsumers.add(new StockConsumer(this, ++membersStarted));
     }
 
     boolean replacedBrokerHasMembers() {

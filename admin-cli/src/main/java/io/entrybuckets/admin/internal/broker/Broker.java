@@ -10,6 +10,7 @@ import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -55,11 +56,11 @@ public final class Broker extends BaseResource {
     }
 
     public JsonNode get(Route route) throws Failure {
-        return call("GET", route.encoded(), HttpURLConnection.HTTP_OK);
+        return body(call("GET", route.encoded(), HttpURLConnection.HTTP_OK));
     }
 
     public JsonNode put(Route route) throws Failure {
-        return call("PUT", route.encoded(), HttpURLConnection.HTTP_OK);
+        return body(call("PUT", route.encoded(), HttpURLConnection.HTTP_OK));
     }
 
     /** Reads an answer into a record. Fields that a newer broker adds are ignored. */
@@ -78,21 +79,22 @@ public final class Broker extends BaseResource {
         }
     }
 
-    /** Makes an idempotent request that has no body and expects none. */
-    public void change(String method, Route route) throws Failure {
-        call(method, route.encoded(), HttpURLConnection.HTTP_NO_CONTENT);
+    /** Makes an idempotent request that has no body and expects none. Returns what the broker warns of. */
+    public Optional<String> change(String method, Route route) throws Failure {
+        return Optional.ofNullable(
+                call(method, route.encoded(), HttpURLConnection.HTTP_NO_CONTENT).getHeader("Entry-Buckets-Warning"));
     }
 
-    private JsonNode call(String method, String path, int expectedStatus) throws Failure {
+    private Response call(String method, String path, int expectedStatus) throws Failure {
         Response response = sendToFirstThatAnswers(method, path);
-        JsonNode body = body(response);
+
         if (response.getStatusCode() != expectedStatus) {
             throw Diagnosis.ofAnswer(
                     response.getUri().getBaseUrl(),
                     response.getStatusCode(),
-                    body.path("reason").textValue());
+                    body(response).path("reason").textValue());
         }
-        return body;
+        return response;
     }
 
     /** An admin URL may list several brokers. */

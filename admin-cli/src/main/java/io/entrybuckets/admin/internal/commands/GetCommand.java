@@ -21,8 +21,8 @@ final class GetCommand extends Command {
     private static final ParameterDescriptor KEY = Parameters.option("--key", "The last message with this key.", false);
     private static final ParameterDescriptor BINARY_KEY =
             Parameters.option("--key-base64", "The same for a binary key.", false);
-    private static final ParameterDescriptor ID =
-            Parameters.option("--id", "The message at SEGMENT:LEDGER:ENTRY[:INDEX].", false);
+    private static final ParameterDescriptor ID = Parameters.option(
+            "--id", "The message at SEGMENT:LEDGER:ENTRY[:INDEX], or with an id as a stock client prints it.", false);
     private static final ParameterDescriptor TAIL = Parameters.flag("--tail", "The last message of each segment.");
     private static final ParameterDescriptor CONSISTENCY = Parameters.option(
             "--consistency", "eventual (the default), at-least (the default with a token) or linearizable.", false);

@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
 final class CursorWrites implements Proof {
     private static final int RETRY_MILLIS = 100;
 
-    /** A record with many keys is followed by a rest, which keeps their share of the writes to this rate. */
+    /** A record with many keys or holes is followed by a rest, which keeps their share of the writes to this rate. */
     private static final int KEY_BYTES_PER_MILLI = 45;
+
+    private static final int USUAL_DEFLATION = 3;
 
     private final DispatchSettings settings;
     private final LaneTable table;
@@ -39,6 +41,10 @@ final class CursorWrites implements Proof {
     private long retryWatermarksAtMillis = Time.LONG_AGO;
     private long compareAtMillis = Time.NEVER;
     private boolean rewrite;
+
+    /** False while no consumer has a lease that a proof would have to back. */
+    private boolean proving = true;
+
     private long writesBegun;
     private long lastProvingWrite;
 
@@ -47,6 +53,9 @@ final class CursorWrites implements Proof {
 
     /** Those of them that the write in flight covers, or null if there is none. */
     private @Nullable Ranges beingOwned;
+
+    /** Whether any record of the owners, stored or on its way, may name one. */
+    private boolean everOwned;
 
     private boolean ownersChanged = true;
     private long retryOwnersAtMillis = Time.LONG_AGO;
@@ -58,6 +67,7 @@ final class CursorWrites implements Proof {
         this.table = table;
         this.host = host;
         this.floor = floor;
+        everOwned = !table.owners().owners().isEmpty();
     }
 
     /** Notes that the watermarks may have moved. */
@@ -92,10 +102,24 @@ final class CursorWrites implements Proof {
         return ticket <= lastProvingWrite;
     }
 
+    void setProving(boolean proving) {
+        this.proving = proving;
+    }
+
     void onGranted(Ranges ranges) {
+        everOwned = true;
         unstored = unstored.union(ranges);
         beingOwned = beingOwned == null ? null : beingOwned.minus(ranges);
         ownersChanged = true;
+    }
+
+    /** Lanes have gone to a consumer that is not stored. They wait only if a stored owner may still be named for them. */
+    void onGrantedUnstored(Ranges ranges) {
+        if (!everOwned) {
+            unstored = unstored.minus(ranges);
+        } else if (ownersChanged || beingOwned != null) {
+            onGranted(ranges);
+        }
     }
 
     void onOwnersChanged() {
@@ -127,7 +151,9 @@ final class CursorWrites implements Proof {
                 rewrite = false;
                 beingStored = current;
                 writtenAtMillis = nowMillis;
-                restMillis = current.keys().packed().remaining() / KEY_BYTES_PER_MILLI;
+                restMillis = ((long) current.keys().packed().remaining()
+                                + current.parts().sizeBytes() / USUAL_DEFLATION)
+                        / KEY_BYTES_PER_MILLI;
                 writesBegun++;
                 host.store(current);
             }
@@ -158,7 +184,7 @@ final class CursorWrites implements Proof {
 
     void close(long nowMillis) {
         Watermarks current = present.apply(nowMillis);
-        if (beingStored != null || !current.equals(stored)) {
+        if (beingStored != null || (rewrite && stored != null) || !current.equals(stored)) {
             host.store(current);
         }
         if (ownersChanged) {
@@ -180,7 +206,7 @@ final class CursorWrites implements Proof {
     }
 
     private long proofDueAtMillis() {
-        return hasBacklog() ? provenAtMillis + settings.proofMillis() / 3 : Time.NEVER;
+        return proving && hasBacklog() ? provenAtMillis + settings.proofMillis() / 3 : Time.NEVER;
     }
 
     private boolean hasBacklog() {

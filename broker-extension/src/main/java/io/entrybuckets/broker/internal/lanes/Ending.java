@@ -44,15 +44,15 @@ final class Ending {
         return finished;
     }
 
-    /** Returns whether more has ended or finished. A retained lane is not finished, and a key that is behind has not ended. */
-    boolean track(LaneTable table, KeyTable keys, CursorWrites writes, Ranges retained) {
+    /** Returns whether more has ended or finished. A retained lane is not finished, and neither a key that is behind nor a delayed entry has ended. */
+    boolean track(LaneTable table, KeyTable keys, CursorWrites writes, Ranges retained, boolean hasDelayed) {
         Offset last = requireNonNull(end);
         Ranges endedBefore = ended;
         Ranges finishedBefore = finished;
         Ranges atEnd = table.where(Ranges.ALL, lane -> !lane.watermark().isBefore(last));
         // No message is still to come there, whatever chunks a producer has left unfinished.
         table.acknowledge(atEnd, Mark.at(last));
-        ended = ended.union(atEnd.minus(keys.holes()));
+        ended = hasDelayed ? ended : ended.union(atEnd.minus(keys.holes()));
         if (!ended.equals(endedBefore)) {
             writes.writeAfterRest();
         }

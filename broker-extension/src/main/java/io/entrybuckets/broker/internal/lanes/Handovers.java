@@ -13,6 +13,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Progress;
 import java.util.ArrayList;
@@ -22,8 +23,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
 /**
  * Moves each lane through its phases, towards the connected claimant with the newest assignment.
@@ -44,19 +45,22 @@ final class Handovers {
     private final CursorWrites writes;
     private final Host<?> host;
     private final HandoverLog log;
-    private final UnaryOperator<Ranges> foldKeys;
+    private final Singles singles;
+    private final BiFunction<Holder<?>, Ranges, Ranges> fold;
 
     private long nextDeadlineMillis = Time.NEVER;
 
-    /** {@code foldKeys} takes lanes back to their earliest keys, for a consumer that follows no single key. It returns those that may flow. */
+    /** {@code fold} takes lanes back to what they have passed, for a consumer that would miss it. It returns those that may flow. */
     Handovers(
             int revokeDeadlineMillis,
             LaneTable table,
             CursorWrites writes,
             Host<?> host,
             HandoverLog log,
-            UnaryOperator<Ranges> foldKeys) {
-        this.foldKeys = foldKeys;
+            Singles singles,
+            BiFunction<Holder<?>, Ranges, Ranges> fold) {
+        this.singles = singles;
+        this.fold = fold;
         this.revokeDeadlineMillis = revokeDeadlineMillis;
         this.table = table;
         this.writes = writes;
@@ -70,12 +74,21 @@ final class Handovers {
 
     /** Takes every step that needs no word from a consumer. Once lanes are freed, {@code blocking} says which get no run. */
     void advance(Collection<? extends Holder<?>> holders, Supplier<Ranges> blocking, long nowMillis) {
+        if (singles.beforeHandovers(holders)) {
+            holders.stream()
+                    .filter(Holder::isSingly)
+                    .forEach(holder -> stopIfFlowing(holder, Slices.ranges(Slices.bit(0))));
+        }
         Map<Long, Ranges> targets = rankClaims(holders);
         nextDeadlineMillis = Time.NEVER;
         for (Holder<?> holder : holders) {
             // A consumer that is away may still be handing over. Its front end says when that is over.
             if (holder.isConnected()) {
                 revokeAllBut(holder, targets.getOrDefault(holder.id, Ranges.NONE), nowMillis);
+                if (holder.isSingly()) {
+                    // What it has been sent is in its parts, so it need not say.
+                    settle(holder, List.of());
+                }
                 releaseDrained(holder, nowMillis);
             }
         }
@@ -87,6 +100,7 @@ final class Handovers {
             start(holder, target.minus(blocked).minus(writes.unstored()).minus(holder.holds.paused()));
             checkRuns(holder);
         }
+        singles.afterHandovers(holders);
     }
 
     private static Map<Long, Ranges> rankClaims(Collection<? extends Holder<?>> holders) {
@@ -106,7 +120,11 @@ final class Handovers {
         if (!free.isEmpty()) {
             long firstRun = table.takeRun();
             table.update(free, lane -> lane.grantedTo(holder.id, firstRun));
-            writes.onGranted(free);
+            if (holder.isSingly()) {
+                writes.onGrantedUnstored(free);
+            } else {
+                writes.onGranted(free);
+            }
             log.onGranted(holder.id, free, nowMillis);
             holder.onChanged();
         }
@@ -115,16 +133,23 @@ final class Handovers {
     /** WAITING to FLOWING, each from where the application stopped. */
     private void start(Holder<?> holder, Ranges ranges) {
         Ranges ready = table.heldBy(holder.id, lane -> lane.is(WAITING)).intersect(ranges);
-        if (!ready.isEmpty() && holder.outlet != null && !holder.outlet.followsKeys()) {
-            ready = foldKeys.apply(ready);
+        if (!ready.isEmpty() && (holder.isSingly() || (holder.outlet != null && !holder.outlet.followsKeys()))) {
+            ready = fold.apply(holder, ready);
         }
-        Map<Mark, List<HashRange>> byStart = new LinkedHashMap<>();
-        for (RingMap.Piece<Lane> lane : table.in(ready)) {
-            byStart.computeIfAbsent(lane.value().due(), unused -> new ArrayList<>())
-                    .add(lane.range());
-        }
-        table.update(ready, lane -> lane.in(FLOWING));
-        byStart.forEach((start, together) -> startRun(holder, Ranges.of(together), start));
+        (holder.isSingly() ? singles.start(ready) : byDue(ready)).forEach((start, together) -> {
+            table.update(together, lane -> lane.in(FLOWING));
+            startRun(holder, together, start);
+        });
+    }
+
+    private Map<Mark, Ranges> byDue(Ranges ranges) {
+        Map<Mark, List<HashRange>> lanes = new LinkedHashMap<>();
+        table.in(ranges)
+                .forEach(lane -> lanes.computeIfAbsent(lane.value().due(), unused -> new ArrayList<>())
+                        .add(lane.range()));
+        Map<Mark, Ranges> byDue = new LinkedHashMap<>();
+        lanes.forEach((due, together) -> byDue.put(due, Ranges.of(together)));
+        return byDue;
     }
 
     /** FLOWING to STOPPING. */
@@ -191,7 +216,9 @@ final class Handovers {
         }
         stop(holder, held);
         table.update(held, lane -> Lane.free(lane.watermark()));
-        writes.onOwnersChanged();
+        if (!holder.isSingly()) {
+            writes.onOwnersChanged();
+        }
         if (cause != Cause.REASSIGNED && cause != Cause.LEFT) {
             log.onEvicted(cause);
             host.evicted(holder.id, held, cause);
@@ -215,6 +242,8 @@ final class Handovers {
 
     private Run startRun(Holder<?> holder, Ranges ranges, Mark start) {
         Run run = new Run(table.takeRun(), ranges, start);
+        // Parts may be owed from before the run, so its lanes count as caught up only once their watermarks are.
+        run.sent = holder.isSingly() ? run.next : run.sent;
         holder.runs.add(run);
         holder.onChanged();
         return run;

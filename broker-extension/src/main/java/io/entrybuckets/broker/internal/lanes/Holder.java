@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.singly.PartOutlet;
 import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Ranges;
 import java.util.ArrayList;
@@ -13,9 +14,13 @@ final class Holder<E> {
     /** Written by {@link Handovers}. Together they cover the holder's flowing lanes. */
     final List<Run> runs = new ArrayList<>();
 
-    /** Null while the consumer is away. */
+    /** Of a consumer that acknowledges in a row. Null while that is away. */
     @Nullable
     Outlet<E> outlet;
+
+    /** Of a consumer that acknowledges singly, which is never away: it leaves with its connection. */
+    @Nullable
+    PartOutlet<E> partOutlet;
 
     @Nullable
     Sweeping sweep;
@@ -38,7 +43,11 @@ final class Holder<E> {
     }
 
     boolean isConnected() {
-        return outlet != null;
+        return outlet != null || isSingly();
+    }
+
+    boolean isSingly() {
+        return partOutlet != null;
     }
 
     void onChanged() {

@@ -1,6 +1,8 @@
 package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
@@ -28,6 +30,8 @@ public interface Host<E> {
     }
 
     Transactions transactions();
+
+    SingleEntries singleEntries();
 
     long entriesFrom(Offset offset);
 

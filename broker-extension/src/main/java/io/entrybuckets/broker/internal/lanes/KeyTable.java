@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyTable {
     /** Each hole cuts a lane in a child segment. Beyond so many, neighbours merge, with the other keys between them. */
-    private static final int MAX_HOLES = 512;
+    static final int MAX_HOLES = 512;
 
     private final LaneTable lanes;
     private final int maxKeys;

@@ -72,6 +72,10 @@ final class LaneSurvey {
                 .filter(holder -> holder.isConnected())
                 .sorted(Comparator.comparing(holder -> holder.epoch))
                 .forEach(holder -> {
+                    if (holder.isSingly()) {
+                        // Members claim the whole ring, and do not wait for what stock consumers keep.
+                        states.update(holder.claims, state -> state.awaitedBy(StoredOwners.NOBODY, state.reason()));
+                    }
                     states.update(
                             holder.claims.minus(table.heldBy(holder.id)),
                             state -> state.awaitedBy(holder.id, state.reason()));

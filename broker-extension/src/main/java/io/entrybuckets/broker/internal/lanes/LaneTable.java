@@ -9,8 +9,10 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -29,6 +31,7 @@ final class LaneTable {
     /** An index of the lanes by their owner, which only {@link #update} writes. */
     private final Map<Long, Ranges> byOwner = new HashMap<>(Map.of(StoredOwners.NOBODY, Ranges.ALL));
 
+    private final Set<Long> neverStored = new HashSet<>();
     private final long incarnation;
     private final long firstOwnRun;
     private long nextRun;
@@ -126,11 +129,20 @@ final class LaneTable {
                 .toList();
     }
 
+    /** A consumer that acknowledges singly has no lease, and so no lanes to come back to on another broker. */
+    void setStored(long owner, boolean stored) {
+        if (stored) {
+            neverStored.remove(owner);
+        } else {
+            neverStored.add(owner);
+        }
+    }
+
     StoredOwners owners() {
         return new StoredOwners(
                 nextRun + RUN_HEADROOM,
                 byOwner.keySet().stream()
-                        .filter(owner -> owner != StoredOwners.NOBODY)
+                        .filter(owner -> owner != StoredOwners.NOBODY && !neverStored.contains(owner))
                         .flatMap(owner -> tenures(owner).stream()
                                 .map(tenure -> new StoredOwners.Owner(owner, tenure.firstRun(), tenure.ranges())))
                         .toList());
@@ -160,6 +172,13 @@ final class LaneTable {
         return in(ranges).stream()
                 .map(lane -> lane.value().watermark())
                 .reduce(Mark::min)
+                .orElseThrow();
+    }
+
+    Mark highestWatermark(Ranges ranges) {
+        return in(ranges).stream()
+                .map(lane -> lane.value().watermark())
+                .reduce(Mark::max)
                 .orElseThrow();
     }
 

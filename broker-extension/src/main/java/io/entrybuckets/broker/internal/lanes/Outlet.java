@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.List;
 
@@ -28,7 +29,7 @@ public interface Outlet<E> {
         }
 
         /** Whether another entry may follow so much. */
-        boolean exceeds(long usedMessages, long usedBytes, long usedCost) {
+        public boolean exceeds(long usedMessages, long usedBytes, long usedCost) {
             return usedMessages < messages && usedBytes < bytes && usedCost < cost;
         }
     }

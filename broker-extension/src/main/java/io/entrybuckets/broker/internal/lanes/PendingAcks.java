@@ -33,6 +33,7 @@ final class PendingAcks {
 
     private final LaneTable table;
     private final KeyTable keys;
+    private final Singles singles;
     private final Map<Long, ? extends Holder<?>> holders;
     private final Host.Transactions transactions;
 
@@ -55,11 +56,13 @@ final class PendingAcks {
     PendingAcks(
             LaneTable table,
             KeyTable keys,
+            Singles singles,
             Map<Long, ? extends Holder<?>> holders,
             List<Watermarks.Pending> stored,
             Host.Transactions transactions) {
         this.table = table;
         this.keys = keys;
+        this.singles = singles;
         this.holders = holders;
         this.transactions = transactions;
         stored.forEach(ack -> pending.put(ack.transaction(), ack));
@@ -68,6 +71,12 @@ final class PendingAcks {
 
     boolean isEmpty() {
         return pending.isEmpty();
+    }
+
+    /** Whether a delayed entry must wait for the outcome of a transaction. */
+    boolean covers(Offset delayed) {
+        return !pending.isEmpty()
+                && pending.values().stream().anyMatch(ack -> ack.delayed().contains(delayed));
     }
 
     List<Watermarks.Pending> list() {
@@ -93,6 +102,7 @@ final class PendingAcks {
                     ? pending.size() < MAX && !ended.contains(id)
                     : known.memberId() == holder.id && !aborting.contains(id);
             if (hasPlace
+                    && hasAll(holder.id, ack.delayed())
                     && ack.keys().stream()
                             .allMatch(key -> holder.spokenOf.contains(key.hash()) && !logEnd.isBefore(key.done()))
                     && ack.progress().stream()
@@ -102,7 +112,8 @@ final class PendingAcks {
                 List<Watermarks.Part> parts = ack.progress().stream()
                         .map(part -> new Watermarks.Part(part.ranges(), part.acked()))
                         .toList();
-                pending.put(id, new Watermarks.Pending(id, holder.id, ack.revision(), parts, ack.keys()));
+                pending.put(
+                        id, new Watermarks.Pending(id, holder.id, ack.revision(), parts, ack.keys(), ack.delayed()));
                 changed = true;
                 if (known == null) {
                     fresh.add(id);
@@ -113,6 +124,10 @@ final class PendingAcks {
             }
         }
         return changed ? fresh : null;
+    }
+
+    private boolean hasAll(long member, List<Offset> delayed) {
+        return delayed.stream().allMatch(entry -> singles.delays.isWith(member, entry));
     }
 
     void onEnlisted(TransactionId id) {
@@ -133,6 +148,7 @@ final class PendingAcks {
         if (committed) {
             ack.parts().forEach(part -> table.acknowledge(part.ranges(), part.acked()));
             keys.finish(ack.keys());
+            ack.delayed().forEach(singles.parts::finish);
         }
         Holder<?> holder = holders.get(ack.memberId());
         if (holder != null) {
@@ -150,7 +166,8 @@ final class PendingAcks {
                 ack.parts().stream()
                         .map(part -> new Watermarks.Part(part.ranges().minus(ranges), part.acked()))
                         .toList(),
-                ack.keys()));
+                ack.keys(),
+                ack.delayed()));
     }
 
     void onLeft(long id) {
@@ -189,7 +206,7 @@ final class PendingAcks {
             }
             boolean backed = holders.containsKey(ack.memberId())
                     && table.heldBy(ack.memberId()).covers(unacknowledged)
-                    && (ids == null || ids.contains(ack.transaction()));
+                    && (ids == null || (ids.contains(ack.transaction()) && hasAll(ack.memberId(), ack.delayed())));
             if (!backed && aborting.add(ack.transaction())) {
                 transactions.abort(ack.transaction());
             }

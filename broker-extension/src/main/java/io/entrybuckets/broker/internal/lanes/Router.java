@@ -3,7 +3,9 @@ package io.entrybuckets.broker.internal.lanes;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -14,9 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class Router<E> {
     private final Window<E> window;
     private final Handovers handovers;
+    private final SingleRouter<E> singles;
     private final Host<E> host;
 
-    Router(Window<E> window, Handovers handovers, Host<E> host) {
+    Router(Window<E> window, Handovers handovers, SingleRouter<E> singles, Host<E> host) {
+        this.singles = singles;
         this.host = host;
         this.window = window;
         this.handovers = handovers;
@@ -32,17 +36,25 @@ final class Router<E> {
         List<Run> waiting = new ArrayList<>();
         Offset slowest = null;
         Holder<E> firstServed = null;
+        singles.beginRound();
         for (Holder<E> holder : holders.values()) {
-            Outlet<E> outlet = holder.outlet;
-            if (outlet == null) {
-                continue;
-            }
-            if (holder.runs.size() > 1) {
+            if (holder.runs.size() > 1 && holder.isConnected()) {
                 handovers.mergeRuns(holder);
             }
-            outlet.beginTurn(nowMillis);
-            Run sweep = maySend ? serveSweep(holder, outlet, nowMillis) : null;
-            if (serve(holder, outlet, maySend) && firstServed == null) {
+            Outlet<E> outlet = holder.outlet;
+            Run sweep = null;
+            boolean served;
+            if (holder.partOutlet != null) {
+                // It has no lease that a proof would have to back.
+                served = singles.serve(holder, holder.partOutlet, nowMillis);
+            } else if (outlet != null) {
+                outlet.beginTurn(nowMillis);
+                sweep = maySend ? serveSweep(holder, outlet, nowMillis) : null;
+                served = serve(holder, outlet, maySend && singles.serveDue(holder, outlet, nowMillis), nowMillis);
+            } else {
+                continue;
+            }
+            if (served && firstServed == null) {
                 firstServed = holder;
             }
             for (int i = sweep == null ? 0 : -1; i < holder.runs.size(); i++) {
@@ -62,6 +74,7 @@ final class Router<E> {
             holders.remove(firstServed.id);
             holders.put(firstServed.id, firstServed);
         }
+        singles.endRound(nowMillis);
         window.trim(slowest);
         window.readFor(waiting, nowMillis);
     }
@@ -81,7 +94,7 @@ final class Router<E> {
             Window.Page<E> page = window.pageAt(run.next);
             if (page != null) {
                 sweep.pagesLeft--;
-                sweep.costLeft -= send(outlet, run, page, room.withCost(sweep.costLeft), sweep.to).stream()
+                sweep.costLeft -= send(outlet, run, page, room.withCost(sweep.costLeft), sweep.to, nowMillis).stream()
                         .mapToLong(LogEntry::cost)
                         .sum();
             } else if (host.entriesFrom(run.next) == 0 && !host.logEnd().isBefore(sweep.to)) {
@@ -98,7 +111,7 @@ final class Router<E> {
     }
 
     /** Serves a consumer's runs in turn, a page at a time, while it has room. Returns whether it was sent anything. */
-    private boolean serve(Holder<E> holder, Outlet<E> outlet, boolean maySend) {
+    private boolean serve(Holder<E> holder, Outlet<E> outlet, boolean maySend, long nowMillis) {
         boolean sent = false;
         int idleRuns = 0;
         while (idleRuns < holder.runs.size()) {
@@ -110,18 +123,18 @@ final class Router<E> {
             Run run = holder.runs.get(0);
             Collections.rotate(holder.runs, -1);
             Window.Page<E> page = maySend ? window.pageAt(run.next) : null;
-            if (page == null) {
-                idleRuns++;
-            } else {
-                idleRuns = 0;
-                sent |= !send(outlet, run, page, room, page.to).isEmpty();
+            Offset from = run.next;
+            if (page != null) {
+                sent |= !send(outlet, run, page, room, page.to, nowMillis).isEmpty();
             }
+            idleRuns = run.next.equals(from) ? idleRuns + 1 : 0;
         }
         return sent;
     }
 
     /** Returns the entries that it has sent, all of which start before {@code to}. */
-    private List<LogEntry<E>> send(Outlet<E> outlet, Run run, Window.Page<E> page, Room room, Offset to) {
+    private List<LogEntry<E>> send(
+            Outlet<E> outlet, Run run, Window.Page<E> page, Room room, Offset to, long nowMillis) {
         Offset from = run.next.entryStart();
         List<LogEntry<E>> chosen = new ArrayList<>();
         long messages = 0;
@@ -133,11 +146,13 @@ final class Router<E> {
                     || !run.ranges.overlaps(entry.stamp().start(), entry.stamp().end())) {
                 continue;
             }
-            if (!room.exceeds(messages, bytes, cost) || !entry.start().isBefore(to)) {
+            if (!room.exceeds(messages, bytes, cost)
+                    || !entry.start().isBefore(to)
+                    || (run.id != Sweep.RUN && singles.stopsAt(outlet, entry))) {
                 run.next = entry.start();
                 break;
             }
-            if (outlet.admits(entry)) {
+            if (!singles.withholds(outlet, run, entry, nowMillis) && outlet.admits(entry)) {
                 chosen.add(entry);
                 messages += entry.messages();
                 bytes += entry.bytes();

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Slices;
 
 /** Deliveries to one consumer, for one set of ranges, in rising position. */
 final class Run {
@@ -19,10 +20,22 @@ final class Run {
     /** When the catch-up reader last served this run, counted in reads. */
     long servedAt;
 
+    private Ranges sliced = Ranges.NONE;
+    private long slices;
+
     Run(long id, Ranges ranges, Mark start) {
         this.id = id;
         this.ranges = ranges;
         this.start = start;
         this.next = start.resume();
+    }
+
+    /** Returns its ranges, if it is a stock consumer's. */
+    long slices() {
+        if (!sliced.equals(ranges)) {
+            sliced = ranges;
+            slices = Slices.overlapping(ranges);
+        }
+        return slices;
     }
 }

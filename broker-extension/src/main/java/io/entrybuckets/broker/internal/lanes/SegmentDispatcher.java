@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.singly.PartOutlet;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Epoch;
@@ -11,8 +14,10 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
@@ -40,12 +45,17 @@ import org.jspecify.annotations.Nullable;
 public final class SegmentDispatcher<E> {
     public static final int MAX_LANES = 8192;
 
+    /** The front end of consumers that acknowledge singly leaves members their share, and its claims win over theirs. */
+    private static final Epoch SINGLY = new Epoch(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE);
+
     private final Host<E> host;
     private final LaneTable table;
     private final KeyTable keys;
     private final CursorWrites writes;
     private final Handovers handovers;
     private final Window<E> window;
+    private final Singles singles;
+    private final SingleRouter<E> singleRouter;
     private final Router<E> router;
     private final Retries retries;
     private final PendingAcks pendingAcks;
@@ -71,12 +81,19 @@ public final class SegmentDispatcher<E> {
                 table, settings.maxKeys(), stored.keysWithin(host.logEnd()), stored.wallClockMillis(), nowMillis);
         ending = new Ending(loaded.ended());
         writes = new CursorWrites(settings, table, host, loaded.floor().max(stored.floor()), this::presentWatermarks);
-        handovers = new Handovers(settings.revokeDeadlineMillis(), table, writes, host, log, this::foldKeys);
-        window = new Window<>(host);
-        router = new Router<>(window, handovers, host);
+        singles = new Singles(
+                settings.honoursDelays(), table, host, loaded.parts(), stored.wallClockMillis() - nowMillis);
+        singles.onFloorMoved(stored.floor());
+        handovers = new Handovers(settings.revokeDeadlineMillis(), table, writes, host, log, singles, this::fold);
         retries = new Retries(table, loaded.waits(), stored.wallClockMillis(), nowMillis);
-        pendingAcks = new PendingAcks(table, keys, holders, loaded.pending(), host.transactions());
+        pendingAcks = new PendingAcks(table, keys, singles, holders, loaded.pending(), host.transactions());
+        window = new Window<>(host);
+        singleRouter = new SingleRouter<>(singles, window, pendingAcks, host);
+        router = new Router<>(window, handovers, singleRouter, host);
         stored.owners().owners().forEach(owner -> holders.computeIfAbsent(owner.memberId(), Holder::new));
+        // Their lanes may have been granted after the last record of the parts was stored.
+        singles.beforeHandovers(holders.values());
+        singles.afterHandovers(holders.values());
     }
 
     // ---- What a consumer does
@@ -89,6 +106,35 @@ public final class SegmentDispatcher<E> {
         holder.acknowledgedAtMillis = nowMillis;
         handovers.stop(holder, table.heldBy(id));
         unsettled = true;
+    }
+
+    /** One that acknowledges singly connects. It keeps its account in {@link #singles}. */
+    public void join(long id, PartOutlet<E> outlet, long nowMillis) {
+        Holder<E> holder = holders.computeIfAbsent(id, Holder::new);
+        holder.partOutlet = outlet;
+        holder.holds = Holds.NONE;
+        holder.acknowledgedAtMillis = nowMillis;
+        table.setStored(id, false);
+    }
+
+    /** Such a consumer owns these slices. Any others that it had are free at once, and nothing is sent of the paused ones. */
+    public void own(long id, long slices, long paused, long nowMillis) {
+        release(id, Slices.ranges(slices), Cause.REASSIGNED, nowMillis);
+        claim(id, SINGLY, Slices.ranges(slices));
+        hold(id, new Holds(Ranges.NONE, Slices.ranges(paused), Ranges.NONE));
+    }
+
+    /** Such a consumer has acknowledged some parts. */
+    public void onAcknowledgedSingly(long id, long nowMillis) {
+        Holder<E> holder = holders.get(id);
+        if (holder != null) {
+            holder.acknowledgedAtMillis = nowMillis;
+        }
+        onPartsChanged(nowMillis);
+    }
+
+    public void onPartsChanged(long nowMillis) {
+        writes.touch(nowMillis);
     }
 
     /** It wants these ranges and no others. Where claims overlap, the one with the later epoch wins. */
@@ -127,6 +173,25 @@ public final class SegmentDispatcher<E> {
     /** It wants to read again what some of its keys have missed, in place of any sweep that is under way. */
     public void sweep(long id, Sweep sweep) {
         holder(id).sweep = new Sweeping(sweep);
+    }
+
+    /**
+     * Takes what has become of the delayed entries that it was sent.
+     *
+     * @param held those that it still has, if it has dropped all others; or else null
+     */
+    public void listDelayed(long id, List<DelayReport.Outcome> outcomes, @Nullable List<Offset> held, long nowMillis) {
+        for (DelayReport.Outcome outcome : outcomes) {
+            if (outcome.againInMillis() != DelayReport.Outcome.ACKNOWLEDGED) {
+                singles.delays.putBack(outcome.entry(), id, outcome.againInMillis(), nowMillis);
+            } else if (singles.delays.mayHave(outcome.entry())) {
+                singles.parts.finish(outcome.entry());
+            }
+        }
+        if (held != null) {
+            singles.delays.keepOnly(id, held);
+            unsettled = true;
+        }
     }
 
     /** Another consumer has taken over its id, and nothing that the earlier one may still say counts. */
@@ -194,11 +259,16 @@ public final class SegmentDispatcher<E> {
     public void leave(long id, Cause cause, long nowMillis) {
         release(id, Ranges.NONE, cause, nowMillis);
         holders.remove(id);
+        table.setStored(id, true);
         pendingAcks.onLeft(id);
         writes.writeSoon();
     }
 
     // ---- What a front end may ask
+
+    public Singles singles() {
+        return singles;
+    }
 
     public Ranges heldBy(long id) {
         return table.heldBy(id);
@@ -210,7 +280,8 @@ public final class SegmentDispatcher<E> {
         for (Run run : holder(id).runs) {
             inUse = inUse.union(table.where(run.ranges, lane -> !lane.hasAcknowledged(run)));
         }
-        return inUse.union(retainedBy(id)).union(keys.holes().intersect(table.heldBy(id)));
+        Ranges passed = keys.holes().union(Ranges.around(singles.delays.hashesWith(id), KeyTable.MAX_HOLES));
+        return inUse.union(retainedBy(id)).union(passed.intersect(table.heldBy(id)));
     }
 
     public Ranges retainedBy(long id) {
@@ -289,11 +360,21 @@ public final class SegmentDispatcher<E> {
 
     /** Describes the whole ring. An owner that has acknowledged nothing for {@code silenceMillis} counts as silent. */
     public List<RingMap.Piece<LaneState>> lanes(int silenceMillis, long nowMillis) {
+        singles.moveWatermarks();
         return new LaneSurvey(table, holders.values(), ending.end())
                 .owners(nowMillis - silenceMillis)
                 .retries(retries, nowMillis)
                 .claimants()
                 .lanes();
+    }
+
+    /** Returns the memory that parts and delayed entries take. */
+    public long singlesBytes() {
+        return singles.parts.heldBytes() + singles.delays.heldBytes();
+    }
+
+    public boolean isInWindow(Offset entry) {
+        return window.holds(entry);
     }
 
     public long windowBytes() {
@@ -312,6 +393,17 @@ public final class SegmentDispatcher<E> {
     public void onReadFailed(ReadKind kind, long nowMillis) {
         window.failed(kind, nowMillis);
         advance(nowMillis);
+    }
+
+    /** A fetch has found these of its entries. The others are gone, or are not for consumers. */
+    public void onFetched(List<LogEntry<E>> found, long nowMillis) {
+        singleRouter.fetches.onFetched(found);
+        writes.touch(nowMillis);
+        advance(nowMillis);
+    }
+
+    public void onFetchFailed(long nowMillis) {
+        singleRouter.fetches.onFailed(nowMillis);
     }
 
     public void onOwnersStored(boolean success, long nowMillis) {
@@ -360,7 +452,8 @@ public final class SegmentDispatcher<E> {
                         .resume()
                         .isBefore(floor.min(lane.watermark().passed())));
         Ranges ofKeys = keys.cutAt(floor);
-        for (Holder<E> holder : holders.values()) {
+        singles.onFloorMoved(floor);
+        for (Holder<E> holder : inRows()) {
             // Or it would go on with what it has prefetched, in lanes that count as acknowledged.
             handovers.stopIfFlowing(
                     holder,
@@ -375,7 +468,9 @@ public final class SegmentDispatcher<E> {
     }
 
     /** An operator skips a hash's first unacknowledged message. Its owner drops what it has prefetched of that hash. */
-    public void onSkip(int hash, Offset after, long nowMillis) {
+    public void onSkip(int hash, Offset message, Offset after, long nowMillis) {
+        singles.parts.skip(message);
+        singles.reach.onWatermark(after);
         table.update(
                 Ranges.of(hash, hash),
                 lane -> lane.acknowledgedTo(lane.watermark().passing(after)));
@@ -391,8 +486,16 @@ public final class SegmentDispatcher<E> {
         return skipped;
     }
 
+    /** As {@link #onSkip}, for a message that a stock consumer has. Returns false if none has. */
+    public boolean onSkipPart(Offset message, long nowMillis) {
+        boolean skipped = singles.parts.skip(message);
+        writes.writeSoon();
+        advance(nowMillis);
+        return skipped;
+    }
+
     private void restart(int hash, long nowMillis) {
-        holders.values().forEach(holder -> handovers.stopIfFlowing(holder, Ranges.of(hash, hash)));
+        inRows().forEach(holder -> handovers.stopIfFlowing(holder, Ranges.of(hash, hash)));
         writes.writeSoon();
         reconsider(nowMillis);
     }
@@ -408,11 +511,18 @@ public final class SegmentDispatcher<E> {
     public void advance(long nowMillis) {
         if (unsettled || Math.min(nextRetryMillis, handovers.nextDeadlineMillis()) <= nowMillis) {
             unsettled = false;
+            writes.setProving(holders.isEmpty() || !inRows().isEmpty());
             Ranges waiting = retries.waiting(nowMillis);
             nextRetryMillis = retries.nextDueAtMillis(nowMillis);
             handovers.advance(holders.values(), () -> waiting.union(pendingAcks.abortOrphans()), nowMillis);
         }
+        boolean searching = singles.delays.unsearched() != null;
         deliver(nowMillis);
+        if (searching && singles.delays.unsearched() == null) {
+            // Lanes may have been waiting to go back to a delayed entry.
+            writes.touch(nowMillis);
+            reconsider(nowMillis);
+        }
         if (ending.end() != null && trackEnd()) {
             holders.values().forEach(Holder::onChanged);
             deliver(nowMillis);
@@ -423,7 +533,9 @@ public final class SegmentDispatcher<E> {
     public long nextDeadlineMillis() {
         return Math.min(
                 Math.min(nextRetryMillis, handovers.nextDeadlineMillis()),
-                Math.min(window.nextDeadlineMillis(), writes.nextDeadlineMillis()));
+                Math.min(
+                        Math.min(window.nextDeadlineMillis(), singleRouter.nextDeadlineMillis()),
+                        writes.nextDeadlineMillis()));
     }
 
     private void reconsider(long nowMillis) {
@@ -441,11 +553,16 @@ public final class SegmentDispatcher<E> {
                 table,
                 keys,
                 writes,
-                holders.keySet().stream().map(this::retainedBy).reduce(Ranges.NONE, Ranges::union));
+                holders.keySet().stream().map(this::retainedBy).reduce(Ranges.NONE, Ranges::union),
+                !singles.delays.isEmpty());
     }
 
-    private Ranges foldKeys(Ranges lanes) {
-        Ranges moved = keys.foldInto(lanes.minus(ending.ended()));
+    private Ranges fold(Holder<?> holder, Ranges lanes) {
+        if (!holder.isSingly() && singles.delays.unsearched() != null) {
+            return Ranges.NONE;
+        }
+        Ranges moved = keys.foldInto(lanes.minus(ending.ended()))
+                .union(holder.isSingly() ? Ranges.NONE : singles.foldInto(lanes));
         if (!moved.isEmpty()) {
             pendingAcks.forget(moved);
             folded = folded.union(moved);
@@ -456,17 +573,28 @@ public final class SegmentDispatcher<E> {
 
     private Watermarks presentWatermarks(long nowMillis) {
         skipForeignEntries();
-        return new Watermarks(
+        singles.moveWatermarks();
+        Watermarks record = new Watermarks(
                 table.incarnation(),
                 table.watermarks().lanes(),
                 retries.open(),
                 pendingAcks.list(),
                 keys.stored(nowMillis),
-                ending.ended());
+                ending.ended(),
+                singles.parts.stored());
+        if (singles.deleteDone(record)) {
+            writes.writeSoon();
+        }
+        return record;
     }
 
     private void skipForeignEntries() {
-        holders.values().forEach(holder -> holder.runs.forEach(table::skipForeignEntries));
+        inRows().forEach(holder -> holder.runs.forEach(table::skipForeignEntries));
+    }
+
+    /** Returns the consumers that acknowledge in a row. */
+    private List<Holder<E>> inRows() {
+        return holders.values().stream().filter(holder -> !holder.isSingly()).toList();
     }
 
     private List<Progress> withinLog(List<Progress> progress) {

@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.lanes;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Time;
 import java.util.ArrayList;

@@ -1,12 +1,13 @@
 package io.entrybuckets.broker.internal.members;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
@@ -50,6 +51,9 @@ final class Session<L, E> implements Outlet<E> {
 
     /** The ranges that were flowing at the last notice, and so have had their keys told. */
     private Ranges toldOfKeys = Ranges.NONE;
+
+    /** The last outcome of a delayed entry that the member has reported, or -1 before the session's first report. */
+    private long lastOutcome = -1;
 
     private int lastSweep = -1;
     private @Nullable Offset swept;
@@ -103,6 +107,10 @@ final class Session<L, E> implements Outlet<E> {
         keysRevision = keys.revision();
         noticeDue |= news;
         dispatcher.listKeys(member.id, progress, news && keys.complete(), news ? keys.changed() : List.of(), nowMillis);
+        DelayReport delays = keys.delays();
+        dispatcher.listDelayed(member.id, delays.after(lastOutcome), lastOutcome < 0 ? delays.held() : null, nowMillis);
+        noticeDue |= delays.lastOutcome() > lastOutcome;
+        lastOutcome = Math.max(lastOutcome, delays.lastOutcome());
         Sweep sweep = keys.sweep();
         if (sweep != null && sweep.number() != lastSweep) {
             lastSweep = sweep.number();
@@ -163,7 +171,8 @@ final class Session<L, E> implements Outlet<E> {
                 keysRevision,
                 dispatcher.roomForKeys(member.id),
                 dispatcher.keysIn(flowing.minus(toldOfKeys), nowMillis),
-                swept);
+                swept,
+                lastOutcome);
         toldOfKeys = flowing;
         swept = null;
         return notice;

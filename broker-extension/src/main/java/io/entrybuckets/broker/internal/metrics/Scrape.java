@@ -9,6 +9,7 @@ import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * One answer to Prometheus. No label names a member, a producer, a key or a range, so a subscription has a fixed number of
@@ -52,7 +53,11 @@ public final class Scrape {
         }
         addMembers(labels, snapshot);
         addCounters(labels, snapshot.counters());
-        add(Metric.WINDOW_BYTES, labels, snapshot.windowBytes());
+        Snapshot.Holding holding = snapshot.holding();
+        add(Metric.WINDOW_BYTES, labels, holding.windowBytes());
+        add(Metric.ACCOUNT_BYTES, labels, holding.accountBytes());
+        add(Metric.UNACKNOWLEDGED_MESSAGES, labels, holding.unacknowledged());
+        add(Metric.DELAYED_ENTRIES, labels, holding.delayed());
     }
 
     private void addLanes(String labels, Snapshot snapshot) {
@@ -70,12 +75,16 @@ public final class Scrape {
     private void addMembers(String labels, Snapshot snapshot) {
         add(Metric.SEGMENT_MEMBERS, labels, snapshot.members().size());
         add(Metric.GROUP_MEMBERS, labels, snapshot.group().size());
-        add(Metric.STUCK_MEMBERS, labels, 0);
-        add(Metric.STUCK_SECONDS, labels, 0);
-        for (Snapshot.GroupMember member : snapshot.group()) {
-            add(Metric.STUCK_MEMBERS, labels, member.stuckMillis() > 0 ? 1 : 0);
-            add(Metric.STUCK_SECONDS, labels, member.stuckMillis() / 1000.0);
-        }
+        addStuck(labels, 0);
+        snapshot.group().forEach(member -> addStuck(labels, member.stuckMillis()));
+        snapshot.members().stream()
+                .flatMap(member -> Stream.ofNullable(member.stock()))
+                .forEach(stock -> addStuck(labels, stock.stuckMillis()));
+    }
+
+    private void addStuck(String labels, long millis) {
+        add(Metric.STUCK_MEMBERS, labels, millis > 0 ? 1 : 0);
+        add(Metric.STUCK_SECONDS, labels, millis / 1000.0);
     }
 
     /** Every counter is there from 0 on, or {@code increase} would miss its first step. */

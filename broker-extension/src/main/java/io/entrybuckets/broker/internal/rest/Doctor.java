@@ -58,7 +58,7 @@ final class Doctor {
         }
         subscriptions.forEach((name, parts) -> {
             checkStockConsumers(name, parts);
-            checkMixedBatches(name, parts);
+            findings.addAll(new KeySharedTroubles(name, parts).findings());
             KeyTroubles keys = new KeyTroubles(name, parts);
             findings.addAll(keys.findings());
             checkMembers(name, parts, keys);
@@ -100,23 +100,7 @@ final class Doctor {
                     "stock-consumers",
                     name,
                     "Stock consumers have the subscription, which shuts ours out: " + some(consumers.stream()) + ".",
-                    "Close them, or have them build their client with EntryBuckets.builder(). If you have gone back to stock on purpose, disable the topic.");
-        }
-    }
-
-    private void checkMixedBatches(String name, List<Part> parts) {
-        List<String> producers = parts.stream()
-                .filter(part -> part.seen().isStockKeyShared())
-                .map(part -> part.segment().mixedBatchesFrom())
-                .filter(Objects::nonNull)
-                .toList();
-        if (!producers.isEmpty()) {
-            find(
-                    "mixed-batches",
-                    name,
-                    "Stock Key_Shared consumers get batches of several keys from " + some(producers.stream())
-                            + ". Each goes whole to one consumer, so with two or more consumers keys lose their order.",
-                    "Give those producers .batcherBuilder(BatcherBuilder.KEY_BASED), or turn their batching off. Or have the consumers build their client with EntryBuckets.builder().");
+                    "Close them, or have them build their client with EntryBuckets.builder(). Key_Shared ones can stay after 'entry-buckets enable --key-shared'. If you have gone back to stock on purpose, disable the topic.");
         }
     }
 
@@ -181,7 +165,7 @@ final class Doctor {
                                     .flatMap(path -> path.producers().stream())
                                     .map(Snapshot.Producer::name))
                             + ".",
-                    "Give Java producers of a classic topic .batcherBuilder(BucketBatcher.create()), unless another subscription is Key_Shared, which would lose key order. Otherwise have as many partitions as members.");
+                    "Give Java producers of a classic topic .batcherBuilder(BucketBatcher.create()), unless Pulsar's own dispatcher serves a Key_Shared subscription there, which would lose key order. Otherwise have as many partitions as members.");
         }
         long delayed = parts.stream()
                 .map(part -> part.seen().counters())

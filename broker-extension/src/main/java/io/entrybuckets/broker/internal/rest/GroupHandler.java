@@ -34,7 +34,8 @@ record GroupHandler(OwnerCalls owners) {
                         .coordinate(coordinator -> coordinator.evict(Long.parseUnsignedLong(member, 16), EVICTED)),
                 new RouteException(
                         HTTP_NOT_FOUND,
-                        "There is no member " + member + " in " + group + ": status lists those it has."));
+                        "There is no member " + member + " in " + group
+                                + ": status lists those it has. A stock consumer cannot be evicted, so restart it."));
     }
 
     /** Undoes the moves that were made by load. */

@@ -6,7 +6,6 @@ import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_INTERNAL_ERROR;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
-import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.pulsar.catalog.TopicLayout;
 import io.entrybuckets.broker.internal.reads.ReadBudget;
@@ -20,6 +19,7 @@ import io.entrybuckets.proto.internal.reads.Level;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.ReadRefusal;
+import io.entrybuckets.proto.internal.reads.SeenId;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.entrybuckets.proto.internal.walk.TopicRead;
 import java.nio.ByteBuffer;
@@ -88,9 +88,14 @@ record ReadHandler(OwnerCalls owners) {
                 != 1) {
             throw bad("Say which message: give exactly one of key, keyBase64 and id");
         }
-        MessageAddress id = parsed(request, "id", MessageAddress::parse).orElse(null);
+        SeenId id = parsed(
+                        request,
+                        "id",
+                        text -> SeenId.parse(
+                                text, segment -> topic.layout().segments().containsKey(segment)))
+                .orElse(null);
         Query query = id != null
-                ? new Query.At(requireNonNull(id.place()))
+                ? id.query()
                 : parsed(request, "key", Query.Key::new)
                         .or(() -> parsed(request, "keyBase64", ReadHandler::binaryKey))
                         .orElseThrow();

@@ -36,7 +36,7 @@ public final class Routes {
     public static RouteTable of(PulsarService pulsar, Topics topics) {
         Routes routes = new Routes(pulsar, topics);
         ReadHandler reads = new ReadHandler(routes.owners);
-        routes.addOptIn(new OptInHandler(pulsar, topics, reads));
+        routes.addOptIn(new OptInHandler(pulsar, topics, reads, new KeySharedHandler(routes.owners)));
         routes.addViews(new StatusHandler(routes.owners));
         routes.addActions();
         routes.addReads(reads);
@@ -57,6 +57,7 @@ public final class Routes {
         onNamespace("DELETE", Access.WRITE, (namespace, request) -> optIn.set(namespace, request, false));
         onName("PUT", "", Access.WRITE, (topic, request) -> optIn.set(topic, request, true));
         onName("DELETE", "", Access.WRITE, (topic, request) -> optIn.set(topic, request, false));
+        onSegment("PUT", KeySharedHandler.SUFFIX, Access.WRITE, optIn.keyShared()::onSegment);
     }
 
     private void addViews(StatusHandler status) {

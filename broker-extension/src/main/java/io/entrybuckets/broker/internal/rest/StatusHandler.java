@@ -48,8 +48,12 @@ record StatusHandler(OwnerCalls owners) {
         return Futures.all(topic.layout().segments().values().stream()
                         .map(segment -> askOwner(new SegmentLog(topic, segment), request))
                         .toList())
-                .thenApply(segments ->
-                        new TopicStatus(topic.name().toString(), topic.enabled(), topic.keyIndex(), segments));
+                .thenApply(segments -> new TopicStatus(
+                        topic.name().toString(),
+                        topic.enabled(),
+                        topic.keyIndex(),
+                        topic.keyShared().serves(null),
+                        segments));
     }
 
     /** Status is wanted most when something is down, so one silent owner does not hide the other segments. */
@@ -80,7 +84,7 @@ record StatusHandler(OwnerCalls owners) {
         return owners.here(log, bare, loaded -> {
             List<CompletableFuture<Subscription>> subscriptions = loaded.getSubscriptions().values().stream()
                     .sorted(Comparator.comparing(PersistentSubscription::getName))
-                    .map(each -> describe(each, withHandovers, located))
+                    .map(each -> describe(each, log.topic().keyShared().serves(each.getName()), withHandovers, located))
                     .toList();
             return Futures.all(subscriptions).thenCompose(seen -> {
                 CompletableFuture<Optional<String>> mixed =
@@ -93,7 +97,7 @@ record StatusHandler(OwnerCalls owners) {
     }
 
     private static CompletableFuture<Subscription> describe(
-            PersistentSubscription subscription, boolean withHandovers, OptionalInt located) {
+            PersistentSubscription subscription, boolean keyShared, boolean withHandovers, OptionalInt located) {
         var stats = subscription.getStatsAsync(STATS);
         CompletableFuture<Optional<Snapshot>> snapshot =
                 subscription instanceof BucketSubscription ours && ours.isOurs()
@@ -102,7 +106,8 @@ record StatusHandler(OwnerCalls owners) {
         boolean wanted = subscription instanceof BucketSubscription ours && ours.isWantedByMembers();
         return stats.thenCombine(
                 snapshot,
-                (stock, ours) -> Subscriptions.of(subscription.getName(), stock, ours, wanted, withHandovers));
+                (stock, ours) ->
+                        Subscriptions.of(subscription.getName(), stock, ours, wanted, keyShared, withHandovers));
     }
 
     private static Limits limitsOf(Topic log) {

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.rest;
 
+import io.entrybuckets.broker.internal.pulsar.subscription.KeySharedConsumer;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Dispatch;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Member;
 import io.entrybuckets.broker.internal.rest.TopicStatus.Subscription;
@@ -31,6 +32,7 @@ final class Subscriptions {
             SubscriptionStats stats,
             Optional<Snapshot> snapshot,
             boolean wantedByMembers,
+            boolean keyShared,
             boolean withHandovers) {
         Map<String, Snapshot.Member> ours = new HashMap<>();
         snapshot.ifPresent(taken -> taken.members().forEach(member -> ours.put(member.id(), member)));
@@ -48,6 +50,8 @@ final class Subscriptions {
                 members.isEmpty() ? null : stats.getType(),
                 members,
                 dispatch == Dispatch.STOCK && wantedByMembers,
+                keyShared,
+                dispatch == Dispatch.STOCK ? policyOf(stats) : null,
                 snapshot.map(Snapshot::group).orElse(null),
                 snapshot.map(Snapshot::lanes).orElse(null),
                 snapshot.map(Snapshot::keysBehind).orElse(null),
@@ -56,11 +60,24 @@ final class Subscriptions {
                 snapshot.map(Snapshot::counters).orElse(null));
     }
 
+    private static TopicStatus.@Nullable Policy policyOf(SubscriptionStats stats) {
+        if ("STICKY".equals(stats.getKeySharedMode())) {
+            return TopicStatus.Policy.STICKY;
+        }
+        return stats.isAllowOutOfOrderDelivery() ? TopicStatus.Policy.OUT_OF_ORDER : null;
+    }
+
+    /** Returns null for a consumer of Pulsar's own dispatcher. */
+    private static @Nullable String idOf(ConsumerStats consumer) {
+        Map<String, String> properties = Objects.requireNonNullElse(consumer.getMetadata(), Map.of());
+        return properties.getOrDefault(Identity.MEMBER, properties.get(KeySharedConsumer.ID_PROPERTY));
+    }
+
     private static Dispatch dispatch(SubscriptionStats stats) {
         if (stats.getConsumers().isEmpty()) {
             return Dispatch.NONE;
         }
-        boolean ours = stats.getConsumers().stream().anyMatch(consumer -> Identity.isIn(consumer.getMetadata()));
+        boolean ours = stats.getConsumers().stream().anyMatch(consumer -> idOf(consumer) != null);
         return ours ? Dispatch.ENTRY_BUCKETS : Dispatch.STOCK;
     }
 
@@ -71,8 +88,7 @@ final class Subscriptions {
 
     /** Pulsar updates a consumer's rate once a minute, so for our members the snapshot's counts. */
     private static Member member(ConsumerStats consumer, @Nullable String type, Map<String, Snapshot.Member> ours) {
-        String id = Objects.requireNonNullElse(consumer.getMetadata(), Map.<String, String>of())
-                .get(Identity.MEMBER);
+        String id = idOf(consumer);
         Snapshot.Member known = ours.get(id);
         List<int[]> ranges = Objects.requireNonNullElse(consumer.getKeyHashRangeArrays(), List.of());
         return new Member(
@@ -87,6 +103,7 @@ final class Subscriptions {
                         .toList(),
                 known == null ? consumer.getMsgRateOut() : known.messagesPerSecond(),
                 known == null ? null : known.keysBehind(),
-                known == null ? null : known.restraint());
+                known == null ? null : known.restraint(),
+                known == null ? null : known.stock());
     }
 }

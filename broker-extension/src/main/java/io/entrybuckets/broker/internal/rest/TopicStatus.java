@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON of the status routes. Scripts read it: add fields, and never rename one. docs/rest.md lists them. */
-record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment> segments) {
+record TopicStatus(String topic, boolean enabled, boolean keyIndex, boolean keyShared, List<Segment> segments) {
     /** Whether a segment still takes writes. */
     enum State {
         ACTIVE,
@@ -63,6 +63,8 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
      * our members use it or were the last to.
      *
      * @param type Pulsar's subscription type, while there is a member
+     * @param keyShared whether an operator has us serve its stock Key_Shared consumers
+     * @param keySharedPolicy set if its consumers ask for something that only Pulsar's own dispatcher does
      * @param contested whether stock consumers have it, although our members have used it or have been turned away
      */
     record Subscription(
@@ -73,6 +75,8 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             @Nullable String type,
             List<Member> members,
             boolean contested,
+            boolean keyShared,
+            @Nullable Policy keySharedPolicy,
             @Nullable List<Snapshot.GroupMember> group,
             @Nullable List<Snapshot.Lane> lanes,
             Snapshot.@Nullable KeysBehind keysBehind,
@@ -104,6 +108,8 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
                     type,
                     members,
                     contested,
+                    keyShared,
+                    keySharedPolicy,
                     group,
                     lanes,
                     keysBehind == null ? null : keysBehind.withoutTexts(),
@@ -111,6 +117,12 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
                     slowPath,
                     counters);
         }
+    }
+
+    /** A choice of Key_Shared consumers that keeps them on Pulsar's own dispatcher. */
+    enum Policy {
+        STICKY,
+        OUT_OF_ORDER
     }
 
     /** Whose dispatcher serves a subscription. It follows from who is connected, and may be either the next time. */
@@ -126,10 +138,10 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
     /**
      * One consumer of one segment.
      *
-     * @param memberId absent for a stock consumer
+     * @param memberId absent for a consumer of Pulsar's own dispatcher
      * @param type the subscription type that it asked for
      * @param ranges its part of the bucket ring, the low 16 bits of a key's hash
-     * @param keysBehind as in {@link Snapshot.Member}, and so is {@code restraint}
+     * @param keysBehind as in {@link Snapshot.Member}, and so are {@code restraint} and {@code stock}
      */
     record Member(
             String consumerName,
@@ -138,5 +150,6 @@ record TopicStatus(String topic, boolean enabled, boolean keyIndex, List<Segment
             List<HashRange> ranges,
             double messagesPerSecond,
             @Nullable Map<KeyProgress.Reason, Integer> keysBehind,
-            @Nullable Restraint restraint) {}
+            @Nullable Restraint restraint,
+            Snapshot.@Nullable Stock stock) {}
 }

@@ -27,6 +27,9 @@ public final class Holdups {
         UNSURE
     }
 
+    /** The oldest message that a stock consumer has. */
+    public record Oldest(Offset message, Stuck stuck) {}
+
     /** Messages that an application was handed, and since when it has acknowledged none of them. */
     private record Held(Progress progress, long sinceMillis) {}
 

@@ -14,6 +14,11 @@ public final class Rate {
         atMillis = nowMillis;
     }
 
+    /** As {@link #perSecond}, to a tenth. */
+    public double rounded(long nowMillis) {
+        return Math.round(perSecond(nowMillis) * 10) / 10.0;
+    }
+
     public double perSecond(long nowMillis) {
         return perSecond * Math.exp((atMillis - nowMillis) / DECAY_MILLIS);
     }

@@ -1,6 +1,6 @@
 package io.entrybuckets.broker.internal.status;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayDeque;

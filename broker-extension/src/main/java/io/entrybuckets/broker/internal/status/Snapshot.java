@@ -32,7 +32,7 @@ public record Snapshot(
         List<Handover> handovers,
         SlowPath slowPath,
         Counters counters,
-        long windowBytes) {
+        Holding holding) {
 
     /**
      * One member's consumer on this segment.
@@ -41,13 +41,34 @@ public record Snapshot(
      * @param messagesPerSecond what it was sent in the last seconds, counting the whole of an entry that it shares
      * @param keysBehind how many of its keys are, by reason; null if none is
      * @param restraint why it takes no new messages, if that is on purpose
+     * @param stock null for our own client
      */
     public record Member(
             String id,
             String type,
             double messagesPerSecond,
             @Nullable Map<KeyProgress.Reason, Integer> keysBehind,
-            @Nullable Restraint restraint) {}
+            @Nullable Restraint restraint,
+            @Nullable Stock stock) {}
+
+    /**
+     * What is particular to a stock Key_Shared consumer.
+     *
+     * @param stuckMillis for how long it has had messages and acknowledged none; 0 for less than a lease
+     */
+    public record Stock(int unacknowledged, long stuckMillis) {}
+
+    /**
+     * What the dispatcher holds.
+     *
+     * @param windowBytes of recent entries, stored and opened
+     * @param accountBytes of what it knows of unacknowledged parts and delayed entries
+     * @param unacknowledged the messages that stock consumers have
+     * @param delayed the entries that wait for their delivery time
+     */
+    public record Holding(long windowBytes, long accountBytes, int unacknowledged, int delayed) {
+        public static final Holding NOTHING = new Holding(0, 0, 0, 0);
+    }
 
     /**
      * One member as the coordinator knows it.
@@ -175,7 +196,8 @@ public record Snapshot(
      * @param handovers by every cause but {@link Cause#FIRST_OWNER}
      * @param leaseLosses how often a member lost its lanes by falling silent
      * @param entries those read from the log, each once
-     * @param delayedMessages those that asked for a later delivery, which an ordered stream does not honour
+     * @param delayedMessages those that asked for a later delivery, and did not get it
+     * @param encryptedBatches those that stock consumers could only be sent whole
      */
     public record Counters(
             Map<Cause, Long> handovers,
@@ -185,7 +207,8 @@ public record Snapshot(
             long catchUpEntries,
             long entries,
             long slowEntries,
-            long delayedMessages) {}
+            long delayedMessages,
+            long encryptedBatches) {}
 
     static @Nullable String label(long memberId) {
         return memberId == StoredOwners.NOBODY ? null : Identity.label(memberId);

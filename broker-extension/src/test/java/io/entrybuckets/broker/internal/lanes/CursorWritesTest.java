@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;

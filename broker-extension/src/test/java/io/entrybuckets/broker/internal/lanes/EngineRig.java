@@ -5,6 +5,9 @@ import static org.mockito.Mockito.mock;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
@@ -191,6 +194,11 @@ abstract class EngineRig implements Host<String> {
     @Override
     public Transactions transactions() {
         return mock(Transactions.class);
+    }
+
+    @Override
+    public SingleEntries singleEntries() {
+        return mock(SingleEntries.class);
     }
 
     @Override

@@ -95,7 +95,7 @@ class ScrapeTest {
         return new Snapshot(
                 subscription,
                 ids.stream()
-                        .map(id -> new Snapshot.Member(id, "Key_Shared", 1, null, null))
+                        .map(id -> new Snapshot.Member(id, "Key_Shared", 1, null, null, null))
                         .toList(),
                 ids.stream().map(id -> new Snapshot.GroupMember(id, id, 6_000)).toList(),
                 ids.stream()
@@ -118,7 +118,7 @@ class ScrapeTest {
                                 "secret", 1, KeyProgress.Reason.HUNG, Offset.START, 0, null, "secret", null, 0L))),
                 List.of(),
                 new Snapshot.SlowPath(0, 0, List.of()),
-                new Snapshot.Counters(Map.of(), 0, 0, 0, 0, 0, 0, 0),
-                0);
+                new Snapshot.Counters(Map.of(), 0, 0, 0, 0, 0, 0, 0, 0),
+                Snapshot.Holding.NOTHING);
     }
 }

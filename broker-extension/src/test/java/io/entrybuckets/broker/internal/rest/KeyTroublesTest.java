@@ -54,8 +54,10 @@ class KeyTroublesTest {
                 1,
                 TopicStatus.Dispatch.ENTRY_BUCKETS,
                 "Exclusive",
-                List.of(new TopicStatus.Member("pod", "0a", "Exclusive", List.of(), 0, counts, restraint)),
+                List.of(new TopicStatus.Member("pod", "0a", "Exclusive", List.of(), 0, counts, restraint, null)),
                 false,
+                false,
+                null,
                 List.of(new Snapshot.GroupMember("0a", "pod", stuckMillis)),
                 List.of(),
                 new Snapshot.KeysBehind(counts, List.of(key)),
@@ -64,6 +66,7 @@ class KeyTroublesTest {
                 null);
         var segment = new TopicStatus.Segment(
                 0, HashRange.ALL, TopicStatus.State.ACTIVE, 4, "b", List.of(subscription), null, null, null);
-        return new Doctor(new TopicStatus("topic://t/n/x", true, false, List.of(segment))).findings(Map.of(), "1");
+        return new Doctor(new TopicStatus("topic://t/n/x", true, false, false, List.of(segment)))
+                .findings(Map.of(), "1");
     }
 }

@@ -33,6 +33,7 @@ class SubscriptionsTest {
                                 List.of(new HashRange(0, 0x7fff)),
                                 5,
                                 null,
+                                null,
                                 null),
                         new Member(
                                 "high",
@@ -41,8 +42,9 @@ class SubscriptionsTest {
                                 List.of(new HashRange(0x8000, 0xffff)),
                                 5,
                                 null,
+                                null,
                                 null),
-                        new Member("watcher", "0000000000000001", "Key_Shared", List.of(), 5, null, null));
+                        new Member("watcher", "0000000000000001", "Key_Shared", List.of(), 5, null, null, null));
     }
 
     @Test
@@ -52,7 +54,7 @@ class SubscriptionsTest {
         assertThat(subscription.dispatch()).isEqualTo(Dispatch.STOCK);
         assertThat(subscription.members())
                 .containsExactly(
-                        new Member("old", null, "Key_Shared", List.of(new HashRange(9, 0xffff)), 5, null, null));
+                        new Member("old", null, "Key_Shared", List.of(new HashRange(9, 0xffff)), 5, null, null, null));
     }
 
     @Test
@@ -69,7 +71,7 @@ class SubscriptionsTest {
         subscription.type = "Key_Shared";
         subscription.msgBacklog = 7;
         subscription.consumers.addAll(List.of(consumers));
-        return Subscriptions.of("sub", subscription, Optional.empty(), true, false);
+        return Subscriptions.of("sub", subscription, Optional.empty(), true, false, false);
     }
 
     private static ConsumerStatsImpl ours(String name, long memberId, Role role, int[]... ranges) {

@@ -3,7 +3,7 @@ package io.entrybuckets.broker.internal.status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.status.LagIndex.Lag;
 import io.entrybuckets.broker.internal.status.LagIndex.Sample;
 import io.entrybuckets.proto.HashRange;

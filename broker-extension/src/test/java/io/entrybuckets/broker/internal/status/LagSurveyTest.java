@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.entrybuckets.broker.internal.lanes.LaneState;
-import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Reason;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;

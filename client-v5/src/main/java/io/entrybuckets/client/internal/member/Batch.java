@@ -21,6 +21,11 @@ public interface Batch<M> {
     /** The hashes that the dispatcher routed it by. */
     HashRange stamp();
 
+    /** The one hash that it goes by if it is delayed. */
+    default int outerHash() {
+        return stamp().start();
+    }
+
     /** How many messages it has for the application: none, if it is a chunk or is to be discarded. */
     int size();
 

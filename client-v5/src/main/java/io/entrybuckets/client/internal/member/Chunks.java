@@ -72,6 +72,10 @@ final class Chunks<M> {
         return chunk.entry();
     }
 
+    boolean isUnfinished(String messageId) {
+        return unfinished.containsKey(messageId);
+    }
+
     /** Returns the first chunk of the oldest unfinished message of some ranges, or null. */
     @Nullable
     Offset cap(Ranges ranges) {

@@ -3,7 +3,7 @@ package io.entrybuckets.client.internal.member;
 import io.entrybuckets.proto.HashRange;
 
 /** Messages of one entry that are handed over in a row, and how far the application has acknowledged them. */
-public abstract sealed class Delivery<M> permits RunDelivery, Redelivery {
+public abstract sealed class Delivery<M> permits RunDelivery, Redelivery, DelayedDelivery {
     final SegmentSession<M> session;
     final HashRange stamp;
 

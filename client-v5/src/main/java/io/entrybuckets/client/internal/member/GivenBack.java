@@ -27,7 +27,7 @@ final class GivenBack<M> {
             });
             // A message that its key had taken back would have come again anyway.
             deliveries = unacknowledged.stream()
-                    .filter(delivery -> !(delivery instanceof Redelivery<M> again) || again.turn.isOut())
+                    .filter(delivery -> delivery instanceof RunDelivery || delivery.isGood(0, 0))
                     .toList();
             lastTicket = unacknowledged.get(unacknowledged.size() - 1).ticket;
         }
@@ -41,6 +41,8 @@ final class GivenBack<M> {
                 lastOfRun.put(entry.run, entry);
             } else if (delivery instanceof Redelivery<M> again) {
                 again.turn.owner().finish(again.turn.after());
+            } else if (delivery instanceof DelayedDelivery<M> delayed) {
+                delayed.acknowledgeGivenBack();
             }
         });
         Map<SegmentSession<M>, Boolean> moved = new LinkedHashMap<>();

@@ -51,6 +51,9 @@ public final class Handed<M> {
 
     /** Returns how often it has failed. */
     public int attempts() {
+        if (delivery instanceof DelayedDelivery<M> delayed) {
+            return delivery.session.delayed.attemptsAt(delayed.due);
+        }
         return delivery instanceof Redelivery<M> again
                 ? again.turn.owner().attemptsAt(again.turn.place())
                 : delivery.session.failuresOf(((RunDelivery<M>) delivery).places, index);
@@ -58,7 +61,9 @@ public final class Handed<M> {
 
     /** Whether its last failure was at this consumer, and has counted. */
     public boolean hasFailedHere() {
-        return delivery instanceof Redelivery<M> again && again.turn.owner().hasFailedHere(again.turn.place());
+        return delivery instanceof Redelivery<M> again
+                ? again.turn.owner().hasFailedHere(again.turn.place())
+                : delivery instanceof DelayedDelivery && attempts() > 0;
     }
 
     /**
@@ -85,7 +90,7 @@ public final class Handed<M> {
         }
     }
 
-    // ---- Once it is left behind. Nothing comes of these for a message that is void.
+    // ---- Once it is left behind, or if it was delayed. Nothing comes of these for a message that is void.
 
     /** Tells operators why its key is behind. */
     public void blame(KeyProgress.Reason reason) {
@@ -101,6 +106,8 @@ public final class Handed<M> {
             if (failure != null) {
                 again.session.wakeAt(failure.dueAtMillis());
             }
+        } else if (delivery instanceof DelayedDelivery<M> delayed) {
+            delivery.session.delayed.putBack(delayed.due, failure, delivery.session.nowMillis());
         }
     }
 
@@ -108,6 +115,8 @@ public final class Handed<M> {
     public void finish() {
         if (delivery instanceof Redelivery<M> again) {
             again.finish();
+        } else if (delivery instanceof DelayedDelivery<M> delayed) {
+            delayed.finish();
         }
     }
 }

@@ -51,6 +51,12 @@ public final class Inbox<M> {
     final AckQueue<M> ackQueue = new AckQueue<>(this);
 
     public final Turns<Batch<M>> turns;
+    /** The segments that have delayed messages to hand over. */
+    final Set<DelayedMessages<M>> withDelayed = new LinkedHashSet<>();
+
+    /** How many delayed entries the application has. */
+    int delayedOut;
+
     private final ArrayDeque<RunDelivery<M>> prefetched = new ArrayDeque<>();
 
     /** Entries that the application has begun. The last may still be the first of {@link #prefetched}. */
@@ -101,6 +107,7 @@ public final class Inbox<M> {
         RunDelivery<M> head = head(nowMillis);
         Handed<M> again = turns.keysBehind() > 0 && (head == null || !lastWasBehind) ? takeAnyBehind(nowMillis) : null;
         lastWasBehind = again != null;
+        again = again == null ? takeDelayed(nowMillis) : again;
         if (again != null) {
             interrupt(nowMillis);
             begin(again.delivery);
@@ -130,6 +137,19 @@ public final class Inbox<M> {
         return handOver(turns.take(retry, nowMillis), nowMillis);
     }
 
+    /** Returns the next message whose delay has run out, or null. No cumulative acknowledgement covers it. */
+    public @Nullable Handed<M> takeDelayed(long nowMillis) {
+        for (DelayedMessages<M> segment :
+                withDelayed.isEmpty() ? List.<DelayedMessages<M>>of() : List.copyOf(withDelayed)) {
+            Handed<M> handed = segment.take(nowMillis);
+            if (handed != null) {
+                count(handed.delivery.session, handed.key, nowMillis);
+                return handed;
+            }
+        }
+        return null;
+    }
+
     /** As {@link #takeBehind}, for the message that follows one of the same key. */
     public @Nullable Handed<M> takeAfter(Handed<M> last, long nowMillis) {
         return last.delivery instanceof Redelivery<M> again && again.turn.isOut()
@@ -154,11 +174,15 @@ public final class Inbox<M> {
         Batch<M> batch = turn.release();
         int index = turn.place().index();
         M message = batch.message(index, delivery, key.attemptsAt(turn.place()));
+        count(delivery.session, key.key(), nowMillis);
+        return new Handed<>(message, batch, index, delivery, key.key());
+    }
+
+    private void count(SegmentSession<M> session, int key, long nowMillis) {
         handedMessages++;
         if (meter.onHanded(nowMillis)) {
-            meter.sample(delivery.session.segmentId, KeyProgress.hashOf(key.key()));
+            meter.sample(session.segmentId, KeyProgress.hashOf(key));
         }
-        return new Handed<>(message, batch, index, delivery, key.key());
     }
 
     private @Nullable RunDelivery<M> head(long nowMillis) {
@@ -222,7 +246,12 @@ public final class Inbox<M> {
 
     private long readyMessages() {
         RunDelivery<M> head = prefetched.peek();
-        return turns.readyKeys() + (head == null ? 0 : prefetchedMessages - head.next());
+        long delayed = withDelayed.isEmpty()
+                ? 0
+                : withDelayed.stream()
+                        .mapToLong(DelayedMessages::waitingEntries)
+                        .sum();
+        return turns.readyKeys() + delayed + (head == null ? 0 : prefetchedMessages - head.next());
     }
 
     public Figures figures(long nowMillis) {
@@ -303,6 +332,7 @@ public final class Inbox<M> {
 
     void add(RunDelivery<M> delivery, long nowMillis) {
         delivery.run.prefetched++;
+        delivery.session.delayed.onEntryAdded();
         List<RunDelivery<M>> aside = parked.get(delivery.session);
         if (aside == null) {
             enqueue(delivery, nowMillis);
@@ -334,6 +364,10 @@ public final class Inbox<M> {
         releaseDone(nowMillis);
         skipSpent(nowMillis);
         return true;
+    }
+
+    boolean isParked(SegmentSession<M> session) {
+        return parked.containsKey(session);
     }
 
     /** Puts a segment's parked entries at the end of the queue. */
@@ -383,13 +417,16 @@ public final class Inbox<M> {
                 if (delivery.isLost()) {
                     return null;
                 }
-                parts.computeIfAbsent(
+                PendingAck part = parts.computeIfAbsent(
                         delivery.session,
-                        session -> new PendingAck(id, revision, new ArrayList<>(), new ArrayList<>()));
+                        session ->
+                                new PendingAck(id, revision, new ArrayList<>(), new ArrayList<>(), new ArrayList<>()));
                 if (delivery instanceof RunDelivery<M> entry) {
                     lastOfRun.put(entry.run, entry);
                 } else if (delivery instanceof Redelivery<M> again && again.turn.isOut()) {
                     lastOfKey.put(again.turn.owner(), again);
+                } else if (delivery instanceof DelayedDelivery<M> delayed) {
+                    part.delayed().addAll(delayed.completes());
                 }
             }
         }
@@ -404,7 +441,7 @@ public final class Inbox<M> {
 
     /** Whether the application has a message that it has not acknowledged. */
     public boolean holdsMessages() {
-        return turns.hasAnyOut() || holdsAfter(0, 0);
+        return turns.hasAnyOut() || delayedOut > 0 || holdsAfter(0, 0);
     }
 
     /** Whether the application holds a message that was handed over after this one. */
@@ -484,6 +521,7 @@ public final class Inbox<M> {
     private void retire(RunDelivery<M> delivery) {
         delivery.close();
         delivery.run.prefetched--;
+        delivery.session.delayed.onEntryRetired();
         delivery.session.credit.giveBack(delivery.permits, delivery.cost);
     }
 }

@@ -15,6 +15,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.progress.Sweep;
@@ -48,6 +49,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     final Claims claims;
     final KeysBehind<Batch<M>> keys;
     final Runs<M> runs;
+    final DelayedMessages<M> delayed;
     private final Transport transport;
     private final long ackGroupMillis;
     private final Inbox<M> inbox;
@@ -84,12 +86,13 @@ final class SegmentSession<M> implements KeysBehind.Host {
         credit = new Credit(channel);
         keys = new KeysBehind<>(inbox.turns, this);
         sweeps = new Sweeps<>(keys);
+        delayed = new DelayedMessages<>(this, inbox);
         claims = new Claims(
                 segmentId,
                 settings.tracksOwnership(),
                 lease,
                 this::report,
-                () -> inbox.turns.handsOneAtATime() ? keys.busy() : Ranges.NONE);
+                () -> inbox.turns.handsOneAtATime() ? busy() : Ranges.NONE);
         runs = new Runs<>(this, inbox, transport);
     }
 
@@ -104,9 +107,15 @@ final class SegmentSession<M> implements KeysBehind.Host {
         return metAtMillis;
     }
 
+    /** Returns the stopped ranges of which the application has a message that its lane has passed. */
+    private Ranges busy() {
+        return keys.busy().union(delayed.busy());
+    }
+
     /** Whether closing the link would give up nothing. */
     boolean isIdle() {
         return runs.isEmpty()
+                && delayed.isIdle()
                 && claims.retainsNothing()
                 && inbox.ackQueue.pendingIn(this).isEmpty();
     }
@@ -202,6 +211,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
             claims.withdraw();
             claims.loseAll();
             runs.loseAll();
+            delayed.loseAll();
 
             restart(nowMillis);
             return true;
@@ -221,6 +231,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         Ranges gone = claims.follow(next.holdings(), nowMillis);
         if (!gone.isEmpty()) {
             runs.lose(gone);
+            delayed.lose(gone);
         }
 
         notice = next;
@@ -240,6 +251,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
             inbox.stops++;
         }
         runs.follow(next, flowing, nowMillis);
+        delayed.onNotice(next, ofKeys.lastOutcome(), nowMillis);
         if (hasLease(nowMillis) && !keys.isCrowded()) {
             inbox.unpark(this, nowMillis);
         }
@@ -256,6 +268,9 @@ final class SegmentSession<M> implements KeysBehind.Host {
             return;
         } else if (runId == Sweep.RUN) {
             sweeps.add(batch);
+        } else if (runId == DelayReport.RUN) {
+            delayed.add(batch, nowMillis);
+            onConsumed(nowMillis);
         } else {
             runs.add(requireNonNull(runs.find(runId)), batch, nowMillis);
         }
@@ -266,10 +281,13 @@ final class SegmentSession<M> implements KeysBehind.Host {
             return;
         } else if (runId == Sweep.RUN) {
             sweeps.add(chunk, nowMillis);
+        } else if (runId == DelayReport.RUN) {
+            delayed.add(chunk, nowMillis);
+            onConsumed(nowMillis);
         } else {
             runs.addChunk(requireNonNull(runs.find(runId)), chunk, nowMillis);
         }
-        if (runs.isOverfull() || sweeps.isOverfull()) {
+        if (runs.isOverfull() || sweeps.isOverfull() || delayed.isOverfull()) {
             transport.fail(
                     segmentId,
                     "over " + Chunks.MAX_UNFINISHED + " chunked messages, or " + Chunks.MAX_UNFINISHED_MEGABYTES
@@ -285,7 +303,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
             // It was on its way when the session before this one ended.
             credit.giveBack(batch.permits(), 0);
             return false;
-        } else if (runId != Sweep.RUN && runs.find(runId) == null) {
+        } else if (runId != Sweep.RUN && runId != DelayReport.RUN && runs.find(runId) == null) {
             transport.fail(segmentId, "entry " + batch.start() + " belongs to no run that the broker has announced");
             return false;
         } else if (!checkCount(count, nowMillis)) {
@@ -343,7 +361,12 @@ final class SegmentSession<M> implements KeysBehind.Host {
     void rewind(long nowMillis) {
         runs.giveBack();
         keys.giveBack();
+        delayed.giveBack();
         restart(nowMillis);
+    }
+
+    long nowMillis() {
+        return transport.nowMillis();
     }
 
     void wakeAt(long millis) {
@@ -429,6 +452,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         claims.withdraw();
         report(true, nowMillis);
         runs.loseAll();
+        delayed.loseAll();
         channel.close();
     }
 
@@ -449,6 +473,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         inbox.stops++;
         keys.onStopped();
         sweeps.stop();
+        delayed.stop();
         runs.stop(nowMillis);
     }
 
@@ -473,8 +498,9 @@ final class SegmentSession<M> implements KeysBehind.Host {
 
         // It may list keys, which lets the progress go further.
         KeyReport ofKeys = keys.report(
-                notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis);
-        Requests requests = claims.requests(keys.busy(), inbox.ackQueue.pendingIn(this), wantsProof);
+                        notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis)
+                .with(delayed.report(notice == null));
+        Requests requests = claims.requests(busy(), inbox.ackQueue.pendingIn(this), wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,

@@ -11,7 +11,8 @@ final class Task<M> {
     enum Source {
         LANE,
         BEHIND,
-        RETRY
+        RETRY,
+        DELAYED
     }
 
     /** An entry's memory, which counts once for as long as any of its messages is a task. */

@@ -152,6 +152,9 @@ public final class WorkQueue<M> {
         if (line == null) {
             line = backlog.ready.poll();
         }
+        if (line == null && backlog.hasBytesLeft()) {
+            line = add(inbox.takeDelayed(nowMillis), Task.Source.DELAYED, nowMillis);
+        }
         if (line == null && backlog.hasRoom()) {
             line = add(inbox.take(nowMillis), Task.Source.LANE, nowMillis);
         }

@@ -40,7 +40,8 @@ public final class BatchCursor {
     private int valueStart;
     private int keyStart;
     private int keyLength;
-    private boolean orderingKey;
+    private int orderingKeyStart;
+    private int orderingKeyLength;
     private boolean nullValue;
     private boolean compactedOut;
 
@@ -57,7 +58,7 @@ public final class BatchCursor {
         at = metadataStart;
         valueStart = endOf(sizes.getInt(sizeAt), batch.length);
         keyStart = NO_KEY;
-        orderingKey = false;
+        orderingKeyStart = NO_KEY;
         nullValue = false;
         compactedOut = false;
         int valueLength = -1;
@@ -72,10 +73,12 @@ public final class BatchCursor {
                 case PAYLOAD_SIZE -> valueLength = (int) varint();
                 case COMPACTED_OUT -> compactedOut = varint() != 0;
                 case NULL_VALUE -> nullValue = varint() != 0;
-                default -> {
-                    orderingKey |= tag == ORDERING_KEY;
-                    skipField(tag);
+                case ORDERING_KEY -> {
+                    orderingKeyLength = (int) varint();
+                    orderingKeyStart = at;
+                    at = endOf(orderingKeyLength, valueStart);
                 }
+                default -> skipField(tag);
             }
         }
         at = endOf(valueLength, batch.length);
@@ -112,7 +115,19 @@ public final class BatchCursor {
     }
 
     public boolean hasOrderingKey() {
-        return orderingKey;
+        return orderingKeyStart != NO_KEY;
+    }
+
+    public boolean hasAnyKey() {
+        return hasOrderingKey() || keyStart != NO_KEY;
+    }
+
+    /** Returns all 32 bits of the hash of its ordering key, else of its key, else 0. */
+    public int keyHash() {
+        if (hasOrderingKey()) {
+            return RawHash.of(batch, orderingKeyStart, orderingKeyLength);
+        }
+        return keyStart == NO_KEY ? 0 : RawHash.of(batch, keyStart, keyLength);
     }
 
     public boolean isNullValue() {

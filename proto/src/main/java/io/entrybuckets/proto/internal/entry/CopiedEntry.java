@@ -4,15 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.reads.ProofMarkers;
 import io.entrybuckets.proto.internal.reads.Query;
 import io.entrybuckets.proto.internal.reads.StoredEntry;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +20,6 @@ import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import org.apache.pulsar.common.api.proto.CompressionType;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
-import org.apache.pulsar.common.compression.CompressionCodecProvider;
 import org.apache.pulsar.common.protocol.Commands;
 import org.jspecify.annotations.Nullable;
 
@@ -167,9 +164,29 @@ public final class CopiedEntry implements StoredEntry {
             }
             return metadata().hasPartitionKey() && metadata().getPartitionKey().equals(wanted.key()) ? at(0) : null;
         } else if (query instanceof Query.At wanted) {
-            return wanted.place().index() < size ? at(wanted.place().index()) : null;
+            int index = indexOf(wanted);
+            return index < size ? at(index) : null;
         }
         return isBatch() && !isEncrypted() ? lastInBatch((index, message) -> true) : at(size - 1);
+    }
+
+    /** Returns where a message is in the entry, given where it is in a part. */
+    private int indexOf(Query.At wanted) {
+        int index = wanted.place().index();
+        if (wanted.part() == PartId.WHOLE) {
+            return index;
+        }
+        int[] indexes = {PartId.messageOf(wanted.part())};
+        if (indexes[0] < 0) {
+            indexes = isBatch() && !isEncrypted() && SlicedBatch.isPlausible(metadata(), payload.length)
+                    ? SlicedBatch.slice(
+                                    uncompressed(),
+                                    Stamps.read(metadata(), metadataBytes),
+                                    new int[metadata().getNumMessagesInBatch() + 1])
+                            .indexesOf(wanted.part())
+                    : new int[0];
+        }
+        return index < indexes.length ? indexes[index] : Integer.MAX_VALUE;
     }
 
     /** Returns all its messages, which share one parse of its metadata. Not if it {@link #hidesKeys}. */
@@ -235,22 +252,7 @@ public final class CopiedEntry implements StoredEntry {
             throw new IllegalArgumentException(
                     "it holds " + metadata.getUncompressedSize() + " bytes, and the limit is " + MAX_MESSAGE_BYTES);
         }
-        return uncompress(metadata, payload);
-    }
-
-    /** Returns the payload of an entry, or of all chunks of a message, as its producer had it. */
-    public static byte[] uncompress(MessageMetadata metadata, byte[] payload) {
-        try {
-            ByteBuf plain = CompressionCodecProvider.getCompressionCodec(metadata.getCompression())
-                    .decode(Unpooled.wrappedBuffer(payload), metadata.getUncompressedSize());
-            try {
-                return ByteBufUtil.getBytes(plain);
-            } finally {
-                plain.release();
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return Payloads.uncompress(metadata, payload);
     }
 
     private Offset place(int index) {

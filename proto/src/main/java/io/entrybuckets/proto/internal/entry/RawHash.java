@@ -13,7 +13,11 @@ public final class RawHash {
     }
 
     public static int of(byte[] orderingKey) {
-        return Hashing.murmur3_32_fixed().hashBytes(orderingKey).asInt();
+        return of(orderingKey, 0, orderingKey.length);
+    }
+
+    static int of(byte[] bytes, int start, int length) {
+        return Hashing.murmur3_32_fixed().hashBytes(bytes, start, length).asInt();
     }
 
     /** Returns a key's place on the ring that a scalable topic's segments divide. */

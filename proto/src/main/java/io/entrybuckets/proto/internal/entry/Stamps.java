@@ -2,6 +2,7 @@ package io.entrybuckets.proto.internal.entry;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.pb.PbStamp;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -52,9 +53,15 @@ public final class Stamps {
         if (entry.hasNumMessagesInBatch()) {
             return ANY;
         }
-        int hash = KeyHash.routed(KeyHash.of(
-                entry.hasOrderingKey() ? entry.getOrderingKey() : null,
-                entry.hasPartitionKey() ? entry.getPartitionKey() : null));
+        int hash = outerHash(entry, ANY);
         return new HashRange(hash, hash);
+    }
+
+    /** Returns the hash that an entry goes by if it is not opened: that of the key in its own metadata. */
+    public static int outerHash(MessageMetadata entry, HashRange stamp) {
+        int hash = KeyHash.of(
+                entry.hasOrderingKey() ? entry.getOrderingKey() : null,
+                entry.hasPartitionKey() ? entry.getPartitionKey() : null);
+        return Ranges.routed(KeyHash.routed(hash), stamp);
     }
 }

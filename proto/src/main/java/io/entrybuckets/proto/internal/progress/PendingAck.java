@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.progress;
 
+import io.entrybuckets.proto.internal.Offset;
 import java.util.List;
 
 /**
@@ -7,5 +8,15 @@ import java.util.List;
  *
  * @param revision rises when more is acknowledged in the same transaction
  * @param keys how far it takes keys that are behind
+ * @param delayed the delayed entries that it acknowledges
  */
-public record PendingAck(TransactionId transaction, int revision, List<Progress> progress, List<KeyProgress> keys) {}
+public record PendingAck(
+        TransactionId transaction,
+        int revision,
+        List<Progress> progress,
+        List<KeyProgress> keys,
+        List<Offset> delayed) {
+    public PendingAck(TransactionId transaction, int revision, List<Progress> progress, List<KeyProgress> keys) {
+        this(transaction, revision, progress, keys, List.of());
+    }
+}

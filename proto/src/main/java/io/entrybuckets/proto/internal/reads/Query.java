@@ -1,6 +1,7 @@
 package io.entrybuckets.proto.internal.reads;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.PartId;
 import java.util.Base64;
 
 /** Which message a read wants of a log. */
@@ -21,8 +22,12 @@ public sealed interface Query {
         }
     }
 
-    /** The one at a place. */
-    record At(Offset place) implements Query {}
+    /** The one at a place. Its index counts within a part, if the id is one that a stock consumer was given. */
+    record At(Offset place, int part) implements Query {
+        public At(Offset place) {
+            this(place, PartId.WHOLE);
+        }
+    }
 
     record Last() implements Query {}
 

@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.walk;
 
+import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
 import io.entrybuckets.proto.internal.pb.PbLogAnswer;
 import io.entrybuckets.proto.internal.pb.PbLogRequest;
@@ -18,6 +19,9 @@ import java.util.List;
 /** Requests and answers as bytes. */
 public final class ReadCodec {
     private static final int VERSION = 1;
+
+    /** A broker that ignored the part would answer with another message. */
+    private static final int VERSION_WITH_PART = 2;
 
     /** In the order of their numbers on the wire. */
     private static final List<Level> LEVELS = List.of(Level.EVENTUAL, Level.AT_LEAST, Level.LINEARIZABLE);
@@ -39,6 +43,9 @@ public final class ReadCodec {
             out.setKey(key.key());
         } else if (request.query() instanceof Query.At at) {
             Fields.write(at.place(), out.setPlace());
+            if (at.part() != PartId.WHOLE) {
+                out.setVersion(VERSION_WITH_PART).setPart(at.part());
+            }
         } else if (request.query() instanceof Query.Last) {
             out.setLast(true);
         }
@@ -49,7 +56,7 @@ public final class ReadCodec {
         try {
             PbLogRequest request = new PbLogRequest();
             request.parseFrom(Base64.getUrlDecoder().decode(text));
-            Fields.checkVersion(request.getVersion(), VERSION);
+            Fields.checkVersion(request.getVersion(), VERSION_WITH_PART);
             return new LogRequest(
                     queryIn(request),
                     LEVELS.get(request.getLevel()),
@@ -66,7 +73,8 @@ public final class ReadCodec {
         if (request.hasKey()) {
             return new Query.Key(request.getKey());
         } else if (request.hasPlace()) {
-            return new Query.At(Fields.read(request.getPlace()));
+            return new Query.At(
+                    Fields.read(request.getPlace()), request.hasPart() ? Math.max(0, request.getPart()) : PartId.WHOLE);
         }
         return request.hasLast() ? new Query.Last() : new Query.Nothing();
     }

@@ -63,6 +63,14 @@ public final class Fields {
         return new Offset(offset.getLedger(), offset.getEntry(), offset.hasIndex() ? offset.getIndex() : 0);
     }
 
+    public static void writeEntries(List<Offset> entries, Supplier<PbOffset> add) {
+        entries.forEach(entry -> write(entry, add.get()));
+    }
+
+    public static List<Offset> readEntries(List<PbOffset> entries) {
+        return entries.stream().map(entry -> read(entry).entryStart()).toList();
+    }
+
     public static void write(Mark mark, PbMark out) {
         Offset resume = mark.resume();
         out.setLedger(resume.ledger()).setEntry(resume.entry());

@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
  * @param room how many more keys the member may list
  * @param starting the keys of the ranges that have begun to flow since the session's last notice
  * @param swept how far the sweep has come, in the one notice that follows its last entry
+ * @param lastOutcome the last that it has taken of a report on delayed entries
  */
 public record KeyNotice(
         long revision,
         int room,
         List<KeyProgress> starting,
-        @Nullable Offset swept) {
+        @Nullable Offset swept,
+        long lastOutcome) {
     /** What it means if a dispatcher says nothing of keys. */
-    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null);
+    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null, 0);
 }

@@ -1,5 +1,6 @@
 package io.entrybuckets.proto.internal.wire;
 
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.List;
@@ -17,7 +18,17 @@ public record KeyReport(
         boolean complete,
         List<KeyProgress> changed,
         @Nullable Sweep sweep,
-        Restraint restraint) {
+        Restraint restraint,
+        DelayReport delays) {
+    public KeyReport(
+            long revision, boolean complete, List<KeyProgress> changed, @Nullable Sweep sweep, Restraint restraint) {
+        this(revision, complete, changed, sweep, restraint, DelayReport.NONE);
+    }
+
+    public KeyReport with(DelayReport ofDelays) {
+        return new KeyReport(revision, complete, changed, sweep, restraint, ofDelays);
+    }
+
     /** Why a member takes no new messages. Their order is that of their numbers on the wire. */
     public enum Restraint {
         NONE,

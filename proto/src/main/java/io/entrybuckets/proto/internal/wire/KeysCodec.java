@@ -2,71 +2,35 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.pb.PbDeflated;
 import io.entrybuckets.proto.internal.pb.PbKeyTable;
-import io.entrybuckets.proto.internal.pb.PbKeys;
 import io.entrybuckets.proto.internal.pb.PbPoints;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.zip.DataFormatException;
-import java.util.zip.Deflater;
-import java.util.zip.Inflater;
 
 /** A list of keys as {@code Keys.proto} lays it out, deflated. The reader throws an unchecked exception on bad input. */
 public final class KeysCodec {
-    /** Room for some 200,000 keys. */
-    private static final int MAX_BYTES = 4 << 20;
-
-    /** A table below this size would not shrink. */
-    private static final int MIN_DEFLATED_BYTES = 256;
-
     private static final Offset ORIGIN = Offset.before(0, 0);
     private static final List<KeyProgress.Reason> REASONS = List.of(KeyProgress.Reason.values());
 
     private KeysCodec() {}
 
     /** Writes nothing for an empty list. A reader gets the keys in the order of their hashes. */
-    public static void write(List<KeyProgress> keys, Supplier<PbKeys> out) {
-        if (keys.isEmpty()) {
-            return;
-        }
-        byte[] plain = tableOf(keys).toByteArray();
-        Deflater deflater =
-                new Deflater(plain.length < MIN_DEFLATED_BYTES ? Deflater.NO_COMPRESSION : Deflater.BEST_SPEED);
-        try {
-            deflater.setInput(plain);
-            deflater.finish();
-            byte[] deflated = new byte[plain.length + plain.length / 8 + 64];
-            out.get().setSize(plain.length).setDeflated(Arrays.copyOf(deflated, deflater.deflate(deflated)));
-        } finally {
-            deflater.end();
+    public static void write(List<KeyProgress> keys, Supplier<PbDeflated> out) {
+        if (!keys.isEmpty()) {
+            Deflated.write(tableOf(keys).toByteArray(), out.get());
         }
     }
 
-    public static List<KeyProgress> read(PbKeys keys) {
-        if (keys.getSize() < 0 || keys.getSize() > MAX_BYTES) {
-            throw new IllegalArgumentException("its keys take over " + MAX_BYTES + " bytes");
-        }
-        Inflater inflater = new Inflater();
-        try {
-            inflater.setInput(keys.getDeflated());
-            byte[] plain = new byte[keys.getSize()];
-            if (inflater.inflate(plain) < plain.length || !inflater.finished()) {
-                throw new DataFormatException("they are not of the size that they claim");
-            }
-            PbKeyTable table = new PbKeyTable();
-            table.parseFrom(plain);
-            return keysOf(table);
-        } catch (DataFormatException e) {
-            throw new IllegalArgumentException("its keys are damaged: " + e.getMessage(), e);
-        } finally {
-            inflater.end();
-        }
+    public static List<KeyProgress> read(PbDeflated keys) {
+        PbKeyTable table = new PbKeyTable();
+        table.parseFrom(Deflated.read(keys, "keys"));
+        return keysOf(table);
     }
 
     private static PbKeyTable tableOf(List<KeyProgress> keys) {

@@ -77,6 +77,9 @@ public final class NoticeCodec {
         if (keys != null) {
             PbKeyNotice part = out.setKeyNotice().setRevision(keys.revision()).setRoom(keys.room());
             KeysCodec.write(keys.starting(), part::setStarting);
+            if (keys.lastOutcome() > 0) {
+                part.setLastOutcome(keys.lastOutcome());
+            }
             if (keys.swept() != null) {
                 Fields.write(keys.swept(), part.setSwept());
             }
@@ -148,6 +151,7 @@ public final class NoticeCodec {
                 keys.getRevision(),
                 keys.getRoom(),
                 keys.hasStarting() ? KeysCodec.read(keys.getStarting()) : List.of(),
-                keys.hasSwept() ? Fields.read(keys.getSwept()) : null);
+                keys.hasSwept() ? Fields.read(keys.getSwept()) : null,
+                keys.getLastOutcome());
     }
 }

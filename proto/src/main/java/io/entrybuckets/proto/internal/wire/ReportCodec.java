@@ -2,9 +2,11 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.pb.PbDelayReport;
 import io.entrybuckets.proto.internal.pb.PbGroupReport;
 import io.entrybuckets.proto.internal.pb.PbKeyReport;
 import io.entrybuckets.proto.internal.pb.PbLoad;
+import io.entrybuckets.proto.internal.pb.PbOutcome;
 import io.entrybuckets.proto.internal.pb.PbPendingAck;
 import io.entrybuckets.proto.internal.pb.PbProgress;
 import io.entrybuckets.proto.internal.pb.PbReport;
@@ -12,6 +14,8 @@ import io.entrybuckets.proto.internal.pb.PbSegmentReport;
 import io.entrybuckets.proto.internal.pb.PbSlice;
 import io.entrybuckets.proto.internal.pb.PbStuck;
 import io.entrybuckets.proto.internal.pb.PbSweep;
+import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
@@ -96,6 +100,7 @@ public final class ReportCodec {
             Fields.write(ack.transaction(), part.setTransaction());
             write(ack.progress(), part::addProgress);
             KeysCodec.write(ack.keys(), part::setKeyTable);
+            Fields.writeEntries(ack.delayed(), part::addDelayed);
         }
         if (report.keys() != null) {
             write(report.keys(), out.setKeyReport());
@@ -107,6 +112,9 @@ public final class ReportCodec {
                 .setComplete(keys.complete())
                 .setRestraint(RESTRAINTS.indexOf(keys.restraint()));
         KeysCodec.write(keys.changed(), out::setChanged);
+        if (!keys.delays().equals(DelayReport.NONE)) {
+            write(keys.delays(), out.setDelayReport());
+        }
         Sweep sweep = keys.sweep();
         if (sweep != null) {
             PbSweep part = out.setSweep().setNumber(sweep.number());
@@ -123,7 +131,30 @@ public final class ReportCodec {
                 keys.isComplete(),
                 keys.hasChanged() ? KeysCodec.read(keys.getChanged()) : List.of(),
                 keys.hasSweep() ? read(keys.getSweep()) : null,
-                RESTRAINTS.get(restraint < RESTRAINTS.size() ? restraint : 0));
+                RESTRAINTS.get(restraint < RESTRAINTS.size() ? restraint : 0),
+                keys.hasDelayReport() ? read(keys.getDelayReport()) : DelayReport.NONE);
+    }
+
+    private static void write(DelayReport delays, PbDelayReport out) {
+        Fields.writeEntries(delays.held(), out.setLastOutcome(delays.lastOutcome())::addHeld);
+        for (DelayReport.Outcome outcome : delays.outcomes()) {
+            PbOutcome part = out.addOutcome();
+            Fields.write(outcome.entry(), part.setEntry());
+            if (outcome.againInMillis() != DelayReport.Outcome.ACKNOWLEDGED) {
+                part.setAgainIn(outcome.againInMillis());
+            }
+        }
+    }
+
+    private static DelayReport read(PbDelayReport delays) {
+        List<DelayReport.Outcome> outcomes = new ArrayList<>();
+        for (PbOutcome outcome : delays.getOutcomesList()) {
+            long againInMillis = Math.min(Math.max(0, outcome.getAgainIn()), KeyProgress.MAX_WAIT_MILLIS);
+            outcomes.add(new DelayReport.Outcome(
+                    Fields.read(outcome.getEntry()).entryStart(),
+                    outcome.hasAgainIn() ? againInMillis : DelayReport.Outcome.ACKNOWLEDGED));
+        }
+        return new DelayReport(delays.getLastOutcome(), outcomes, Fields.readEntries(delays.getHeldsList()));
     }
 
     private static Sweep read(PbSweep sweep) {
@@ -148,7 +179,8 @@ public final class ReportCodec {
                                 Fields.read(ack.getTransaction()),
                                 ack.getRevision(),
                                 read(ack.getProgressesList()),
-                                ack.hasKeyTable() ? KeysCodec.read(ack.getKeyTable()) : List.of()))
+                                ack.hasKeyTable() ? KeysCodec.read(ack.getKeyTable()) : List.of(),
+                                Fields.readEntries(ack.getDelayedsList())))
                         .toList(),
                 report.isWantsProof());
         return new SegmentReport(

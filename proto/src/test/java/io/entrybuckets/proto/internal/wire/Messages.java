@@ -7,6 +7,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
+import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.PendingAck;
@@ -70,7 +71,12 @@ record Messages(Random random) {
                         random.nextLong(),
                         offset(),
                         random.nextBoolean()
-                                ? new KeyNotice(number(), smallNumber(), keys(), random.nextBoolean() ? offset() : null)
+                                ? new KeyNotice(
+                                        number(),
+                                        smallNumber(),
+                                        keys(),
+                                        random.nextBoolean() ? offset() : null,
+                                        number())
                                 : null);
         };
     }
@@ -118,7 +124,8 @@ record Messages(Random random) {
                         transaction(),
                         smallNumber(),
                         some(() -> new Progress(number(), ranges(), mark(), mark())),
-                        keys())),
+                        keys(),
+                        some(this::offset))),
                 random.nextBoolean());
     }
 
@@ -165,7 +172,15 @@ record Messages(Random random) {
                 random.nextBoolean(),
                 keys(),
                 random.nextBoolean() ? new Sweep(smallNumber(), ranges(), offset(), offset()) : null,
-                List.of(KeyReport.Restraint.values()).get(random.nextInt(3)));
+                List.of(KeyReport.Restraint.values()).get(random.nextInt(3)),
+                random.nextBoolean() ? DelayReport.NONE : delayReport());
+    }
+
+    private DelayReport delayReport() {
+        return new DelayReport(
+                4L + smallNumber(),
+                some(() -> new DelayReport.Outcome(offset(), random.nextInt(-1, 3))),
+                some(this::offset));
     }
 
     /** In the order in which they are read back. */

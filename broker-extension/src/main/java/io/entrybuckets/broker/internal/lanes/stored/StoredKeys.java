@@ -2,7 +2,7 @@ package io.entrybuckets.broker.internal.lanes.stored;
 
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.pb.PbKeys;
+import io.entrybuckets.proto.internal.pb.PbDeflated;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.wire.KeysCodec;
 import java.nio.ByteBuffer;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The keys that are not where their lanes are, as they are stored with the watermarks. It holds them packed, since a
  * dispatcher keeps what it has last written beside what it knows now.
  *
- * @param packed a {@code PbKeys}, or nothing
+ * @param packed a {@code PbDeflated}, or nothing
  * @param asOfWallMillis when the keys' waits began
  * @param lowest where the key that is furthest behind resumes, or null if none is behind
  */
@@ -24,12 +24,12 @@ public record StoredKeys(
 
     /** Their waits count from that time. Their notes are left out. */
     public static StoredKeys of(List<KeyProgress> keys, long wallMillis) {
-        PbKeys out = new PbKeys();
+        PbDeflated out = new PbDeflated();
         KeysCodec.write(keys.stream().map(KeyProgress::withoutNote).toList(), () -> out);
         return keys.isEmpty() ? NONE : new StoredKeys(ByteBuffer.wrap(out.toByteArray()), wallMillis, lowestOf(keys));
     }
 
-    static StoredKeys read(PbKeys stored, long wallMillis) {
+    static StoredKeys read(PbDeflated stored, long wallMillis) {
         return of(KeysCodec.read(stored), wallMillis);
     }
 
@@ -57,8 +57,8 @@ public record StoredKeys(
                 .toList();
     }
 
-    PbKeys message() {
-        PbKeys keys = new PbKeys();
+    PbDeflated message() {
+        PbDeflated keys = new PbDeflated();
         byte[] bytes = new byte[packed.remaining()];
         packed.get(0, bytes);
         keys.parseFrom(bytes);

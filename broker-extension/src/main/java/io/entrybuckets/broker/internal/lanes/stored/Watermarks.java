@@ -32,13 +32,24 @@ public record Watermarks(
         List<Wait> waits,
         List<Pending> pending,
         StoredKeys keys,
-        Ranges ended) {
+        Ranges ended,
+        StoredParts parts) {
     /** A hash that gets no run before a time on the wall clock, which unlike our own means the same on the next broker. */
     public record Wait(Attempt attempt, long dueAtWallMillis, long delayMillis) {}
 
-    /** Watermarks that apply if a transaction commits. */
+    /** Watermarks that apply if a transaction commits, and the delayed entries that are over then. */
     public record Pending(
-            TransactionId transaction, long memberId, int revision, List<Part> parts, List<KeyProgress> keys) {}
+            TransactionId transaction,
+            long memberId,
+            int revision,
+            List<Part> parts,
+            List<KeyProgress> keys,
+            List<Offset> delayed) {
+        public Pending(
+                TransactionId transaction, long memberId, int revision, List<Part> parts, List<KeyProgress> keys) {
+            this(transaction, memberId, revision, parts, keys, List.of());
+        }
+    }
 
     public record Part(Ranges ranges, Mark acked) {}
 
@@ -46,6 +57,19 @@ public record Watermarks(
 
     /** A broker that ignored the keys would mark their messages as done. */
     private static final int VERSION_WITH_KEYS = 2;
+
+    /** Likewise for delayed messages, and for keyless ones that are spread. */
+    private static final int VERSION_WITH_PARTS = 3;
+
+    public Watermarks(
+            long incarnation,
+            List<RingMap.Piece<Mark>> lanes,
+            List<Wait> waits,
+            List<Pending> pending,
+            StoredKeys keys,
+            Ranges ended) {
+        this(incarnation, lanes, waits, pending, keys, ended, StoredParts.NONE);
+    }
 
     public Watermarks(long incarnation, List<RingMap.Piece<Mark>> lanes) {
         this(incarnation, lanes, List.of(), List.of(), StoredKeys.NONE, Ranges.NONE);
@@ -57,12 +81,13 @@ public record Watermarks(
                 .map(lane -> lane.value().resume())
                 .reduce(Offset::min)
                 .orElseThrow();
-        return keys.lowest() == null ? lowest : lowest.min(keys.lowest());
+        lowest = keys.lowest() == null ? lowest : lowest.min(keys.lowest());
+        return parts.delayed() == null ? lowest : lowest.min(parts.delayed().from());
     }
 
     /** Returns the ranges that are over for every key, in a segment that is sealed at a point. */
     public Ranges finished(Offset point) {
-        if (keys.lowest() != null) {
+        if (keys.lowest() != null || parts.delayed() != null) {
             return ended;
         }
         return Ranges.of(lanes.stream()
@@ -79,6 +104,9 @@ public record Watermarks(
                     .setKeyTable()
                     .copyFrom(keys.message());
         }
+        if (!parts.equals(StoredParts.NONE)) {
+            parts.write(out.setVersion(VERSION_WITH_PARTS));
+        }
         Fields.write(ended, out::addEnded);
         for (RingMap.Piece<Mark> lane : lanes) {
             Fields.write(
@@ -94,6 +122,7 @@ public record Watermarks(
             PbPending stored = out.addPending().setMember(ack.memberId()).setRevision(ack.revision());
             Fields.write(ack.transaction(), stored.setTransaction());
             KeysCodec.write(ack.keys(), stored::setKeyTable);
+            Fields.writeEntries(ack.delayed(), stored::addDelayed);
             for (Part part : ack.parts()) {
                 PbPart storedPart = stored.addPart();
                 Fields.write(part.ranges(), storedPart::addRange);
@@ -107,7 +136,7 @@ public record Watermarks(
         try {
             PbWatermarks stored = new PbWatermarks();
             stored.parseFrom(Base64.getDecoder().decode(text));
-            Fields.checkVersion(stored.getVersion(), VERSION_WITH_KEYS);
+            Fields.checkVersion(stored.getVersion(), VERSION_WITH_PARTS);
             if (stored.getLanesCount() == 0 || stored.getLaneAt(0).getStart() != 0) {
                 throw new IllegalArgumentException("its lanes do not cover the ring");
             }
@@ -129,7 +158,8 @@ public record Watermarks(
                     stored.hasKeyTable()
                             ? StoredKeys.read(stored.getKeyTable(), stored.getKeysAsOf())
                             : StoredKeys.NONE,
-                    Fields.read(stored.getEndedsList()));
+                    Fields.read(stored.getEndedsList()),
+                    StoredParts.read(stored));
         } catch (RuntimeException e) {
             throw new MalformedException("record of watermarks", e);
         }
@@ -144,7 +174,8 @@ public record Watermarks(
                 stored.getMember(),
                 stored.getRevision(),
                 parts,
-                stored.hasKeyTable() ? KeysCodec.read(stored.getKeyTable()) : List.of());
+                stored.hasKeyTable() ? KeysCodec.read(stored.getKeyTable()) : List.of(),
+                Fields.readEntries(stored.getDelayedsList()));
     }
 
     /** Whether nothing in the record lies beyond a log's end, as it would if a client had made it up. */
@@ -158,6 +189,7 @@ public record Watermarks(
                         .noneMatch(logEnd::isBefore)
                 && Stream.concat(keys.at(0).stream(), pending.stream().flatMap(ack -> ack.keys().stream()))
                         .map(KeyProgress::furthest)
-                        .noneMatch(logEnd::isBefore);
+                        .noneMatch(logEnd::isBefore)
+                && parts.points().noneMatch(logEnd::isBefore);
     }
 }

@@ -71,6 +71,10 @@ public final class WriteOrder {
         refusing = true;
     }
 
+    public boolean refusesWrites() {
+        return refusing;
+    }
+
     /** Completes when all writes so far have ended, well or not. */
     public CompletableFuture<?> idle() {
         return CompletableFuture.allOf(lastPropertyWrite, lastWatermarkWrite);

@@ -2,10 +2,12 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.entry.TopicNames;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -63,6 +65,16 @@ public final class ClassicCatalog implements Catalog {
                                         ? Optional.<TopicLayout>empty()
                                         : Optional.of(found(topic, metadata.partitions, metadata.properties))))
                         .orElseGet(() -> readUnpartitioned(topic)));
+    }
+
+    /** Returns the properties of a loaded log's topic. Empty for a partition that is part of none. */
+    CompletableFuture<Optional<Map<String, String>>> cachedProperties(Segment log) {
+        return log.name().equals(log.wholeTopic().toString())
+                ? completedFuture(Optional.of(log.ledger().getProperties()))
+                : partitioned
+                        .getPartitionedTopicMetadataAsync(log.wholeTopic(), false)
+                        .thenApply(stored -> stored.filter(metadata -> metadata.partitions > 0)
+                                .map(metadata -> Objects.requireNonNullElse(metadata.properties, Map.of())));
     }
 
     private CompletableFuture<Optional<TopicLayout>> readUnpartitioned(TopicName topic) {

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import io.entrybuckets.proto.internal.wire.Identity;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.lang3.function.Failable;
@@ -10,17 +11,27 @@ import org.apache.pulsar.common.policies.data.Policies;
 import org.apache.pulsar.common.util.ObjectMapperFactory;
 import org.apache.pulsar.metadata.api.MetadataStore;
 
-/** Whether a namespace's topics are enabled unless they say otherwise. It is one of the namespace's properties. */
+/** What holds for a namespace's topics unless they say otherwise. It is among the namespace's properties. */
 record NamespaceFlag(NamespaceResources resources, NamespaceName namespace) {
     String path() {
         return "/admin/policies/" + namespace;
     }
 
     CompletableFuture<Boolean> read(boolean fresh) {
+        return properties(fresh).thenApply(properties -> Boolean.valueOf(properties.get(Identity.ENABLED_PROPERTY)));
+    }
+
+    CompletableFuture<Map<String, String>> properties(boolean fresh) {
         return (fresh ? readPastCache() : resources.getPoliciesAsync(namespace))
-                .thenApply(policies -> policies.map(found -> found.properties)
-                        .map(properties -> Boolean.valueOf(properties.get(Identity.ENABLED_PROPERTY)))
-                        .orElse(false));
+                .thenApply(policies -> policies.map(found -> found.properties).orElse(Map.of()));
+    }
+
+    CompletableFuture<Void> write(KeySharedFlags.Change change) {
+        return resources.setPoliciesAsync(namespace, policies -> {
+            Boolean flag = new KeySharedFlags(Map.of(), policies.properties).flagFor(change);
+            policies.properties.compute(change.property(), (key, before) -> flag == null ? null : flag.toString());
+            return policies;
+        });
     }
 
     CompletableFuture<Void> write(boolean enabled) {

@@ -14,18 +14,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name of the scalable topic, if the classic one that was asked for has been migrated to it
  * @param logs the name under which Pulsar loads each segment, by id
- * @param inherited whether it is enabled if it has no {@link #flag}. {@link Topics#read} finds that out
+ * @param inherited the properties that count where it has none of its own. {@link Topics#read} finds them out
  */
 public record TopicLayout(
-        TopicName name, Layout layout, Map<Long, String> logs, Map<String, String> properties, boolean inherited) {
+        TopicName name,
+        Layout layout,
+        Map<Long, String> logs,
+        Map<String, String> properties,
+        Map<String, String> inherited) {
     /** A topic as it is stored. */
     public TopicLayout(
             TopicName name, Layout layout, Map<Long, String> logs, @Nullable Map<String, String> properties) {
-        this(name, layout, logs, Objects.requireNonNullElse(properties, Map.of()), false);
+        this(name, layout, logs, Objects.requireNonNullElse(properties, Map.of()), Map.of());
     }
 
-    TopicLayout inheriting(boolean enabled) {
-        return new TopicLayout(name, layout, logs, properties, enabled);
+    TopicLayout inheriting(Map<String, String> others) {
+        return new TopicLayout(name, layout, logs, properties, others);
     }
 
     /** Whether it is enabled, if it has a property of its own that says so. */
@@ -36,7 +40,11 @@ public record TopicLayout(
     }
 
     public boolean enabled() {
-        return Objects.requireNonNullElse(flag(), inherited);
+        return Objects.requireNonNullElse(flag(), Boolean.parseBoolean(inherited.get(Identity.ENABLED_PROPERTY)));
+    }
+
+    public KeySharedFlags keyShared() {
+        return isClassic() ? new KeySharedFlags(properties, inherited) : KeySharedFlags.NONE;
     }
 
     public boolean keyIndex() {

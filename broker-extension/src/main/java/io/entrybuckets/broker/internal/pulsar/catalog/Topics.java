@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.proto.internal.Futures;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.ArrayList;
@@ -61,9 +62,54 @@ public final class Topics {
                 topic,
                 fresh,
                 Optional.empty(),
-                found -> found.flag() != null
-                        ? completedFuture(Optional.of(found))
-                        : inherited(found, fresh).thenApply(enabled -> Optional.of(found.inheriting(enabled))));
+                found -> inheritedBy(found, fresh).thenApply(others -> Optional.of(found.inheriting(others))));
+    }
+
+    private CompletableFuture<Map<String, String>> inheritedBy(TopicLayout found, boolean fresh) {
+        if (found.isClassic()) {
+            return flagOf(found.name().getNamespaceObject()).properties(fresh);
+        }
+        return found.flag() != null
+                ? completedFuture(Map.of())
+                : inherited(found, fresh).thenApply(enabled -> Map.of(Identity.ENABLED_PROPERTY, enabled.toString()));
+    }
+
+    /** Reads from the broker's caches alone, as Pulsar's own subscribe does. */
+    public CompletableFuture<KeySharedFlags> keySharedOf(Segment log) {
+        TopicName topic = log.wholeTopic();
+        return !isClassic(topic)
+                ? completedFuture(KeySharedFlags.NONE)
+                : classic.cachedProperties(log)
+                        .thenCombine(
+                                flagOf(topic.getNamespaceObject()).properties(false),
+                                (own, others) -> own.map(found -> new KeySharedFlags(found, others))
+                                        .orElse(KeySharedFlags.NONE));
+    }
+
+    /** Only for a classic topic. */
+    public CompletableFuture<Void> setKeyShared(TopicLayout topic, KeySharedFlags.Change change) {
+        Boolean flag = topic.keyShared().flagFor(change);
+        return flag == null && !topic.properties().containsKey(change.property())
+                ? completedFuture(null)
+                : classic.setFlag(topic.name(), change.property(), flag);
+    }
+
+    public CompletableFuture<Void> setKeyShared(NamespaceName namespace, KeySharedFlags.Change change) {
+        return flagOf(namespace).write(change);
+    }
+
+    /** Works on those topics of a namespace that serve any stock Key_Shared consumers, a few at a time. */
+    public CompletableFuture<?> forEachKeyShared(
+            NamespaceName namespace, Function<TopicLayout, CompletableFuture<?>> work) {
+        return forEachIn(
+                namespace,
+                PARALLEL_CHANGES,
+                name -> read(name)
+                        .thenCompose(
+                                found -> found.filter(topic -> topic.keyShared().servesAny())
+                                        .map(work)
+                                        .orElse(completedFuture(null))
+                                        .thenApply(done -> true)));
     }
 
     /** Returns the enabled topics of a namespace, by name. */

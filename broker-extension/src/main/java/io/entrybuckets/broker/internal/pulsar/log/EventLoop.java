@@ -29,6 +29,9 @@ public final class EventLoop implements Executor {
 
         default void onTick() {}
 
+        /** Follows every task and tick. */
+        default void afterTask() {}
+
         /** Comes once, on the loop, and again later if it runs out of memory itself. It should lead to a close. */
         void onFault(Throwable fault);
     }
@@ -133,6 +136,7 @@ public final class EventLoop implements Executor {
         try {
             task.run();
             if (!shut) {
+                owner.afterTask();
                 arm(Math.min(wakeAtMillis, owner.nextDeadlineMillis()));
             }
         } catch (RuntimeException | Error fault) {

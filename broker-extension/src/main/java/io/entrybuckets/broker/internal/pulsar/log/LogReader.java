@@ -1,10 +1,8 @@
 package io.entrybuckets.broker.internal.pulsar.log;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
-import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,7 +13,6 @@ import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.ServiceConfiguration;
 import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
-import org.apache.pulsar.common.allocator.PulsarByteBufAllocator;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.protocol.Commands;
 import org.apache.pulsar.common.protocol.Markers;
@@ -24,8 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One of a dispatcher's two readers. It turns stored entries into {@link LogEntry}s from their metadata alone, and
- * leaves out markers and aborted transactions.
+ * One of a dispatcher's two readers. It leaves out markers, aborted transactions and what the cursor has deleted.
  *
  * <p>Owned by the event loop.
  */
@@ -42,15 +38,13 @@ public final class LogReader {
 
     private static final Logger LOG = LoggerFactory.getLogger(LogReader.class);
 
-    /** The heap that an entry in the window takes beside its buffer's memory, without compressed pointers. */
-    private static final int ENTRY_OVERHEAD_BYTES = 384;
-
     private static final int MAX_READ_BYTES = 1 << 20;
 
     private final ReadKind reader;
     private final Segment segment;
     private final LedgerReader ledger;
     private final PersistentSubscription subscription;
+    private final Describer describer;
     private final EventLoop loop;
     private final Listener listener;
 
@@ -64,6 +58,7 @@ public final class LogReader {
         // The durable cursor stands for this subscription in the cache's count of expected reads.
         ledger = new LedgerReader(segment.ledger(), "entry-buckets-", /* following= */ false);
         this.subscription = subscription;
+        describer = new Describer(segment, subscription);
         this.loop = loop;
         this.listener = listener;
     }
@@ -138,8 +133,8 @@ public final class LogReader {
 
     private void take(Entry entry, List<LogEntry<ByteBuf>> entries) {
         MessageMetadata metadata = metadataOf(entry);
-        if (!isHidden(entry, metadata)) {
-            LogEntry<ByteBuf> described = describe(entry, metadata);
+        if (!describer.isHidden(entry, metadata)) {
+            LogEntry<ByteBuf> described = describer.describe(entry, metadata);
             entries.add(described);
             if (reader == ReadKind.HEAD && metadata != null) {
                 listener.onHeadEntry(described, metadata);
@@ -188,28 +183,6 @@ public final class LogReader {
 
     public static @Nullable MessageMetadata metadataOf(ByteBuf stored) {
         return Commands.peekMessageMetadata(stored.duplicate(), "", -1);
-    }
-
-    private boolean isHidden(Entry entry, @Nullable MessageMetadata metadata) {
-        return (metadata != null && segment.hides(metadata, entry.getPosition()))
-                // Stock consumers that had the subscription before us may have acknowledged it singly.
-                || subscription.getCursor().isMessageDeleted(entry.getPosition());
-    }
-
-    /** A corrupt entry goes to every owner, whose client stops with an error: nobody has acknowledged it. */
-    private LogEntry<ByteBuf> describe(Entry entry, @Nullable MessageMetadata metadata) {
-        int messages = metadata == null ? 1 : Math.max(1, metadata.getNumMessagesInBatch());
-        HashRange stamp = metadata == null ? HashRange.ALL : segment.stamp(metadata, entry.getDataBuffer());
-        long cost = SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages);
-        // Keeping only a buffer lets the entry give its bytes back to the broker's limit on reads in flight.
-        ByteBuf data = EntryBuffers.keep(entry.getDataBuffer(), PulsarByteBufAllocator.DEFAULT);
-        return new LogEntry<>(
-                Offset.before(entry.getLedgerId(), entry.getEntryId()),
-                stamp,
-                messages,
-                cost,
-                EntryBuffers.heldBytes(data) + ENTRY_OVERHEAD_BYTES,
-                data);
     }
 
     /** Returns another reference to an entry's bytes, with a reader index of its own. */

@@ -4,6 +4,7 @@ import io.entrybuckets.proto.HashRange;
 import io.netty.buffer.ByteBuf;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
@@ -29,6 +30,12 @@ public interface Segment {
 
     /** Returns the hashes that a stored entry may hold. */
     HashRange stamp(MessageMetadata metadata, ByteBuf stored);
+
+    /** Whether we serve a subscription's stock Key_Shared consumers, as of the last {@link #followOptIn}. */
+    boolean servesKeyShared(String subscription);
+
+    /** Reads that again from the broker's caches, and has the consumers reconnect whose dispatcher is no longer the right one. */
+    CompletableFuture<Void> followOptIn();
 
     default String name() {
         return topic().getName();

@@ -1,7 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.ops;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;

@@ -9,6 +9,7 @@ import io.entrybuckets.broker.internal.pulsar.log.LogView;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.pulsar.subscription.Refused;
 import io.entrybuckets.broker.internal.pulsar.subscription.Skip;
+import io.entrybuckets.broker.internal.status.Holdups;
 import io.entrybuckets.broker.internal.status.Holdups.Stuck;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.RingMap;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds, and skips, the message that holds up a key on a loaded segment. A key that is behind waits at a message of its
  * own. Otherwise an acknowledgement covers all that a member was handed before it, so it is the oldest in any of its
- * owner's lanes. Any thread may ask; do not block on the answer.
+ * owner's lanes. Of a stock consumer it is the oldest that it has. Any thread may ask; do not block on the answer.
  */
 public final class Blockers {
     /** A request has 20 s. */
@@ -58,14 +59,21 @@ public final class Blockers {
             return standing.holding(key)
                     .filter(behind -> behind.waitsAtItsFirst(own.value().watermark()))
                     .map(behind -> findOf(behind, own.value()))
-                    .orElseGet(() -> findIn(holding(own, standing.lanes()), standing.keys()));
+                    .orElseGet(() -> subscription
+                            .oldestOf(own.value().owner())
+                            .thenCompose(oldest -> oldest.map(this::findHeld)
+                                    .orElseGet(() -> findIn(holding(own, standing.lanes()), standing.keys()))));
         });
+    }
+
+    private CompletableFuture<Optional<Judged>> findHeld(Holdups.Oldest oldest) {
+        return search(new Wanted.At(oldest.message()), found -> judged(found, oldest.stuck(), Skip.Kind.PART, null));
     }
 
     private CompletableFuture<Optional<Judged>> findOf(KeyProgress behind, LaneState lane) {
         return search(
                 new Wanted.OfKey(behind),
-                found -> judged(found, subscription.observer().judge(behind, lane), behind.reason()));
+                found -> judged(found, subscription.observer().judge(behind, lane), Skip.Kind.BEHIND, behind.reason()));
     }
 
     private CompletableFuture<Optional<Judged>> findIn(List<RingMap.Piece<LaneState>> lanes, List<KeyProgress> keys) {
@@ -82,7 +90,11 @@ public final class Blockers {
                     .findAny()
                     .orElse(lanes.get(0))
                     .value();
-            return judged(found, subscription.observer().judge(message.hash(), message.position(), lane), null);
+            return judged(
+                    found,
+                    subscription.observer().judge(message.hash(), message.position(), lane),
+                    Skip.Kind.LANE,
+                    null);
         });
     }
 
@@ -93,9 +105,10 @@ public final class Blockers {
                         found -> found.map(judge), subscription.segment().thread());
     }
 
-    private static Judged judged(BlockerSearch.Found found, Stuck stuck, KeyProgress.@Nullable Reason behind) {
+    private static Judged judged(
+            BlockerSearch.Found found, Stuck stuck, Skip.Kind kind, KeyProgress.@Nullable Reason behind) {
         Offset after = found.after();
-        Skip skip = after == null ? null : new Skip(found.key(), found.blocker().position(), after, behind != null);
+        Skip skip = after == null ? null : new Skip(found.key(), found.blocker().position(), after, kind);
         return new Judged(found.blocker(), skip, stuck, behind);
     }
 

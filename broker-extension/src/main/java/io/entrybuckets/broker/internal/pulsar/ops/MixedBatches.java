@@ -1,13 +1,15 @@
 package io.entrybuckets.broker.internal.pulsar.ops;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.pulsar.log.LedgerReader;
+import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
 
 /**
@@ -19,38 +21,73 @@ public record MixedBatches(PersistentTopic log) {
     private static final int MAX_BYTES = 4 << 20;
     private static final int TIMEOUT_SECONDS = 5;
 
+    /** A batch of several keys. */
+    record Found(Position position, String producer, long publishMillis) {}
+
     /**
      * Gives the name of the producer that wrote the newest. It gives nothing if storage fails or is slow, which must not
      * cost the doctor its other findings.
      */
     public CompletableFuture<Optional<String>> producer() {
-        return backFrom(log.getManagedLedger().getLastConfirmedEntry(), MAX_ENTRIES, MAX_BYTES)
-                .exceptionally(unreadable -> Optional.empty())
-                .completeOnTimeout(Optional.empty(), TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        return newest(log.getManagedLedger().getLastConfirmedEntry(), TIMEOUT_SECONDS)
+                .thenApply(found -> found.map(Found::producer))
+                .exceptionally(unreadable -> Optional.empty());
     }
 
-    private CompletableFuture<Optional<String>> backFrom(Position position, int entriesLeft, long bytesLeft) {
-        if (position.getEntryId() < 0
-                || !log.getManagedLedger().getLedgersInfo().containsKey(position.getLedgerId())
-                || entriesLeft == 0
-                || bytesLeft <= 0) {
-            return completedFuture(Optional.empty());
+    /** Looks at the last entries and at all that follow a position, and fails if that takes too long. */
+    CompletableFuture<Optional<Found>> newest(Position after, int seconds) {
+        Search search = new Search(log, after);
+        search.backFrom(log.getManagedLedger().getLastConfirmedEntry());
+        return search.result.orTimeout(seconds, TimeUnit.SECONDS);
+    }
+
+    /** It has one read under way at a time. */
+    private static final class Search {
+        final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
+        private final PersistentTopic log;
+        private final Position after;
+        private int entries;
+        private long bytes;
+
+        Search(PersistentTopic log, Position after) {
+            this.log = log;
+            this.after = after;
         }
-        // Opening a batch is too much work for the thread that has read it.
-        return LedgerReader.readOne(log.getManagedLedger(), position)
-                .thenComposeAsync(
-                        entry -> lookAt(entry, entriesLeft - 1, bytesLeft - entry.getLength()),
-                        log.getBrokerService().executor());
-    }
 
-    private CompletableFuture<Optional<String>> lookAt(Entry entry, int entriesLeft, long bytesLeft) {
-        try {
-            Optional<String> producer = OpenedEntry.producerIfMixed(entry);
-            return producer.isPresent()
-                    ? completedFuture(producer)
-                    : backFrom(log.getManagedLedger().getPreviousPosition(entry.getPosition()), entriesLeft, bytesLeft);
-        } finally {
-            entry.release();
+        void backFrom(Position position) {
+            boolean enough = (entries >= MAX_ENTRIES || bytes >= MAX_BYTES) && position.compareTo(after) <= 0;
+            if (enough
+                    || result.isDone()
+                    || position.getEntryId() < 0
+                    || !log.getManagedLedger().getLedgersInfo().containsKey(position.getLedgerId())) {
+                result.complete(Optional.empty());
+                return;
+            }
+            // Opening a batch is too much work for the thread that has read it.
+            LedgerReader.readOne(log.getManagedLedger(), position)
+                    .thenAcceptAsync(this::lookAt, log.getBrokerService().executor())
+                    .exceptionally(failure -> {
+                        result.completeExceptionally(failure);
+                        return null;
+                    });
+        }
+
+        private void lookAt(Entry entry) {
+            try {
+                entries++;
+                bytes += entry.getLength();
+                Position position = PositionFactory.create(entry.getLedgerId(), entry.getEntryId());
+                OpenedEntry.producerIfMixed(entry)
+                        .ifPresentOrElse(
+                                producer -> result.complete(Optional.of(new Found(
+                                        position,
+                                        producer,
+                                        requireNonNull(LogReader.metadataOf(entry))
+                                                .getPublishTime()))),
+                                () -> backFrom(log.getManagedLedger().getPreviousPosition(position)));
+            } finally {
+                entry.release();
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar.ops;
 
-import io.entrybuckets.broker.internal.lanes.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;

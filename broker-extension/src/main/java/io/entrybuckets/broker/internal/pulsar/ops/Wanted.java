@@ -26,6 +26,25 @@ sealed interface Wanted {
 
     Optional<Blocker> take(OpenedEntry.Message message);
 
+    /** The message at a place. */
+    record At(Offset start) implements Wanted {
+        @Override
+        public boolean mayBeIn(HashRange stamp, Offset entryEnd) {
+            return true;
+        }
+
+        @Override
+        public boolean stopsAt(Offset entryEnd) {
+            return true;
+        }
+
+        @Override
+        public Optional<Blocker> take(OpenedEntry.Message message) {
+            return Optional.of(message.shown())
+                    .filter(shown -> !shown.position().isBefore(start));
+        }
+    }
+
     /** The oldest unacknowledged message of some lanes. One of a key that is behind or ahead is not theirs. */
     record OfLanes(List<RingMap.Piece<LaneState>> lanes, Map<Integer, KeyProgress> keys) implements Wanted {
         @Override

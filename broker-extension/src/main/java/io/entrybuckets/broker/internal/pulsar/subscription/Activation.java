@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One subscription on one segment, for as long as members are attached: its dispatcher and, on the anchor, its
+ * One subscription on one segment, for as long as consumers are attached: its dispatcher and, on the anchor, its
  * coordinator. Any thread may call in; the state belongs to the {@link EventLoop}.
  */
 final class Activation implements EventLoop.Owner {
@@ -39,6 +39,9 @@ final class Activation implements EventLoop.Owner {
     private final Watch<?> watch;
 
     private final CoordinatorHost coordinator;
+    /** Whether the subscription was opted in for stock consumers when this began. A change of that ends it. */
+    final boolean servesKeyShared;
+
     private final AtomicBoolean wakeQueued = new AtomicBoolean();
 
     /** Made on the first report for it, since an anchor may have control consumers only. */
@@ -61,6 +64,7 @@ final class Activation implements EventLoop.Owner {
         this.segment = subscription.segment();
         this.subscription = subscription;
         this.dispatcher = dispatcher;
+        servesKeyShared = segment.servesKeyShared(subscription.getName());
         loop = segment.newLoop(this);
         store = new CursorStore(subscription);
         coordinator = new CoordinatorHost(
@@ -78,6 +82,41 @@ final class Activation implements EventLoop.Owner {
                 coordinator.election.onReport(member, member.memberId(), group, EventLoop.nowMillis());
             } else if (report instanceof SegmentReport segment) {
                 startedDispatch().onReport(member, segment);
+            }
+        });
+    }
+
+    /** Completes once the consumer has a seat, or never will. */
+    CompletableFuture<Void> joined(KeySharedConsumer consumer) {
+        CompletableFuture<Void> seated = new CompletableFuture<>();
+        Runnable answer = () -> seated.complete(null);
+        loop.execute(
+                () -> {
+                    try {
+                        startedDispatch().onStock(stock -> stock.onJoined(consumer));
+                    } finally {
+                        answer.run();
+                    }
+                },
+                answer);
+        return seated;
+    }
+
+    void wordsArrived(KeySharedConsumer consumer) {
+        loop.execute(() -> startedDispatch().onStock(stock -> stock.onWords(consumer)), consumer::dropWords);
+    }
+
+    void closed(KeySharedConsumer consumer) {
+        loop.execute(() -> {
+            subscription.observer().onClosed(consumer.id(), consumer);
+            startedDispatch().onStock(stock -> stock.onClosed(consumer));
+        });
+    }
+
+    void transactionEnded() {
+        loop.execute(() -> {
+            if (dispatch != null) {
+                dispatch.onStock(KeySharedHost::onTransactionEnded);
             }
         });
     }
@@ -114,8 +153,8 @@ final class Activation implements EventLoop.Owner {
 
     private DispatchHost startedDispatch() {
         if (dispatch == null) {
-            dispatch =
-                    new DispatchHost(plugin.settings(), plugin.windowBudget(), subscription, dispatcher, loop, store);
+            dispatch = new DispatchHost(
+                    plugin.settings(), servesKeyShared, plugin.windowBudget(), subscription, dispatcher, loop, store);
         }
         return dispatch;
     }
@@ -186,6 +225,7 @@ final class Activation implements EventLoop.Owner {
     }
 
     private void topicChanged(Optional<TopicLayout> found) {
+        segment.followOptIn();
         if (found.isEmpty()) {
             // They reconnect, and learn from Pulsar that the topic is gone.
             dispatcher.disconnectAllConsumers();
@@ -229,6 +269,13 @@ final class Activation implements EventLoop.Owner {
         coordinator.election.onTick(EventLoop.nowMillis());
         if (dispatch != null) {
             dispatch.onTick();
+        }
+    }
+
+    @Override
+    public void afterTask() {
+        if (dispatch != null) {
+            dispatch.afterTask();
         }
     }
 

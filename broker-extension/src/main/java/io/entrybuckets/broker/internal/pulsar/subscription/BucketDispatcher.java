@@ -4,8 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.entrybuckets.broker.internal.Settings;
+import io.entrybuckets.broker.internal.keyshared.Seat;
+import io.entrybuckets.broker.internal.keyshared.StockLink;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import java.util.HashMap;
 import java.util.List;
@@ -46,6 +50,8 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
 
     private static final int THROTTLED_RETRY_MILLIS = 50;
 
+    final Hooks hooks;
+
     private final Settings settings;
     private final SegmentSubscription ours;
     private final PersistentTopic topic;
@@ -55,6 +61,8 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     private volatile CompletableFuture<Void> stopped = completedFuture(null);
     private volatile Optional<DispatchRateLimiter> rateLimiter = Optional.empty();
     private volatile boolean closed;
+    private volatile boolean hasHadStock;
+    private volatile long delayed;
 
     BucketDispatcher(Settings settings, SegmentSubscription subscription) {
         super(subscription, subscription.segment().pulsar().getConfig());
@@ -62,6 +70,7 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         this.ours = subscription;
         this.topic = subscription.segment().topic();
         this.cursor = subscription.getCursor();
+        hooks = new Hooks(this, subscription);
         initializeDispatchRateLimiterIfNeeded();
     }
 
@@ -69,17 +78,32 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
 
     @Override
     public CompletableFuture<Void> addConsumer(Consumer consumer) {
-        MemberConsumer member = (MemberConsumer) consumer;
         int maxMembers = settings.get(Settings.Key.MAX_MEMBERS);
         if (closed) {
             return failedFuture(new BrokerServiceException.SubscriptionFencedException("The subscription is closing"));
         } else if (consumers.size() > CONSUMERS_PER_MEMBER * maxMembers) {
             return Admission.refuse(new Refusal("the group is full at " + maxMembers + " members. Raise "
                     + Settings.Key.MAX_MEMBERS.setting + " in broker.conf"));
-        } else if (member.isControl() && ConsumerLimits.adds(member) && isConsumersExceededOnSubscription()) {
+        } else if (isOneMore(consumer) && isConsumersExceededOnSubscription()) {
             return failedFuture(
                     new BrokerServiceException.ConsumerBusyException("Subscription reached max consumers limit"));
         }
+        return consumer instanceof KeySharedConsumer stock ? add(stock) : add((MemberConsumer) consumer);
+    }
+
+    private static boolean isOneMore(Consumer consumer) {
+        return !(consumer instanceof MemberConsumer member) || (member.isControl() && ConsumerLimits.adds(member));
+    }
+
+    private CompletableFuture<Void> add(KeySharedConsumer stock) {
+        Activation current = activated();
+        stock.attachTo(current);
+        consumers.add(stock);
+        hasHadStock = true;
+        return current.joined(stock);
+    }
+
+    private CompletableFuture<Void> add(MemberConsumer member) {
         for (MemberConsumer rival : members().filter(member::isRivalOf).toList()) {
             if (rival.silentMillis() < settings.get(Settings.Key.LEASE_MILLIS)) {
                 return Admission.refuse(
@@ -90,11 +114,23 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
             }
             rival.disconnect();
         }
-        Activation current = activation.orElseGet(() -> ours.activate(this, stopped));
-        activation = Optional.of(current);
-        member.attachTo(current);
+        member.attachTo(activated());
         consumers.add(member);
         return completedFuture(null);
+    }
+
+    private Activation activated() {
+        Activation current = activation.orElseGet(() -> ours.activate(this, stopped));
+        activation = Optional.of(current);
+        return current;
+    }
+
+    /** Whether it began under another opt-in for stock consumers, or has one that it should not. */
+    boolean isAtOddsWith(boolean servesKeyShared) {
+        return activation
+                        .filter(current -> current.servesKeyShared != servesKeyShared)
+                        .isPresent()
+                || (!servesKeyShared && stock().findAny().isPresent());
     }
 
     @Override
@@ -103,8 +139,12 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         if (index < 0) {
             throw new BrokerServiceException.ServerMetadataException("Consumer was not connected");
         }
-        MemberConsumer member = (MemberConsumer) consumers.remove(index);
-        activation.ifPresent(current -> current.closed(member));
+        Consumer gone = consumers.remove(index);
+        if (gone instanceof KeySharedConsumer stock) {
+            activation.ifPresent(current -> current.closed(stock));
+        } else {
+            activation.ifPresent(current -> current.closed((MemberConsumer) gone));
+        }
         if (consumers.isEmpty()) {
             stop();
         }
@@ -116,14 +156,18 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     }
 
     Stream<MemberConsumer> members() {
-        return consumers.stream().map(MemberConsumer.class::cast);
+        return consumers.stream().filter(MemberConsumer.class::isInstance).map(MemberConsumer.class::cast);
+    }
+
+    Stream<KeySharedConsumer> stock() {
+        return consumers.stream().filter(KeySharedConsumer.class::isInstance).map(KeySharedConsumer.class::cast);
     }
 
     void refuseAll(Refusal refusal) {
         members().forEach(member -> member.refuse(refusal));
     }
 
-    /** Returns null unless members are being served. Only on the subscription's thread. */
+    /** Returns null unless consumers are being served. Only on the subscription's thread. */
     @Nullable
     DispatchHost running() {
         return activation.map(Activation::dispatch).orElse(null);
@@ -234,15 +278,22 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         wake();
     }
 
+    /** Pulsar calls this when a transaction has aborted. */
+    @Override
+    public void redeliverUnacknowledgedMessages(@Nullable Consumer consumer, List<Position> positions) {
+        onTransactionEnded();
+    }
+
+    void onTransactionEnded() {
+        activation.ifPresent(Activation::transactionEnded);
+    }
+
     // ---- Rate limits
 
-    /** Returns what the member's permits, its channel and the broker's, topic's and subscription's limits allow. */
-    Room room(MemberConsumer member) {
-        int permits = member.getAvailablePermits();
+    /** Returns what a consumer's permits and the broker's, topic's and subscription's limits allow. */
+    Room room(Consumer consumer) {
+        int permits = consumer.getAvailablePermits();
         if (permits <= 0) {
-            return Room.NONE;
-        } else if (!member.isWritable()) {
-            member.whenFlushed(this::wake);
             return Room.NONE;
         }
         long bytes = serviceConfig.getDispatcherMaxReadSizeBytes();
@@ -295,34 +346,73 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
 
     @Override
     public SubType getType() {
-        boolean shared = members().anyMatch(member -> member.askedType() == SubType.Key_Shared);
+        boolean shared = hasHadStock || members().anyMatch(member -> member.askedType() == SubType.Key_Shared);
         return shared ? SubType.Key_Shared : SubType.Exclusive;
     }
 
     @Override
     public Map<Consumer, List<Range>> getConsumerKeyHashRanges() {
         Map<Consumer, List<Range>> ranges = new HashMap<>();
-        members()
-                .forEach(member -> ranges.put(
-                        member,
-                        member.heldRanges().stream()
-                                .map(range -> Range.of(range.start(), range.end()))
-                                .toList()));
+        members().forEach(member -> ranges.put(member, asPulsars(member.heldRanges())));
+        stock().forEach(stock -> ranges.put(
+                stock, asPulsars(Slices.ranges(stock.slices(Seat::owned)).list())));
         return ranges;
+    }
+
+    private static List<Range> asPulsars(List<HashRange> ranges) {
+        return ranges.stream()
+                .map(range -> Range.of(range.start(), range.end()))
+                .toList();
     }
 
     @Override
     public KeySharedMode getKeySharedMode() {
-        return KeySharedMode.STICKY;
+        return hasHadStock ? KeySharedMode.AUTO_SPLIT : KeySharedMode.STICKY;
     }
 
-    // ---- What lanes make needless: there is no replay queue, no selector and no count of unacknowledged messages
+    @Override
+    public boolean hasSameKeySharedPolicy(KeySharedMeta policy) {
+        return hasHadStock && KeySharedConsumer.canServe(SubType.Key_Shared, policy);
+    }
+
+    @Override
+    public StickyKeyConsumerSelector getSelector() {
+        return new SliceSelector(this::stock);
+    }
+
+    void showDelayed(long entries) {
+        delayed = entries;
+    }
+
+    @Override
+    public long getNumberOfDelayedMessages() {
+        return delayed;
+    }
+
+    @Override
+    public long getFilterProcessedMsgCount() {
+        return Stream.of(StockLink.Verdict.values()).mapToLong(hooks::count).sum();
+    }
+
+    @Override
+    public long getFilterAcceptedMsgCount() {
+        return hooks.count(StockLink.Verdict.ACCEPT);
+    }
+
+    @Override
+    public long getFilterRejectedMsgCount() {
+        return hooks.count(StockLink.Verdict.REJECT);
+    }
+
+    @Override
+    public long getFilterRescheduledMsgCount() {
+        return hooks.count(StockLink.Verdict.RESCHEDULE);
+    }
+
+    // ---- What lanes make needless: there is no replay queue, and consumers keep their own counts
 
     @Override
     public void redeliverUnacknowledgedMessages(Consumer consumer, long consumerEpoch) {}
-
-    @Override
-    public void redeliverUnacknowledgedMessages(Consumer consumer, List<Position> positions) {}
 
     @Override
     public void addUnAckedMessages(int messages) {}
@@ -330,11 +420,6 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     @Override
     public RedeliveryTracker getRedeliveryTracker() {
         return RedeliveryTrackerDisabled.REDELIVERY_TRACKER_DISABLED;
-    }
-
-    @Override
-    public boolean hasSameKeySharedPolicy(KeySharedMeta policy) {
-        return false;
     }
 
     /** Pulsar 4 asks this. */
@@ -345,11 +430,6 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     @Override
     public boolean isAllowOutOfOrderDelivery() {
         return false;
-    }
-
-    @Override
-    public @Nullable StickyKeyConsumerSelector getSelector() {
-        return null;
     }
 
     @Override

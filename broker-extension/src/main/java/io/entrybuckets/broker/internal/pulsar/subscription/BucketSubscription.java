@@ -1,12 +1,14 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
-import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.broker.internal.status.Holdups;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.internal.entry.Birth;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -34,10 +36,20 @@ public interface BucketSubscription extends Subscription {
 
     Segment segment();
 
-    /** Whether members use it, or were the last to. */
+    /** Whether our dispatcher serves it, or was the last to. */
     boolean isOurs();
 
+    /** Whether a dispatcher of Pulsar's own serves it. */
     boolean hasStockConsumers();
+
+    /** Whether our dispatcher serves stock Key_Shared consumers on it, or they were the last to use it. */
+    boolean isUsedAsKeyShared();
+
+    /** Has the consumers reconnect, if their dispatcher is not the one that the segment's opt-in asks for. */
+    void followOptIn();
+
+    /** Completes when our dispatcher has next stored how far the subscription is. */
+    CompletableFuture<Void> nextWrite();
 
     /** Whether members have used it, or have been turned away because stock consumers had it. */
     boolean isWantedByMembers();
@@ -51,6 +63,9 @@ public interface BucketSubscription extends Subscription {
     CompletableFuture<Snapshot> snapshot(OptionalInt located);
 
     CompletableFuture<Standing> standing();
+
+    /** Gives nothing unless a lane's owner is a stock consumer that has a message. */
+    CompletableFuture<Optional<Holdups.Oldest>> oldestOf(long owner);
 
     /** Only on the segment's thread. */
     Observer observer();

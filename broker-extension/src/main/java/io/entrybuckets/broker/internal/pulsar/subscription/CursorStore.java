@@ -10,6 +10,7 @@ import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.Birth;
 import io.entrybuckets.proto.internal.wire.MalformedException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -18,6 +19,7 @@ import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.pulsar.common.api.proto.CommandAck;
 import org.apache.pulsar.common.util.FutureUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -85,6 +87,14 @@ final class CursorStore {
 
     CompletableFuture<Boolean> write(Watermarks watermarks) {
         return order.writeWatermarks(() -> markDelete(watermarks));
+    }
+
+    /** Deletes single entries in memory. Pulsar stores them with the next write. */
+    void delete(List<Offset> entries) {
+        if (!order.refusesWrites()) {
+            subscription.acknowledgeMessage(
+                    entries.stream().map(Offsets::entryOf).toList(), CommandAck.AckType.Individual, Map.of());
+        }
     }
 
     /** Whether the last write of the watermarks has ended, and well. */

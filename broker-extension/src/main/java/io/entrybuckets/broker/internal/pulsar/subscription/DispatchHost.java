@@ -2,27 +2,31 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.WindowBudget;
+import io.entrybuckets.broker.internal.keyshared.StockLink;
 import io.entrybuckets.broker.internal.lanes.Host;
 import io.entrybuckets.broker.internal.lanes.LaneState;
-import io.entrybuckets.broker.internal.lanes.LogEntry;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.Singles;
 import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.members.LeaseSettings;
 import io.entrybuckets.broker.internal.members.Links;
 import io.entrybuckets.broker.internal.members.Members;
-import io.entrybuckets.broker.internal.pulsar.Plugin;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.LogView;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
+import io.entrybuckets.broker.internal.pulsar.log.SingleReader;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
 import io.entrybuckets.broker.internal.pulsar.version.TransactionParticipant;
+import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
@@ -31,24 +35,27 @@ import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.Refusal;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.ManagedLedger;
-import org.apache.pulsar.broker.intercept.BrokerInterceptor;
 import org.apache.pulsar.broker.service.EntryBatchSizes;
-import org.apache.pulsar.broker.service.plugin.EntryFilter;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Connects a {@link SegmentDispatcher} and its {@link Members} to the broker: events go in, and effects are carried out. */
+/** Connects a {@link SegmentDispatcher} and its two front ends to the broker: events go in, and effects are carried out. */
 final class DispatchHost
-        implements Host<ByteBuf>, Links<MemberConsumer, ByteBuf>, LogReader.Listener, TransactionParticipant.Listener {
+        implements Host<ByteBuf>,
+                SingleEntries,
+                Links<MemberConsumer, ByteBuf>,
+                LogReader.Listener,
+                TransactionParticipant.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(DispatchHost.class);
 
     private final Segment segment;
@@ -62,9 +69,10 @@ final class DispatchHost
     private final LogReader catchUp;
     private final TransactionParticipant transactions;
     private final WindowBudget.Share windowShare;
-    private final boolean othersIntercept;
+    private final SingleReader singleReader;
     private final SegmentDispatcher<ByteBuf> lanes;
     private final Members<MemberConsumer, ByteBuf> members;
+    private final KeySharedHost stock;
     private final int leaseMillis;
 
     /** The highest mark-delete point that the lanes know of. If the cursor's is higher, Pulsar has moved it. */
@@ -74,6 +82,7 @@ final class DispatchHost
 
     DispatchHost(
             Settings settings,
+            boolean servesKeyShared,
             WindowBudget windowBudget,
             SegmentSubscription subscription,
             BucketDispatcher dispatcher,
@@ -92,14 +101,19 @@ final class DispatchHost
         transactions = BrokerVersion.RUNNING.transactions(segment, subscription.getName(), loop, this);
         windowShare = windowBudget.new Share();
 
-        othersIntercept =
-                !Set.of(Plugin.NAME).containsAll(segment.pulsar().getConfig().getBrokerInterceptors());
+        singleReader = new SingleReader(segment, subscription, loop);
         Stored stored = store.load();
         knownFloor = stored.floor();
-        lanes = new SegmentDispatcher<>(settings.dispatch(), stored, this, observer.handovers(), EventLoop.nowMillis());
+        lanes = new SegmentDispatcher<>(
+                settings.dispatch().honouringDelays(servesKeyShared),
+                stored,
+                this,
+                observer.handovers(),
+                EventLoop.nowMillis());
         LeaseSettings leases = settings.leases();
         leaseMillis = leases.leaseMillis();
         members = new Members<>(leases, lanes, stored.owners(), this, subscription.occupancy(), EventLoop.nowMillis());
+        stock = new KeySharedHost(settings, windowBudget, subscription, dispatcher, lanes, loop);
     }
 
     // ---- Events
@@ -111,18 +125,32 @@ final class DispatchHost
     }
 
     void onClosed(MemberConsumer member) {
-        observer.onClosed(member);
+        observer.onClosed(member.memberId(), member);
         members.onClosed(member, member.memberId(), EventLoop.nowMillis());
     }
 
-    /** Returns false if a key that is behind no longer waits at the message. */
+    /** Passes on an event of the stock consumers. */
+    void onStock(Consumer<KeySharedHost> event) {
+        event.accept(stock);
+        onTick();
+    }
+
+    KeySharedHost stock() {
+        return stock;
+    }
+
+    /** Returns false if a key that is behind, or a stock consumer, no longer waits at the message. */
     boolean onSkip(Skip skip) {
         lookAtLog();
-        if (skip.behind()) {
-            return lanes.onSkipBehind(skip.key(), skip.message(), skip.after(), EventLoop.nowMillis());
-        }
-        lanes.onSkip(KeyProgress.hashOf(skip.key()), skip.after(), EventLoop.nowMillis());
-        return true;
+        long nowMillis = EventLoop.nowMillis();
+        return switch (skip.kind()) {
+            case BEHIND -> lanes.onSkipBehind(skip.key(), skip.message(), skip.after(), nowMillis);
+            case PART -> lanes.onSkipPart(skip.message(), nowMillis);
+            case LANE -> {
+                lanes.onSkip(KeyProgress.hashOf(skip.key()), skip.message(), skip.after(), nowMillis);
+                yield true;
+            }
+        };
     }
 
     /** Their waits count from now. */
@@ -132,19 +160,30 @@ final class DispatchHost
 
     void onTick() {
         lookAtLog();
+        stock.onTick();
         members.onTick(EventLoop.nowMillis());
     }
 
+    void afterTask() {
+        stock.afterTask();
+        dispatcher.showDelayed(lanes.singles().delays.waiting());
+    }
+
     long nextDeadlineMillis() {
-        return members.nextDeadlineMillis();
+        return Math.min(members.nextDeadlineMillis(), stock.nextDeadlineMillis());
     }
 
     List<RingMap.Piece<LaneState>> lanes() {
         return lanes.lanes(leaseMillis, EventLoop.nowMillis());
     }
 
-    long windowBytes() {
-        return lanes.windowBytes();
+    Snapshot.Holding holding() {
+        Singles singles = lanes.singles();
+        return new Snapshot.Holding(
+                lanes.windowBytes() + stock.openBytes(),
+                lanes.singlesBytes(),
+                singles.parts.unacknowledged(),
+                singles.delays.waiting());
     }
 
     @Override
@@ -155,9 +194,8 @@ final class DispatchHost
     @Override
     public void onRead(ReadKind reader, List<LogEntry<ByteBuf>> entries, Offset to) {
         observer.onRead(reader, entries.size(), to);
-        if (reader == ReadKind.HEAD) {
-            // Nothing reads through the durable cursor, but the cache and the stats go by its read position.
-            subscription.getCursor().seek(Offsets.firstFrom(ledger, to));
+        if (reader == ReadKind.HEAD && stock.isEmpty()) {
+            subscription.showReadTo(to);
         }
         lookAtLog();
         lanes.onRead(reader, entries, to, EventLoop.nowMillis());
@@ -196,6 +234,8 @@ final class DispatchHost
             members.close(EventLoop.nowMillis());
             lanes.close(EventLoop.nowMillis());
         } finally {
+            stock.close();
+            dispatcher.showDelayed(0);
             windowShare.limitBytes(0);
             transactions.close();
             head.close();
@@ -217,42 +257,65 @@ final class DispatchHost
     }
 
     @Override
+    public SingleEntries singleEntries() {
+        return this;
+    }
+
+    @Override
+    public void fetch(List<Offset> entries) {
+        singleReader.fetch(
+                entries,
+                found -> {
+                    lookAtLog();
+                    lanes.onFetched(found, EventLoop.nowMillis());
+                },
+                () -> {
+                    lanes.onFetchFailed(EventLoop.nowMillis());
+                    onTick();
+                });
+    }
+
+    @Override
+    public Stretch undeleted(Offset from, Offset to, int max) {
+        return singleReader.undeleted(from, to, max);
+    }
+
+    @Override
+    public void delete(List<Offset> entries) {
+        store.delete(entries);
+    }
+
+    @Override
     public long entriesFrom(Offset offset) {
         return new LogView(ledger).entriesFrom(offset);
     }
 
     @Override
     public Room room(MemberConsumer member) {
+        if (member.getAvailablePermits() > 0 && !member.isWritable()) {
+            member.whenFlushed(dispatcher::wake);
+            return Room.NONE;
+        }
         return dispatcher.room(member);
     }
 
     /** An ordered stream cannot put one entry off, so a filter's RESCHEDULE counts as ACCEPT. */
     @Override
     public boolean admits(MemberConsumer member, LogEntry<ByteBuf> entry) {
-        if (!dispatcher.hasEntryFilters()) {
-            return true;
-        }
-        Entry shared = LogReader.share(entry);
-        try {
-            return dispatcher.runFiltersForEntry(shared, LogReader.metadataOf(shared), member)
-                    != EntryFilter.FilterResult.REJECT;
-        } finally {
-            shared.release();
-        }
+        return dispatcher.hooks.filter(entry, entry.messages(), member) != StockLink.Verdict.REJECT;
     }
 
     @Override
     public void send(MemberConsumer member, long run, int firstCount, List<LogEntry<ByteBuf>> entries) {
         List<Entry> out = new ArrayList<>(entries.size());
         EntryBatchSizes sizes = EntryBatchSizes.get(entries.size());
-        BrokerInterceptor interceptor = othersIntercept ? subscription.interceptor() : null;
+        int[] counts = new int[entries.size()];
         int messages = 0;
         long bytes = 0;
         for (LogEntry<ByteBuf> entry : entries) {
             Entry shared = LogReader.share(entry);
-            if (interceptor != null) {
-                interceptor.beforeSendMessage(subscription, shared, null, LogReader.metadataOf(shared), member);
-            }
+            dispatcher.hooks.beforeSend(shared, null, member);
+            counts[out.size()] = out.isEmpty() ? firstCount : SegmentNotice.nextCount(counts[out.size() - 1]);
             sizes.setBatchSize(out.size(), entry.messages());
             out.add(shared);
             messages += entry.messages();
@@ -261,7 +324,7 @@ final class DispatchHost
         member.sent().add(messages, EventLoop.nowMillis());
         dispatcher.chargeRateLimits(entries.size(), messages, bytes);
         // The run travels as the consumer epoch, and the counter as the redelivery count.
-        member.sendMessages(out, sizes, null, messages, bytes, 0, new EntryCounter(firstCount), run);
+        member.sendMessages(out, sizes, null, messages, bytes, 0, new RedeliveryCounts(counts), run);
     }
 
     @Override

@@ -1,10 +1,11 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.lanes.LaneState;
-import io.entrybuckets.broker.internal.lanes.LogEntry;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
 import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.Traits;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
@@ -23,6 +24,7 @@ import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.KeyReport.Restraint;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +63,7 @@ public final class Observer {
     private long catchUpReads;
     private long catchUpEntries;
     private long delayedMessages;
+    private long encryptedBatches;
 
     public Observer(SegmentSubscription subscription, int leaseMillis) {
         this.segment = subscription.segment();
@@ -94,9 +98,14 @@ public final class Observer {
             if (slowPath.onEntry(entry.stamp())) {
                 slowPath.blame(metadata.getProducerName());
             }
-            if (metadata.hasDeliverAtTime()) {
-                delayedMessages += entry.messages();
-            }
+            boolean servesKeyShared =
+                    (metadata.hasDeliverAtTime() || entry.traits().form() == Traits.Form.ENCRYPTED_BATCH)
+                            && segment.servesKeyShared(subscription.getName());
+            delayedMessages += metadata.hasDeliverAtTime() && !servesKeyShared ? entry.messages() : 0;
+            encryptedBatches +=
+                    servesKeyShared && entry.traits().form() == Traits.Form.ENCRYPTED_BATCH && entry.messages() > 1
+                            ? 1
+                            : 0;
         }
     }
 
@@ -123,9 +132,9 @@ public final class Observer {
                 member.memberId(), report.session(), report.progress(), report.oldestRun(), EventLoop.nowMillis());
     }
 
-    void onClosed(MemberConsumer member) {
-        departed.remove(member.memberId());
-        departed.put(member.memberId(), nameOf(member));
+    void onClosed(long id, Consumer consumer) {
+        departed.remove(id);
+        departed.put(id, nameOf(consumer));
         if (departed.size() > MAX_DEPARTED) {
             departed.remove(departed.keySet().iterator().next());
         }
@@ -142,7 +151,10 @@ public final class Observer {
                         .anyMatch(wait -> wait.attempt().message().equals(message));
         if (hasFailed || lane.reason() == Reason.RETRY) {
             return Holdups.Stuck.YES;
-        } else if (lane.reason() == Reason.GATE) {
+        } else if (lane.reason() == Reason.GATE
+                || subscription.getConsumers().stream()
+                        .anyMatch(consumer ->
+                                consumer instanceof KeySharedConsumer stock && stock.id() == lane.owner())) {
             return Holdups.Stuck.NO;
         }
         return holdups.judge(connectedOwnerOf(lane), hash, message, EventLoop.nowMillis());
@@ -195,15 +207,20 @@ public final class Observer {
         }
         LagSurvey survey = new LagSurvey(standing(running), restraints, located, index, new LogView(segment.ledger()));
         var keysBehind = survey.countsByOwner();
-        List<Snapshot.Member> members = connected.values().stream()
-                .map(consumer -> describe(consumer, keysBehind.get(consumer.memberId()), nowMillis))
-                .toList();
+        List<Snapshot.Member> members = new ArrayList<>();
+        connected
+                .values()
+                .forEach(consumer -> members.add(describe(consumer, keysBehind.get(consumer.memberId()), nowMillis)));
+        if (running != null) {
+            members.addAll(running.stock().describe(nowMillis));
+            names.putAll(running.stock().names());
+        }
         List<Snapshot.Handover> recent = handovers.recent().stream()
                 .map(move -> Snapshot.Handover.of(move, names::get, wallMillis - nowMillis))
                 .toList();
         Snapshot.SlowPath slow = slowPath.recent(nowMillis);
         Snapshot.Counters counters = counters();
-        long windowBytes = running == null ? 0 : running.windowBytes();
+        Snapshot.Holding holding = running == null ? Snapshot.Holding.NOTHING : running.holding();
         return laneSamples
                 .date(survey.undatedLanes(), wallMillis)
                 .thenCombine(
@@ -217,7 +234,7 @@ public final class Observer {
                                 recent,
                                 slow,
                                 counters,
-                                windowBytes));
+                                holding));
     }
 
     private static Snapshot.Member describe(
@@ -226,13 +243,14 @@ public final class Observer {
         return new Snapshot.Member(
                 Identity.label(consumer.memberId()),
                 consumer.askedType().name(),
-                Math.round(consumer.sent().perSecond(nowMillis) * 10) / 10.0,
+                consumer.sent().rounded(nowMillis),
                 keysBehind,
-                restraint == Restraint.NONE ? null : restraint);
+                restraint == Restraint.NONE ? null : restraint,
+                null);
     }
 
     /** Pulsar's protocol lets a consumer go without a name. */
-    private static String nameOf(MemberConsumer consumer) {
+    static String nameOf(Consumer consumer) {
         return Objects.requireNonNullElse(consumer.consumerName(), "");
     }
 
@@ -245,6 +263,7 @@ public final class Observer {
                 catchUpEntries,
                 slowPath.entries(),
                 slowPath.slowEntries(),
-                delayedMessages);
+                delayedMessages,
+                encryptedBatches);
     }
 }

@@ -1,31 +1,40 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.Settings;
-import io.entrybuckets.broker.internal.lanes.ReadKind;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.stored.MarkProperties;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.members.Occupancy;
 import io.entrybuckets.broker.internal.pulsar.Plugin;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
+import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
+import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
+import io.entrybuckets.broker.internal.status.Holdups;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.broker.internal.status.Standing;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.Position;
+import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.Dispatcher;
@@ -34,13 +43,18 @@ import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.common.policies.data.stats.SubscriptionStatsImpl;
 import org.jspecify.annotations.Nullable;
 
-/** Serves either stock consumers, with a stock dispatcher, or our members, with ours: whichever kind came first. */
+/**
+ * Has either a dispatcher of Pulsar's own, or ours. Ours serves members, and stock Key_Shared consumers where an operator has asked for
+ * that. Otherwise the kind of consumer that came first decides.
+ */
 public final class SegmentSubscription extends PersistentSubscription implements BucketSubscription {
 
     private final Plugin plugin;
     private final Segment segment;
     private final Admission admission;
     private final Seeks seeks = new Seeks(this);
+    private final SoughtIds soughtIds = new SoughtIds();
+    private final AtomicReference<CompletableFuture<Void>> nextWrite = new AtomicReference<>(new CompletableFuture<>());
     private final Occupancy occupancy;
 
     /** Made when first needed, since most subscriptions are not ours. */
@@ -78,6 +92,15 @@ public final class SegmentSubscription extends PersistentSubscription implements
         return plugin.settings().get(Settings.Key.LEASE_MILLIS);
     }
 
+    SoughtIds soughtIds() {
+        return soughtIds;
+    }
+
+    /** Nothing reads through the durable cursor, but the cache and the stats go by its read position. */
+    void showReadTo(Offset point) {
+        getCursor().seek(Offsets.firstFrom(segment.ledger(), point));
+    }
+
     Occupancy occupancy() {
         return occupancy;
     }
@@ -104,7 +127,17 @@ public final class SegmentSubscription extends PersistentSubscription implements
     }
 
     CompletableFuture<Void> markDelete(Position position, Map<String, Long> properties) {
-        return BrokerVersion.RUNNING.markDelete(this, position, properties, this::mergeCursorProperties);
+        return BrokerVersion.RUNNING
+                .markDelete(this, position, properties, this::mergeCursorProperties)
+                .thenRun(() -> {
+                    new PulsarAcks(this).forgetDeleted();
+                    nextWrite.getAndSet(new CompletableFuture<>()).complete(null);
+                });
+    }
+
+    @Override
+    public CompletableFuture<Void> nextWrite() {
+        return Objects.requireNonNull(nextWrite.get());
     }
 
     @Override
@@ -117,6 +150,30 @@ public final class SegmentSubscription extends PersistentSubscription implements
     public boolean hasStockConsumers() {
         Dispatcher present = getDispatcher();
         return present != null && !(present instanceof BucketDispatcher) && present.isConsumerConnected();
+    }
+
+    @Override
+    public boolean isUsedAsKeyShared() {
+        if (!getConsumers().isEmpty()) {
+            return getConsumers().stream().anyMatch(KeySharedConsumer.class::isInstance);
+        }
+        Watermarks stored = new CursorStore(this).load().watermarks();
+        return stored != null && stored.parts().spreadFrom() != null;
+    }
+
+    @Override
+    public synchronized void followOptIn() {
+        boolean served = segment.servesKeyShared(getName());
+        Dispatcher present = getDispatcher();
+        boolean wrong = present instanceof BucketDispatcher ours
+                ? ours.isAtOddsWith(served)
+                : served
+                        && getConsumers().stream()
+                                .anyMatch(
+                                        stock -> KeySharedConsumer.canServe(stock.subType(), stock.getKeySharedMeta()));
+        if (wrong) {
+            present.disconnectAllConsumers().thenRun(present::resetCloseFuture);
+        }
     }
 
     @Override
@@ -163,6 +220,15 @@ public final class SegmentSubscription extends PersistentSubscription implements
                 segment.thread());
     }
 
+    @Override
+    public CompletableFuture<Optional<Holdups.Oldest>> oldestOf(long owner) {
+        Dispatcher present = getDispatcher();
+        return CompletableFuture.supplyAsync(
+                () -> Optional.ofNullable(present instanceof BucketDispatcher ours ? ours.running() : null)
+                        .flatMap(running -> running.stock().oldestOf(owner)),
+                segment.thread());
+    }
+
     /** Pulsar prunes a sealed segment once this is 0. Its keys would then go on while a listener is still saving them. */
     @Override
     public long getNumberOfEntriesInBacklog(boolean precise) {
@@ -176,9 +242,20 @@ public final class SegmentSubscription extends PersistentSubscription implements
 
     @Override
     public CompletableFuture<Void> addConsumer(Consumer consumer) {
-        return consumer instanceof MemberConsumer
-                ? super.addConsumer(consumer)
-                : afterOurLastWrite(() -> super.addConsumer(consumer));
+        return isForOurs(consumer) ? super.addConsumer(consumer) : afterOurLastWrite(() -> super.addConsumer(consumer));
+    }
+
+    private static boolean isForOurs(Consumer consumer) {
+        return consumer instanceof MemberConsumer || consumer instanceof KeySharedConsumer;
+    }
+
+    @Override
+    public CompletableFuture<Void> endTxn(long mostBits, long leastBits, int action, long lowWaterMark) {
+        return super.endTxn(mostBits, leastBits, action, lowWaterMark).whenComplete((done, error) -> {
+            if (getDispatcher() instanceof BucketDispatcher ours) {
+                ours.onTransactionEnded();
+            }
+        });
     }
 
     @Override
@@ -186,9 +263,17 @@ public final class SegmentSubscription extends PersistentSubscription implements
         return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(timestamp)));
     }
 
+    /** An id that a stock consumer of ours has seen stands for the start of its entry. */
     @Override
     public CompletableFuture<Void> resetCursor(Position position) {
-        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(position)));
+        PartId id = PartId.of(position.getLedgerId(), position.getEntryId());
+        boolean seenHere =
+                PartId.isTagged(position.getLedgerId()) || (segment.servesKeyShared(getName()) && isUsedAsKeyShared());
+        if (seenHere) {
+            soughtIds.add(id);
+        }
+        Position real = seenHere ? PositionFactory.create(id.ledger(), id.entry()) : position;
+        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(real)));
     }
 
     /** Pulsar's skip wipes the watermarks, so the faster lanes would repeat. Attached members have them stored anew. */
@@ -250,7 +335,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
 
     @Override
     protected Dispatcher reuseOrCreateDispatcher(@Nullable Dispatcher idle, Consumer consumer) {
-        if (!(consumer instanceof MemberConsumer)) {
+        if (!isForOurs(consumer)) {
             return super.reuseOrCreateDispatcher(idle instanceof BucketDispatcher ? null : idle, consumer);
         }
         return oursInPlaceOf(idle);
@@ -269,23 +354,31 @@ public final class SegmentSubscription extends PersistentSubscription implements
     @Override
     protected Optional<CompletableFuture<Void>> checkForConsumerCompatibilityErrorWithDispatcher(
             Dispatcher busy, Consumer consumer) {
-        boolean member = consumer instanceof MemberConsumer;
-        if (busy instanceof BucketDispatcher) {
-            return member
-                    ? Optional.empty()
-                    : Optional.of(CompletableFuture.failedFuture(new BrokerServiceException.ConsumerBusyException(
-                            "Subscription " + getName() + " is in use by entry-buckets consumers. Close them first,"
-                                    + " or use another subscription name")));
-        }
-        if (member) {
+        if (busy instanceof BucketDispatcher && isForOurs(consumer)) {
+            return Optional.empty();
+        } else if (busy instanceof BucketDispatcher ours
+                && ours.members().findAny().isPresent()) {
+            String fix = KeySharedConsumer.canServe(consumer.subType(), consumer.getKeySharedMeta())
+                            && Topics.isClassic(segment.wholeTopic())
+                    ? ", or run: pulsar-admin entry-buckets enable --key-shared " + segment.wholeTopic()
+                    : "";
+            return Optional.of(CompletableFuture.failedFuture(
+                    new BrokerServiceException.ConsumerBusyException("Subscription " + getName()
+                            + " is in use by entry-buckets consumers. Close them first, or use another subscription name"
+                            + fix)));
+        } else if (consumer instanceof MemberConsumer) {
             refusedAMember = true;
+            return Optional.of(Admission.refuse(new Refusal(
+                    Refusal.Kind.BUSY,
+                    "subscription " + getName() + " of " + segment.wholeTopic()
+                            + " is in use by stock consumers. Close them first, or use another subscription name")));
         }
-        return member
-                ? Optional.of(Admission.refuse(new Refusal(
-                        Refusal.Kind.BUSY,
-                        "subscription " + getName() + " of " + segment.wholeTopic()
-                                + " is in use by stock consumers. Close them first, or use another subscription name")))
-                : super.checkForConsumerCompatibilityErrorWithDispatcher(busy, consumer);
+        Optional<CompletableFuture<Void>> refusal =
+                super.checkForConsumerCompatibilityErrorWithDispatcher(busy, consumer);
+        // Where the opt-in has just changed, the consumer tries again.
+        return refusal.isEmpty() && (busy instanceof BucketDispatcher || isForOurs(consumer))
+                ? Optional.of(CompletableFuture.failedFuture(KeySharedHost.stopped()))
+                : refusal;
     }
 
     /** Leaves out control consumers, so that stats show one row for each member, unless one tells of a stuck member. */
@@ -295,6 +388,14 @@ public final class SegmentSubscription extends PersistentSubscription implements
             stats.consumers.removeIf(consumer -> Identity.isIn(consumer.metadata)
                     && Identity.Role.CONTROL.name().equals(consumer.metadata.get(Identity.ROLE))
                     && !consumer.metadata.containsKey(Stuck.PROPERTY));
+            if (getDispatcher() instanceof BucketDispatcher ours) {
+                stats.unackedMessages =
+                        ours.stock().mapToLong(Consumer::getUnackedMessages).sum();
+                stats.blockedSubscriptionOnUnackedMsgs = stats.unackedMessages
+                        >= KeySharedHost.orUnlimited(segment.topic().getMaxUnackedMessagesOnSubscription());
+                stats.msgDelayed = ours.getNumberOfDelayedMessages();
+                stats.msgBacklogNoDelayed = stats.msgBacklog - stats.msgDelayed;
+            }
             return stats;
         });
     }

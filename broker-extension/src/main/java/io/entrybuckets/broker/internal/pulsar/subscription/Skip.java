@@ -7,6 +7,15 @@ import io.entrybuckets.proto.internal.Offset;
  *
  * @param key all 32 bits of its key's hash
  * @param after the point that follows it
- * @param behind whether a key that is behind waits at it. If not, it is the first of its lane
  */
-public record Skip(int key, Offset message, Offset after, boolean behind) {}
+public record Skip(int key, Offset message, Offset after, Kind kind) {
+    /** Where the message waits. */
+    public enum Kind {
+        /** It is the first of its lane. */
+        LANE,
+        /** A key that is behind waits at it. */
+        BEHIND,
+        /** A stock consumer has it. */
+        PART
+    }
+}

@@ -17,6 +17,7 @@ import io.entrybuckets.broker.internal.pulsar.reads.Losses;
 import io.entrybuckets.broker.internal.pulsar.reads.ReadService;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.pulsar.subscription.ConsumerLimits;
+import io.entrybuckets.broker.internal.pulsar.subscription.KeySharedConsumer;
 import io.entrybuckets.broker.internal.pulsar.subscription.MemberConsumer;
 import io.entrybuckets.broker.internal.pulsar.subscription.SegmentSubscription;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
@@ -59,7 +60,7 @@ import org.apache.pulsar.common.protocol.schema.SchemaData;
 import org.apache.pulsar.common.protocol.schema.SchemaVersion;
 import org.jspecify.annotations.Nullable;
 
-/** A segment or a partition: stock for everyone but our members, whom it admits and gives a {@link MemberConsumer}. */
+/** A segment or a partition: stock for everyone but our members, and the Key_Shared consumers that an operator has us serve. */
 public final class SegmentTopic extends PersistentTopic implements Segment {
     private final Plugin plugin;
     private final SegmentId id;
@@ -68,6 +69,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
 
     private final Losses losses;
     private final OldProofs oldProofs;
+    private final KeySharedOptIn optIn;
 
     /** A ledger says it is terminated before its last entry is settled, so only the end of that call counts. */
     private volatile boolean sealed;
@@ -90,6 +92,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         this.admission = new Admission(plugin.pulsar(), plugin.topics(), plugin.settingsFault(), id.topic());
         this.losses = new Losses(this, plugin);
         this.oldProofs = new OldProofs(this);
+        this.optIn = new KeySharedOptIn(this, plugin.topics());
         this.sealed = ledger.isTerminated();
         this.keeper = new BacklogKeeper(this, plugin.topics(), plugin.changes(), admission);
     }
@@ -125,6 +128,16 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
     @Override
     public HashRange stamp(MessageMetadata metadata, ByteBuf stored) {
         return BrokerVersion.RUNNING.stamp(metadata, stored);
+    }
+
+    @Override
+    public boolean servesKeyShared(String subscription) {
+        return optIn.serves(subscription);
+    }
+
+    @Override
+    public CompletableFuture<Void> followOptIn() {
+        return optIn.follow();
     }
 
     /** Once the topic is closed, this refuses every read. */
@@ -225,6 +238,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
     @Override
     public CompletableFuture<Void> onPoliciesUpdate(Policies policies) {
         reads.ifPresent(service -> service.links().forEach(Consumer::checkPermissionsAsync));
+        optIn.followIfUsed();
         return super.onPoliciesUpdate(policies);
     }
 
@@ -312,12 +326,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         } else if (NamespaceProbe.asksToStore(option)) {
             return NamespaceProbe.store(this, plugin.topics(), option);
         } else if (!Identity.isIn(option.getMetadata())) {
-            if (isFull()) {
-                return full();
-            }
-            return isCompactionSubscription(option.getSubscriptionName())
-                    ? CompactionGap.note(this, plugin.topics()).thenCompose(noted -> super.subscribe(option))
-                    : super.subscribe(option);
+            return isFull() ? full() : subscribeStock(option);
         }
         Subscription present = getSubscription(option.getSubscriptionName());
         if (present == null && isFenced()) {
@@ -328,15 +337,34 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
                 .admit(option, present == null ? null : BucketSubscription.birthOf(present))
                 // Until then no transaction counts as aborted, and a lane that catches up would be sent their messages.
                 .thenCompose(admitted -> checkIfTransactionBufferRecoverCompletely())
-                .thenCompose(recovered -> giveProperties(option))
+                .thenCompose(recovered -> optIn.follow())
+                .thenCompose(followed -> giveProperties(option))
                 .thenCompose(given -> super.subscribe(durable(option)))
-                // The connection must hold our consumer, not the stock one that it stands in for, and equals.
-                .thenApply(stock -> stock.getSubscription().getConsumers().stream()
-                        .filter(stock::equals)
-                        .findAny()
-                        .orElse(stock))
+                .thenApply(SegmentTopic::standIn)
                 .exceptionallyCompose(error -> failedFuture(Admission.withBirth(
                         error, BucketSubscription.birthOf(getSubscription(option.getSubscriptionName())))));
+    }
+
+    private CompletableFuture<Consumer> subscribeStock(SubscriptionOption option) {
+        String name = option.getSubscriptionName();
+        if (isCompactionSubscription(name)) {
+            return CompactionGap.note(this, plugin.topics()).thenCompose(noted -> super.subscribe(option));
+        } else if (!option.isDurable() || !KeySharedConsumer.canServe(option.getSubType(), option.getKeySharedMeta())) {
+            return super.subscribe(option).thenCompose(reader -> KeySharedOptIn.startAtEntry(reader, option));
+        }
+        return optIn.follow()
+                .thenCompose(followed ->
+                        optIn.serves(name) ? checkIfTransactionBufferRecoverCompletely() : completedFuture(null))
+                .thenCompose(recovered -> super.subscribe(option))
+                .thenApply(SegmentTopic::standIn);
+    }
+
+    /** The connection must hold our consumer, not the stock one that it stands in for, and equals. */
+    private static Consumer standIn(Consumer stock) {
+        return stock.getSubscription().getConsumers().stream()
+                .filter(stock::equals)
+                .findAny()
+                .orElse(stock);
     }
 
     /** Pulsar asks this before it knows who subscribes. Readers and a member's further links are free, so we ask later. */
@@ -368,7 +396,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
     @Override
     protected CompletableFuture<Void> addConsumerToSubscription(Subscription subscription, Consumer stock) {
         if (!Identity.isIn(stock.getMetadata())) {
-            return addWithinLimits(subscription, stock);
+            return optIn.add(subscription, stock, consumer -> addWithinLimits(subscription, consumer));
         }
         if (!(subscription instanceof SegmentSubscription)) {
             return Admission.refuse(

@@ -2,7 +2,7 @@ package io.entrybuckets.client.internal.pulsar.message;
 
 import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.entry.CopiedEntry;
+import io.entrybuckets.proto.internal.entry.Payloads;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
@@ -50,7 +50,7 @@ public final class Chunking {
             whole.put(piece);
         }
         if (encrypted.isEmpty()) {
-            return new EntryBatch<>(source, start, first, last, CopiedEntry.uncompress(last, whole.array()), false);
+            return new EntryBatch<>(source, start, first, last, Payloads.uncompress(last, whole.array()), false);
         } else if (encrypted.size() < pieces.size()) {
             throw new IllegalArgumentException("there was a private key for only some of its chunks");
         }

@@ -9,6 +9,7 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.BatchCursor;
 import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
+import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
@@ -186,6 +187,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
     @Override
     public HashRange stamp() {
         return stamp;
+    }
+
+    @Override
+    public int outerHash() {
+        return Stamps.outerHash(metadata, stamp);
     }
 
     @Override

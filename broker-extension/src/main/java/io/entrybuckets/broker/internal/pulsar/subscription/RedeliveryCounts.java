@@ -1,23 +1,21 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
-import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.util.List;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.pulsar.broker.service.RedeliveryTracker;
 
-/** Numbers the entries of one send. Pulsar asks once for each, in order, later and on the connection's thread. */
-final class EntryCounter implements RedeliveryTracker {
+/** Has the redelivery counts of one send. Pulsar asks once for each, in order, later and on the connection's thread. */
+final class RedeliveryCounts implements RedeliveryTracker {
+    private final int[] counts;
     private int next;
 
-    EntryCounter(int first) {
-        next = first;
+    RedeliveryCounts(int[] counts) {
+        this.counts = counts;
     }
 
     @Override
     public int getRedeliveryCount(long ledgerId, long entryId) {
-        int count = next;
-        next = SegmentNotice.nextCount(count);
-        return count;
+        return counts[next++];
     }
 
     @Override

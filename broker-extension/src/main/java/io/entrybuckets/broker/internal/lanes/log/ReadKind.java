@@ -1,4 +1,4 @@
-package io.entrybuckets.broker.internal.lanes;
+package io.entrybuckets.broker.internal.lanes.log;
 
 /** A dispatcher has two readers, so that a lane that is behind never delays the ones in front. */
 public enum ReadKind {

@@ -1,0 +1,268 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.broker.internal.lanes.log.Fetches;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
+import io.entrybuckets.broker.internal.lanes.singly.Delays;
+import io.entrybuckets.broker.internal.lanes.singly.PartOutlet;
+import io.entrybuckets.broker.internal.lanes.singly.Reach;
+import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.progress.Sweep;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The part of a round of turns that goes entry by entry: it serves the consumers that acknowledge singly, sends delayed entries
+ * when they are due, and finds those again after a load.
+ */
+final class SingleRouter<E> {
+    private interface Taker<E> {
+        void take(LogEntry<E> entry);
+    }
+
+    /** What has come of an attempt to hand over single entries. */
+    private enum Outcome {
+        NONE_LEFT,
+        WAITS,
+        WAITS_AFTER_SOME
+    }
+
+    private final Singles singles;
+    private final Window<E> window;
+    private final PendingAcks pendingAcks;
+    private final SingleEntries log;
+    final Fetches<E> fetches;
+
+    private long nextDueMillis = Time.NEVER;
+    private boolean searchesFirst;
+
+    SingleRouter(Singles singles, Window<E> window, PendingAcks pendingAcks, Host<E> host) {
+        this.singles = singles;
+        this.window = window;
+        this.pendingAcks = pendingAcks;
+        log = host.singleEntries();
+        fetches = new Fetches<>(log, host::release);
+    }
+
+    /** The search and the consumers take turns at being first to ask for a fetch. */
+    void beginRound() {
+        searchesFirst ^= !fetches.isBusy();
+        if (searchesFirst) {
+            search();
+        }
+    }
+
+    void endRound(long nowMillis) {
+        if (!searchesFirst) {
+            search();
+        }
+        fetches.endRound(nowMillis);
+        boolean searchesOn = singles.delays.unsearched() != null && !singles.delays.isFull() && !fetches.isBusy();
+        nextDueMillis = searchesOn ? nowMillis : singles.delays.nextDueMillis(nowMillis);
+    }
+
+    long nextDeadlineMillis() {
+        return Math.min(nextDueMillis, fetches.nextDeadlineMillis());
+    }
+
+    // ---- Consumers that acknowledge singly
+
+    /** Sends what is owed, then what is due, and then what the runs bring. Returns whether it has sent anything. */
+    boolean serve(Holder<E> holder, PartOutlet<E> outlet, long nowMillis) {
+        long flowing = holder.runs.stream().mapToLong(Run::slices).reduce(0, (one, other) -> one | other);
+        boolean mayReadOn = handOver(
+                                () -> singles.parts.owedIn(flowing, Fetches.MAX_ENTRIES),
+                                outlet::hasRoom,
+                                entry -> outlet.takeOwed(entry, flowing, nowMillis))
+                        == Outcome.NONE_LEFT
+                && serveDue(
+                        holder,
+                        singles.reach.spreadFrom() != null,
+                        outlet::hasRoom,
+                        entry -> outlet.takeDue(entry, sliceOf(entry, flowing), nowMillis),
+                        nowMillis);
+        boolean sent = outlet.flush();
+        for (int idleRuns = 0; mayReadOn && idleRuns < holder.runs.size() && hasRoom(outlet); ) {
+            Run run = holder.runs.get(0);
+            Collections.rotate(holder.runs, -1);
+            Window.Page<E> page = window.pageAt(run.next);
+            idleRuns = page != null && send(outlet, run, page, nowMillis) ? 0 : idleRuns + 1;
+            sent |= outlet.flush();
+        }
+        holder.hasRoom = hasRoom(outlet);
+        outlet.flush();
+        return sent;
+    }
+
+    private boolean hasRoom(PartOutlet<E> outlet) {
+        return outlet.hasRoom() && !singles.parts.isFull();
+    }
+
+    /** A keyless entry that is due goes to whoever has room. */
+    private int sliceOf(LogEntry<E> entry, long flowing) {
+        int home = Slices.of(entry.hash());
+        return Slices.has(flowing, home) ? home : Slices.first(flowing);
+    }
+
+    /** Returns whether the run has moved. */
+    private boolean send(PartOutlet<E> outlet, Run run, Window.Page<E> page, long nowMillis) {
+        Reach reach = singles.reach;
+        long slices = run.slices();
+        Offset furthest = reach.furthest(slices);
+        Offset from = run.next;
+        Offset to = page.to;
+        for (LogEntry<E> entry : page.entries) {
+            long own = entry.start().isBefore(from) ? 0 : reach.slicesOf(entry) & slices;
+            own = entry.start().isBefore(furthest) ? reach.before(own, entry.start()) : own;
+            if (own != 0 && (!hasRoom(outlet) || singles.delays.lacksRoomFor(entry))) {
+                to = entry.start();
+                break;
+            } else if (own != 0
+                    && !singles.parts.isFinished(entry.start())
+                    && !singles.delays.withholds(entry, false, nowMillis)) {
+                outlet.take(entry, own, nowMillis);
+            }
+        }
+        reach.pass(slices, to);
+        run.next = to;
+        run.sent = to;
+        return from.isBefore(to);
+    }
+
+    // ---- Consumers that acknowledge in a row
+
+    /** Whether such a consumer's run must stop before an entry. */
+    boolean stopsAt(Outlet<E> outlet, LogEntry<E> entry) {
+        return singles.delays.lacksRoomFor(entry) && outlet.followsKeys();
+    }
+
+    /** Whether an entry is kept from such a consumer's run or sweep. The first release's client knows no delays. */
+    boolean withholds(Outlet<E> outlet, Run run, LogEntry<E> entry, long nowMillis) {
+        if (singles.parts.isFinished(entry.start())) {
+            return true;
+        }
+        return outlet.followsKeys()
+                && (run.id == Sweep.RUN
+                        ? singles.delays.withholdsAgain(entry)
+                        : singles.delays.withholds(entry, true, nowMillis));
+    }
+
+    /** Sends such a consumer its entries that are due. Returns whether its runs may go on. */
+    boolean serveDue(Holder<E> holder, Outlet<E> outlet, long nowMillis) {
+        if (singles.delays.isEmpty() || !outlet.followsKeys()) {
+            return true;
+        }
+        return serveDue(
+                holder,
+                false,
+                () -> singles.delays.countWith(holder.id) < DelayReport.MAX_HELD
+                        && outlet.room().exceeds(0, 0, 0),
+                entry -> {
+                    if (outlet.admits(entry)) {
+                        singles.delays.take(entry.start(), holder.id);
+                        outlet.send(DelayReport.RUN, List.of(entry));
+                    } else {
+                        singles.parts.finish(entry.start());
+                    }
+                },
+                nowMillis);
+    }
+
+    // ---- Single entries
+
+    /**
+     * An entry goes only once its run has passed it, or it would overtake earlier messages of its key. The runs wait while
+     * the first is being fetched, since they would leave it no room.
+     */
+    private boolean serveDue(
+            Holder<E> holder, boolean spread, BooleanSupplier hasRoom, Taker<E> taker, long nowMillis) {
+        if (singles.delays.isEmpty()) {
+            return true;
+        }
+        Supplier<List<Offset>> due = () -> holder.runs.stream()
+                .flatMap(run ->
+                        singles
+                                .delays
+                                .due(run.ranges, spread, run.next.entryStart(), Fetches.MAX_ENTRIES, nowMillis)
+                                .stream())
+                .filter(entry -> !pendingAcks.covers(entry))
+                .distinct()
+                .sorted()
+                .limit(Fetches.MAX_ENTRIES)
+                .toList();
+        return handOver(due, hasRoom, taker) != Outcome.WAITS;
+    }
+
+    /** Hands over the entries that are wanted, for as long as they are at hand, and has the rest fetched. */
+    private Outcome handOver(Supplier<List<Offset>> wanted, BooleanSupplier hasRoom, Taker<E> taker) {
+        boolean any = false;
+        while (hasRoom.getAsBoolean()) {
+            List<Offset> entries = wanted.get();
+            if (entries.isEmpty()) {
+                break;
+            }
+            for (int i = 0; i < entries.size() && hasRoom.getAsBoolean(); i++) {
+                Offset start = entries.get(i);
+                if (!isAtHand(start)) {
+                    fetches.want(entries.subList(i, entries.size()));
+                    return any ? Outcome.WAITS_AFTER_SOME : Outcome.WAITS;
+                }
+                LogEntry<E> entry = atHand(start);
+                if (entry == null) {
+                    singles.parts.drop(start);
+                } else {
+                    taker.take(entry);
+                }
+                any = true;
+            }
+        }
+        return Outcome.NONE_LEFT;
+    }
+
+    private boolean isAtHand(Offset start) {
+        return fetches.has(start) || window.holds(start);
+    }
+
+    /** Returns null for an entry that is gone, or that no consumer is given. */
+    private @Nullable LogEntry<E> atHand(Offset start) {
+        return fetches.has(start)
+                ? fetches.get(start)
+                : requireNonNull(window.pageAt(start)).entries.stream()
+                        .filter(entry -> entry.start().equals(start))
+                        .findAny()
+                        .orElse(null);
+    }
+
+    /** Looks at the next entries of the span in which the last dispatcher had delayed ones. */
+    private void search() {
+        Delays delays = singles.delays;
+        StoredParts.Span span = delays.unsearched();
+        if (span == null || delays.isFull()) {
+            return;
+        }
+        SingleEntries.Stretch stretch = log.undeleted(span.from(), span.to(), Fetches.MAX_ENTRIES);
+        Offset searchedTo = stretch.to();
+        for (int i = 0; i < stretch.entries().size(); i++) {
+            Offset start = stretch.entries().get(i);
+            if (!isAtHand(start)) {
+                fetches.want(stretch.entries().subList(i, stretch.entries().size()));
+                searchedTo = start;
+                break;
+            }
+            LogEntry<E> entry = atHand(start);
+            if (entry != null && singles.parts.find(start) == null && !singles.parts.isFinished(start)) {
+                delays.withholdsAgain(entry);
+            }
+        }
+        delays.onSearched(searchedTo);
+    }
+}

@@ -1,0 +1,189 @@
+package io.entrybuckets.broker.internal.lanes;
+
+import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
+import io.entrybuckets.broker.internal.lanes.singly.Delays;
+import io.entrybuckets.broker.internal.lanes.singly.Parts;
+import io.entrybuckets.broker.internal.lanes.singly.Reach;
+import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
+import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Mark;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Slices;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * Joins the lanes with what is acknowledged singly. It takes the watermarks of stock consumers' slices from their {@link
+ * Parts}, and has the cursor delete the entries that are done beyond its mark-delete position.
+ */
+public final class Singles {
+    /** Hash 0 routes as 1. */
+    private static final Ranges KEYLESS = Ranges.of(0, KeyHash.routed(0));
+
+    /** Slices that start within so many entries of each other share a run, which keeps their messages in the log's order. */
+    private static final int MAX_SPREAD_OF_RUN = 1_000;
+
+    private static final int MAX_DELETED_AT_ONCE = 50_000;
+
+    public final Reach reach;
+    public final Parts parts;
+    public final Delays delays;
+
+    private final LaneTable table;
+    private final Host<?> host;
+
+    /** How many members claim or hold a lane. */
+    private int members;
+
+    /** Before this, the cursor has been told of all that was done at the time. */
+    private Offset deletedTo = Offset.START;
+
+    Singles(boolean honoursDelays, LaneTable table, Host<?> host, StoredParts stored, long wallClockAheadMillis) {
+        this.table = table;
+        this.host = host;
+        reach = new Reach(stored, table::watermarkOf);
+        delays = new Delays(honoursDelays, stored, wallClockAheadMillis);
+        parts = new Parts(stored, reach, delays);
+    }
+
+    public int members() {
+        return members;
+    }
+
+    /** Whether any slice knows more than its watermarks say. */
+    private boolean isInUse() {
+        return !reach.furthest(Slices.ALL).equals(Offset.START);
+    }
+
+    /** Brings the watermarks up to date. */
+    void moveWatermarks() {
+        Offset[] marks = isInUse() ? parts.marks() : new Offset[0];
+        for (int slice = 0; slice < marks.length; slice++) {
+            Ranges ranges = Slices.ranges(Slices.bit(slice));
+            boolean lacksKeyless = !reach.trusted(slice).equals(reach.next(slice));
+            table.acknowledge(lacksKeyless ? ranges.minus(KEYLESS) : ranges, Mark.at(marks[slice]));
+        }
+    }
+
+    // ---- Handovers
+
+    /**
+     * Comes before lanes change hands. Keyless messages are spread only while no member is about, since a member takes them
+     * by hash 1. Returns whether that has just ended, in which case slice 0 must start again.
+     */
+    boolean beforeHandovers(Collection<? extends Holder<?>> holders) {
+        members = (int) holders.stream()
+                .filter(holder -> !holder.isSingly()
+                        && !(holder.claims.isEmpty() && table.heldBy(holder.id).isEmpty()))
+                .count();
+        Offset spreadFrom = reach.spreadFrom();
+        if (members == 0) {
+            if (spreadFrom == null && holders.stream().anyMatch(Holder::isSingly)) {
+                reach.beginSpreading(table.highestWatermark(Ranges.ALL).passed());
+            }
+            return false;
+        }
+        moveWatermarks();
+        if (spreadFrom != null) {
+            Mark first = Mark.at(
+                    table.lowestWatermark(Ranges.ALL).resume().entryStart().max(spreadFrom));
+            table.update(KEYLESS, lane -> lane.rewoundTo(first));
+            parts.endSpreading();
+        }
+        return spreadFrom != null;
+    }
+
+    void afterHandovers(Collection<? extends Holder<?>> holders) {
+        long ofMembers = 0;
+        for (Holder<?> holder : holders) {
+            ofMembers |= holder.isSingly() ? 0 : Slices.overlapping(table.heldBy(holder.id));
+        }
+        parts.leaveToMembers(ofMembers);
+        reclaimDelayed();
+    }
+
+    /** A delayed entry goes with its lane. */
+    void reclaimDelayed() {
+        delays.reclaim((member, hash) -> !table.heldBy(member).contains(hash));
+    }
+
+    /** Returns the runs in which the whole slices of some lanes begin to flow. */
+    Map<Mark, Ranges> start(Ranges ready) {
+        SortedMap<Offset, Long> byStart = new TreeMap<>();
+        Slices.stream(Slices.within(ready)).forEach(slice -> {
+            Ranges ranges = Slices.ranges(Slices.bit(slice));
+            Offset start = reach.start(slice, table.lowestWatermark(ranges), table.highestWatermark(ranges));
+            byStart.merge(start, Slices.bit(slice), (one, other) -> one | other);
+        });
+        Map<Mark, Ranges> runs = new LinkedHashMap<>();
+        Offset first = null;
+        for (Map.Entry<Offset, Long> slices : byStart.entrySet()) {
+            if (first == null || host.entriesFrom(first) - host.entriesFrom(slices.getKey()) > MAX_SPREAD_OF_RUN) {
+                first = slices.getKey();
+            }
+            runs.merge(Mark.at(first), Slices.ranges(slices.getValue()), Ranges::union);
+        }
+        return runs;
+    }
+
+    /** Takes some lanes back to their first delayed entry, for a consumer that knows no delays. Returns those that had any. */
+    Ranges foldInto(Ranges lanes) {
+        Offset first = delays.isEmpty() ? null : delays.giveUp(lanes);
+        if (first == null) {
+            return Ranges.NONE;
+        }
+        table.update(lanes, lane -> lane.rewoundTo(Mark.at(first)));
+        return lanes;
+    }
+
+    void onFloorMoved(Offset floor) {
+        parts.cutAt(floor);
+        delays.cutAt(floor);
+    }
+
+    // ---- The cursor
+
+    /**
+     * Has the cursor delete what a record leaves beyond the mark-delete position and is done. Pulsar's backlog is then true,
+     * and a stock dispatcher would not repeat it. Returns whether the cursor has been told anything, or has more to hear.
+     */
+    boolean deleteDone(Watermarks record) {
+        Offset floor = record.floor();
+        List<Offset> done = new ArrayList<>(parts.takeFinished());
+        done.removeIf(entry -> entry.isBefore(floor.entryStart()));
+        Offset to = record.parts().equals(StoredParts.NONE) ? Offset.START : doneBefore(record);
+        deletedTo = deletedTo.max(floor.entryStart());
+        if (deletedTo.isBefore(to)) {
+            SingleEntries.Stretch stretch = host.singleEntries().undeleted(deletedTo, to, MAX_DELETED_AT_ONCE);
+            stretch.entries().stream()
+                    .filter(entry -> parts.find(entry) == null && !delays.has(entry))
+                    .forEach(done::add);
+            deletedTo = stretch.to();
+        }
+        if (!done.isEmpty()) {
+            host.singleEntries().delete(done.stream().distinct().sorted().toList());
+        }
+        return !done.isEmpty() || deletedTo.isBefore(to);
+    }
+
+    /** Returns the entry before which every one is done, unless it has a part or is delayed. */
+    private Offset doneBefore(Watermarks record) {
+        Offset point = host.logEnd();
+        for (int slice = 0; slice < Slices.COUNT; slice++) {
+            point = point.min(reach.trusted(slice)
+                    .max(table.lowestWatermark(Slices.ranges(Slices.bit(slice))).resume()));
+        }
+        StoredParts.Span unsearched = delays.unsearched();
+        point = unsearched == null ? point : point.min(unsearched.from());
+        return point.min(Objects.requireNonNullElse(record.keys().lowest(), point))
+                .entryStart();
+    }
+}

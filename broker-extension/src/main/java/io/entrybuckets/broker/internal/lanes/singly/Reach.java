@@ -1,0 +1,171 @@
+package io.entrybuckets.broker.internal.lanes.singly;
+
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.KeyHash;
+import io.entrybuckets.proto.internal.Mark;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.Slicing;
+import java.util.Arrays;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far each slice has been read for stock consumers, and which slices an entry is for.
+ *
+ * <p>A message without a key belongs to hash 1 for our own client. While stock consumers are alone, it belongs to a slice
+ * that its producer and sequence id choose. That rule holds from one entry on, which no slice had reached when it began.
+ */
+public final class Reach {
+    private static final int KEYLESS_HASH = KeyHash.routed(0);
+
+    private final IntFunction<Mark> watermarkOf;
+
+    /** Each message before this is done, or is in a part. {@link Offset#START} where only the watermarks count. */
+    private final Offset[] next = new Offset[Slices.COUNT];
+
+    /** No watermark is beyond both this and its slice's {@link #next}. */
+    private Offset watermarksTo = Offset.START;
+
+    private @Nullable Offset spreadFrom;
+
+    /** Whether slice 0 has to go back for keyless messages that were other slices' when it passed them. */
+    private boolean lacksKeyless;
+
+    /** The slices in which a member has a lane. */
+    private long ofMembers;
+
+    public Reach(StoredParts stored, IntFunction<Mark> watermarkOf) {
+        this.watermarkOf = watermarkOf;
+        Arrays.setAll(
+                next,
+                slice -> stored.next().isEmpty() ? Offset.START : stored.next().get(slice));
+        spreadFrom = stored.spreadFrom();
+    }
+
+    // ---- Which slices an entry is for
+
+    /** Returns the slices that may have messages in an entry. */
+    public long slicesOf(LogEntry<?> entry) {
+        if (entry.traits().form().isOneMessage()) {
+            return Slices.bit(homeOf(entry));
+        }
+        long stamped = Slices.overlapping(entry.stamp());
+        return entry.stamp().contains(KEYLESS_HASH) ? stamped | Slices.bit(keylessSliceOf(entry)) : stamped;
+    }
+
+    /** Returns the slice whose owner gets an entry that is not opened. */
+    public int homeOf(LogEntry<?> entry) {
+        return entry.maySpread() ? keylessSliceOf(entry) : Slices.of(entry.hash());
+    }
+
+    public int keylessSliceOf(LogEntry<?> entry) {
+        return Slices.of(spreads(entry) ? entry.traits().origin() & HashRange.MAX_HASH : KEYLESS_HASH);
+    }
+
+    private boolean spreads(LogEntry<?> entry) {
+        return spreadFrom != null && !entry.start().isBefore(spreadFrom);
+    }
+
+    // ---- How far they are
+
+    /** Returns those of some slices that have yet to reach an entry. */
+    public long before(long slices, Offset entry) {
+        long before = 0;
+        for (long rest = slices; rest != 0; rest &= rest - 1) {
+            int slice = Slices.first(rest);
+            before |= entry.isBefore(trusted(slice)) ? 0 : Slices.bit(slice);
+        }
+        return before;
+    }
+
+    /** Whether a stock consumer's run is still to bring an entry to its home slice. */
+    public boolean willBringHome(LogEntry<?> entry) {
+        long home = Slices.bit(homeOf(entry));
+        Mark watermark = watermarkOf.apply(Slices.ranges(home).list().get(0).start());
+        return before(home & ~ofMembers, entry.start()) != 0
+                && !entry.start().isBefore(watermark.resume().entryStart());
+    }
+
+    /** Whether a watermark may have passed some of an entry's messages, in a slice that is only now reaching it. */
+    public boolean mayBeOver(LogEntry<?> entry) {
+        return entry.start().isBefore(watermarksTo);
+    }
+
+    /** Whether its watermark has passed a message. The hash is {@link Slicing#NO_KEY} for one that may be spread. */
+    public boolean isOver(LogEntry<?> entry, int index, int hash) {
+        if (hash == Slicing.NO_KEY && spreads(entry)) {
+            return false;
+        }
+        Mark watermark = watermarkOf.apply(KeyHash.routed(hash));
+        return new Offset(entry.start().ledger(), entry.start().entry(), index)
+                .isBefore(entry.traits().form().isChunk() ? watermark.resume() : watermark.passed());
+    }
+
+    /** Returns how far a slice has been read, whether or not it lacks keyless messages. */
+    public Offset next(int slice) {
+        return next[slice];
+    }
+
+    /** As {@link #next}, for all its messages. */
+    public Offset trusted(int slice) {
+        return slice == 0 && lacksKeyless ? Offset.START : next[slice];
+    }
+
+    public Offset furthest(long slices) {
+        Offset furthest = Offset.START;
+        for (long rest = slices; rest != 0; rest &= rest - 1) {
+            furthest = furthest.max(next[Slices.first(rest)]);
+        }
+        return furthest;
+    }
+
+    /** Returns the entry at which a slice begins to flow, given the lowest and the highest of its watermarks. */
+    public Offset start(int slice, Mark lowest, Mark highest) {
+        next[slice] = trusted(slice).max(lowest.resume().entryStart());
+        lacksKeyless &= slice != 0;
+        onWatermark(highest.passed());
+        return next[slice];
+    }
+
+    /** A watermark has moved for another reason than a stock consumer's acknowledgement. */
+    public void onWatermark(Offset point) {
+        watermarksTo = watermarksTo.max(point);
+    }
+
+    /** Moves those of some slices that have begun to flow up to a point. */
+    public void pass(long slices, Offset point) {
+        for (long rest = slices; rest != 0; rest &= rest - 1) {
+            int slice = Slices.first(rest);
+            next[slice] = next[slice].equals(Offset.START) ? Offset.START : next[slice].max(point);
+        }
+    }
+
+    // ---- Members come and go
+
+    /** Takes the slices in which members have a lane, and returns those that had none before. */
+    long setOfMembers(long slices) {
+        long fresh = slices & ~ofMembers;
+        ofMembers = slices;
+        Slices.stream(fresh).forEach(slice -> next[slice] = Offset.START);
+        lacksKeyless &= !Slices.has(fresh, 0);
+        return fresh;
+    }
+
+    public @Nullable Offset spreadFrom() {
+        return spreadFrom;
+    }
+
+    /** {@code highest} is the furthest watermark. */
+    public void beginSpreading(Offset highest) {
+        spreadFrom = furthest(Slices.ALL)
+                .max(highest.index() == 0 ? highest : Offset.after(highest.ledger(), highest.entry()));
+    }
+
+    void endSpreading() {
+        spreadFrom = null;
+        lacksKeyless = true;
+    }
+}

@@ -1,0 +1,117 @@
+package io.entrybuckets.broker.internal.lanes.stored;
+
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.pb.PbEntries;
+import io.entrybuckets.proto.internal.pb.PbPartTable;
+import io.entrybuckets.proto.internal.pb.PbWatermarks;
+import io.entrybuckets.proto.internal.wire.Deflated;
+import io.entrybuckets.proto.internal.wire.Fields;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the watermarks cannot say of a subscription that serves stock consumers.
+ *
+ * @param next for each slice, the entry before which all is acknowledged but the holes; {@link Offset#START} if its
+ *     watermarks say it all. Empty if that is so for every slice
+ * @param holes in order
+ * @param spreadFrom the entry from which keyless messages are spread, or null if they all go by hash 1
+ * @param delayed where an entry with a delivery time is over only if the cursor has deleted it, or null
+ */
+public record StoredParts(
+        List<Offset> next,
+        List<Hole> holes,
+        @Nullable Offset spreadFrom,
+        @Nullable Span delayed) {
+    public static final StoredParts NONE = new StoredParts(List.of(), List.of(), null, null);
+
+    /** About what a hole takes in the table, beside its bits. */
+    private static final int HOLE_BYTES = 14;
+
+    /** An entry that is unfinished in some slices, though later ones are done, and its messages that are acknowledged. */
+    public record Hole(Offset entry, long slices, BitSet done) {
+        public int sizeBytes() {
+            return HOLE_BYTES + done.length() / Byte.SIZE;
+        }
+    }
+
+    /** The entries from one point up to another. */
+    public record Span(Offset from, Offset to) {}
+
+    public int sizeBytes() {
+        return holes.stream().mapToInt(Hole::sizeBytes).sum();
+    }
+
+    /** Returns the points that must lie within the log. */
+    Stream<Offset> points() {
+        return Stream.concat(next.stream(), Stream.ofNullable(delayed).map(Span::to));
+    }
+
+    void write(PbWatermarks out) {
+        if (!next.isEmpty()) {
+            PbPartTable table = new PbPartTable();
+            write(next, table.setNext());
+            write(holes.stream().map(Hole::entry).toList(), table.setHoles());
+            for (Hole hole : holes) {
+                table.addMask(hole.slices());
+                table.addDone(hole.done().toByteArray());
+            }
+            Deflated.write(table.toByteArray(), out.setPartTable());
+        }
+        if (spreadFrom != null) {
+            Fields.write(spreadFrom, out.setSpreadFrom());
+        }
+        if (delayed != null) {
+            Fields.write(delayed.from(), out.setDelayedFrom());
+            Fields.write(delayed.to(), out.setDelayedTo());
+        }
+    }
+
+    /** Throws an unchecked exception on bad input. */
+    static StoredParts read(PbWatermarks stored) {
+        List<Offset> next = List.of();
+        List<Hole> holes = new ArrayList<>();
+        if (stored.hasPartTable()) {
+            PbPartTable table = new PbPartTable();
+            table.parseFrom(Deflated.read(stored.getPartTable(), "parts"));
+            next = read(table.getNext());
+            if (next.size() != Slices.COUNT) {
+                throw new IllegalArgumentException("it has " + next.size() + " slices");
+            }
+            for (Offset entry : read(table.getHoles())) {
+                holes.add(
+                        new Hole(entry, table.getMaskAt(holes.size()), BitSet.valueOf(table.getDoneAt(holes.size()))));
+            }
+        }
+        return new StoredParts(
+                next,
+                holes,
+                stored.hasSpreadFrom() ? Fields.read(stored.getSpreadFrom()) : null,
+                stored.hasDelayedFrom()
+                        ? new Span(Fields.read(stored.getDelayedFrom()), Fields.read(stored.getDelayedTo()))
+                        : null);
+    }
+
+    private static void write(List<Offset> entries, PbEntries out) {
+        Offset previous = Offset.before(0, 0);
+        for (Offset entry : entries) {
+            out.addLedger(entry.ledger() - previous.ledger());
+            out.addNumber(entry.entry() - previous.entry());
+            previous = entry;
+        }
+    }
+
+    private static List<Offset> read(PbEntries stored) {
+        List<Offset> entries = new ArrayList<>();
+        Offset entry = Offset.before(0, 0);
+        for (int row = 0; row < stored.getLedgersCount(); row++) {
+            entry = Offset.before(entry.ledger() + stored.getLedgerAt(row), entry.entry() + stored.getNumberAt(row));
+            entries.add(entry);
+        }
+        return entries;
+    }
+}

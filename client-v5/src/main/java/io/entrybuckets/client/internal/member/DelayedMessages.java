@@ -1,0 +1,351 @@
+package io.entrybuckets.client.internal.member;
+
+import static java.util.Objects.requireNonNull;
+
+import io.entrybuckets.client.internal.member.behind.Failure;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The delayed messages of one segment, from when the dispatcher sends them until it knows what has become of them.
+ *
+ * <p>It sends each when it is due, apart from any run. One that has failed, or whose lane stops before it is handed over, goes back
+ * to the dispatcher, so nothing waits here for long.
+ */
+final class DelayedMessages<M> {
+    /** For so many messages that have failed, the attempts are kept. */
+    private static final int MAX_FAILED = 100_000;
+
+    /** No attempt counts in an outage, so no back-off grows. */
+    private static final int OUTAGE_WAIT_MILLIS = 1_000;
+
+    private static final int MAX_BUSY_RANGES = 64;
+
+    /** Whose a {@link Due} is. */
+    enum State {
+        HELD,
+        /** A transaction has failed. */
+        GIVEN_BACK,
+        LOST,
+        OVER
+    }
+
+    /** One entry, or all chunks of one message. */
+    static final class Due {
+        final List<Offset> entries = new ArrayList<>(1);
+        final int hash;
+        State state = State.HELD;
+        int size;
+        private int handed;
+        private int acknowledged;
+
+        private Due(int hash) {
+            this.hash = hash;
+        }
+    }
+
+    /** It waits until so many entries of the runs have left the inbox, since those may hold earlier messages of its key. */
+    private record Waiting<M>(Due due, Batch<M> batch, long afterEntries) {}
+
+    private final SegmentSession<M> session;
+    private final Inbox<M> inbox;
+    private final Map<Offset, Due> held = new LinkedHashMap<>();
+    private final ArrayDeque<Waiting<M>> waiting = new ArrayDeque<>();
+    private final Chunks<M> chunks = new Chunks<>();
+    private final Map<String, Due> unfinished = new HashMap<>();
+
+    /** By entry, the one that has failed longest ago first. */
+    private final Map<Offset, Integer> attempts = new LinkedHashMap<>();
+
+    private final ArrayDeque<DelayReport.Outcome> unconfirmed = new ArrayDeque<>();
+    private long lastOutcome;
+    private long entriesAdded;
+    private long entriesRetired;
+
+    /** When the dispatcher was last seen to have, or to lack room for, more delayed entries. */
+    private long busyAtMillis = Time.LONG_AGO;
+
+    DelayedMessages(SegmentSession<M> session, Inbox<M> inbox) {
+        this.session = session;
+        this.inbox = inbox;
+    }
+
+    // ---- From the dispatcher
+
+    void add(Batch<M> batch, long nowMillis) {
+        if (admit(batch, nowMillis)) {
+            enqueue(hold(new Due(batch.outerHash()), batch.start()), batch);
+        }
+    }
+
+    void add(Chunk<M> chunk, long nowMillis) {
+        if (admit(chunk.entry(), nowMillis)) {
+            Due due = hold(
+                    unfinished.computeIfAbsent(
+                            chunk.messageId(), id -> new Due(chunk.entry().outerHash())),
+                    chunk.entry().start());
+            Batch<M> batch = chunks.add(chunk, nowMillis);
+            if (chunks.isUnfinished(chunk.messageId())) {
+                release(batch);
+            } else {
+                unfinished.remove(chunk.messageId());
+                enqueue(due, batch);
+            }
+        }
+    }
+
+    /** An entry comes twice if its lane was lost and regained while a word about it was on its way. */
+    private boolean admit(Batch<M> batch, long nowMillis) {
+        busyAtMillis = nowMillis;
+        boolean known = held.containsKey(batch.start());
+        if (known) {
+            release(batch);
+        }
+        return !known;
+    }
+
+    private Due hold(Due due, Offset entry) {
+        due.entries.add(entry);
+        held.put(entry, due);
+        return due;
+    }
+
+    private void enqueue(Due due, Batch<M> batch) {
+        due.size = batch.size();
+        if (due.size == 0) {
+            release(batch);
+            acknowledge(due);
+        } else {
+            waiting.add(new Waiting<>(due, batch, entriesAdded));
+            inbox.withDelayed.add(this);
+        }
+    }
+
+    boolean isOverfull() {
+        return chunks.isOverfull();
+    }
+
+    /** Follows a notice, once the session has. */
+    void onNotice(SegmentNotice notice, long confirmedOutcome, long nowMillis) {
+        while (lastOutcome - unconfirmed.size() < Math.min(confirmedOutcome, lastOutcome)) {
+            DelayReport.Outcome outcome = unconfirmed.remove();
+            if (outcome.againInMillis() == DelayReport.Outcome.ACKNOWLEDGED) {
+                held.remove(outcome.entry());
+            }
+        }
+        waiting.stream()
+                .map(Waiting::due)
+                .filter(due -> !session.claims.flowing.contains(due.hash))
+                .toList()
+                .forEach(due -> putBack(due, 0, State.OVER));
+        busyAtMillis = !waiting.isEmpty() || session.credit.mayHaveBacklog() || held.size() >= DelayReport.MAX_HELD / 2
+                ? nowMillis
+                : busyAtMillis;
+        if (busyAtMillis + Chunks.ABANDON_AFTER_MILLIS <= nowMillis && chunks.abandon(notice, nowMillis)) {
+            unfinished.keySet().stream()
+                    .filter(id -> !chunks.isUnfinished(id))
+                    .toList()
+                    .forEach(id -> acknowledge(requireNonNull(unfinished.remove(id))));
+        }
+        if (!waiting.isEmpty()) {
+            inbox.withDelayed.add(this);
+        }
+    }
+
+    // ---- From the inbox
+
+    void onEntryAdded() {
+        entriesAdded++;
+    }
+
+    void onEntryRetired() {
+        entriesRetired++;
+    }
+
+    int waitingEntries() {
+        return waiting.size();
+    }
+
+    /** Returns the next message, or null. If it is a notice that they wait for, the inbox forgets them until then. */
+    @Nullable
+    Handed<M> take(long nowMillis) {
+        Waiting<M> first = waiting.element();
+        if (!session.hasLease(nowMillis) || inbox.isParked(session)) {
+            inbox.withDelayed.remove(this);
+            return null;
+        } else if (entriesRetired < first.afterEntries()) {
+            return null;
+        }
+        Due due = first.due();
+        DelayedDelivery<M> delivery = new DelayedDelivery<>(session, due, due.handed);
+        M message = first.batch().message(due.handed, delivery, attemptsAt(due));
+        inbox.delayedOut += due.handed++ == 0 ? 1 : 0;
+        if (due.handed == due.size) {
+            release(waiting.remove().batch());
+            onWaitingLeft();
+            session.onConsumed(nowMillis);
+        }
+        return new Handed<>(message, first.batch(), delivery.index, delivery);
+    }
+
+    int attemptsAt(Due due) {
+        return attempts.getOrDefault(due.entries.get(0), 0);
+    }
+
+    /** One of its messages is over. */
+    void onAcknowledged(Due due) {
+        if (++due.acknowledged == due.size) {
+            // It may have come again since it was given back.
+            Optional.ofNullable(held.get(due.entries.get(0))).ifPresent(present -> end(present, State.OVER));
+            acknowledge(due);
+        }
+    }
+
+    /** Has a message come again, with any others of its entry. */
+    void putBack(Due due, @Nullable Failure failure, long nowMillis) {
+        if (due.state == State.HELD && failure != null) {
+            attempts.remove(due.entries.get(0));
+            attempts.put(due.entries.get(0), failure.attempts());
+            if (attempts.size() > MAX_FAILED) {
+                attempts.remove(attempts.keySet().iterator().next());
+            }
+            putBack(
+                    due,
+                    Math.max(failure.inOutage() ? OUTAGE_WAIT_MILLIS : 0, failure.dueAtMillis() - nowMillis),
+                    State.OVER);
+        } else if (due.state == State.HELD) {
+            putBack(due, 0, State.OVER);
+        }
+    }
+
+    // ---- From the session
+
+    /** The session has ended. The next one tells the dispatcher what the application still has, and all else comes again. */
+    void stop() {
+        dropUnfinished(Ranges.ALL).forEach(due -> end(due, State.OVER));
+        waiting.stream().map(Waiting::due).toList().forEach(due -> end(due, State.OVER));
+    }
+
+    /** Only after {@link #stop}. */
+    void giveBack() {
+        heldNow().forEach(due -> end(due, State.GIVEN_BACK));
+    }
+
+    /** The dispatcher is told, since it may have given the member the same lanes again at once. */
+    void lose(Ranges gone) {
+        dropUnfinished(gone);
+        heldNow().stream().filter(due -> gone.contains(due.hash)).forEach(due -> putBack(due, 0, State.LOST));
+    }
+
+    /** After a seek, no outcome counts. */
+    void loseAll() {
+        lose(Ranges.ALL);
+        held.clear();
+        unconfirmed.clear();
+        attempts.clear();
+    }
+
+    /** Returns the stopped ranges of which the application has a message. */
+    Ranges busy() {
+        return held.isEmpty()
+                ? Ranges.NONE
+                : Ranges.around(
+                                held.values().stream()
+                                        .filter(due -> due.state == State.HELD && due.handed > 0)
+                                        .mapToInt(due -> due.hash)
+                                        .filter(hash -> !session.claims.flowing.contains(hash)),
+                                MAX_BUSY_RANGES)
+                        .minus(session.claims.flowing);
+    }
+
+    boolean isIdle() {
+        return held.isEmpty() && unconfirmed.isEmpty();
+    }
+
+    DelayReport report(boolean beforeHello) {
+        return new DelayReport(
+                lastOutcome,
+                List.copyOf(unconfirmed),
+                beforeHello
+                        ? heldNow().stream()
+                                .flatMap(due -> due.entries.stream())
+                                .toList()
+                        : List.of());
+    }
+
+    // ---- Outcomes
+
+    /** Its entries stay known until the dispatcher has confirmed that, so that a copy on its way is dropped. */
+    private void acknowledge(Due due) {
+        end(due, State.OVER);
+        attempts.remove(due.entries.get(0));
+        due.entries.forEach(entry -> held.put(entry, due));
+        tell(due, DelayReport.Outcome.ACKNOWLEDGED);
+    }
+
+    private void putBack(Due due, long inMillis, State next) {
+        end(due, next);
+        tell(due, inMillis);
+    }
+
+    private void tell(Due due, long againInMillis) {
+        due.entries.forEach(entry -> unconfirmed.add(new DelayReport.Outcome(entry, againInMillis)));
+        lastOutcome += due.entries.size();
+        session.onNews(false);
+    }
+
+    private void end(Due due, State next) {
+        if (due.state == State.HELD) {
+            inbox.delayedOut -= due.handed > 0 ? 1 : 0;
+            due.entries.forEach(held::remove);
+            for (Iterator<Waiting<M>> rest = waiting.iterator(); due.handed < due.size && rest.hasNext(); ) {
+                Waiting<M> one = rest.next();
+                if (one.due().equals(due)) {
+                    rest.remove();
+                    release(one.batch());
+                    onWaitingLeft();
+                    break;
+                }
+            }
+        }
+        due.state = next;
+    }
+
+    private List<Due> heldNow() {
+        return held.values().stream()
+                .filter(due -> due.state == State.HELD)
+                .distinct()
+                .toList();
+    }
+
+    private List<Due> dropUnfinished(Ranges ranges) {
+        List<Due> dropped = unfinished.values().stream()
+                .filter(due -> ranges.contains(due.hash))
+                .toList();
+        unfinished.values().removeAll(dropped);
+        chunks.restrictTo(Ranges.ALL.minus(ranges));
+        return dropped;
+    }
+
+    private void onWaitingLeft() {
+        if (waiting.isEmpty()) {
+            inbox.withDelayed.remove(this);
+        }
+    }
+
+    private void release(Batch<M> batch) {
+        session.credit.giveBack(batch.permits(), batch.cost());
+    }
+}

@@ -1,0 +1,74 @@
+package io.entrybuckets.sim;
+
+import io.entrybuckets.broker.internal.keyshared.StockConsumers;
+import io.entrybuckets.broker.internal.keyshared.StockHost;
+import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.OpenBatch;
+import io.entrybuckets.proto.internal.PartId;
+import io.entrybuckets.proto.internal.Slicing;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Runs the real front end for stock consumers. A part's bytes are the indexes of its messages. */
+final class KeySharedHost implements StockHost<LogReader.Loan> {
+    private record Open(Slicing slicing) implements OpenBatch {
+        @Override
+        public byte[] encode(int[] indexes) {
+            byte[] bytes = new byte[indexes.length];
+            IntStream.range(0, indexes.length).forEach(n -> bytes[n] = (byte) indexes[n]);
+            return bytes;
+        }
+
+        @Override
+        public long heldBytes() {
+            return 1_000;
+        }
+    }
+
+    final StockConsumers<LogReader.Loan> consumers;
+    private final World world;
+    private final Activation activation;
+
+    KeySharedHost(World world, Activation activation, SegmentDispatcher<LogReader.Loan> lanes) {
+        this.world = world;
+        this.activation = activation;
+        consumers = new StockConsumers<>(lanes, this, world.scenario.dispatch().revokeDeadlineMillis(), 100);
+    }
+
+    @Override
+    public OpenBatch open(LogEntry<LogReader.Loan> batch) {
+        List<Message> messages = batch.data().entry().messages();
+        char[] hashes = new char[messages.size()];
+        for (int i = 0; i < hashes.length; i++) {
+            Key key = messages.get(i).key;
+            hashes[i] = (char) (key.isKeyless ? Slicing.NO_KEY : key.routedHash());
+        }
+        return messages.get(0).opaque ? null : new Open(new Slicing(hashes));
+    }
+
+    @Override
+    public long openLimitBytes(long usedBytes) {
+        return world.scenario.windowBytes();
+    }
+
+    @Override
+    public Known known(Offset entry, int size) {
+        Cursor cursor = activation.loaded.cursor.read();
+        BitSet all = new BitSet();
+        all.set(0, size);
+        return cursor.deleted().contains(entry) || entry.isBefore(cursor.floor()) ? new Known(all, new BitSet()) : null;
+    }
+
+    @Override
+    public int maxUnacknowledged() {
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
+    public PartId nameOf(PartId part) {
+        return part;
+    }
+}
