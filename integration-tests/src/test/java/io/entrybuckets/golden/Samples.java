@@ -119,6 +119,7 @@ final class Samples {
                     new Sweep(2, ONE, ACKED, END),
                     KeyReport.Restraint.TOO_MANY_BEHIND,
                     new DelayReport(
+                            77,
                             12,
                             List.of(
                                     new DelayReport.Outcome(HANDED, 700),

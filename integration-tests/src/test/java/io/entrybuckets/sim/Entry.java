@@ -33,7 +33,9 @@ record Entry(int number, Offset start, HashRange stamp, long cost, List<Message>
         } else if (first.opaque) {
             form = number % 2 == 0 ? Traits.Form.ENCRYPTED_BATCH : Traits.Form.BATCH;
         } else {
-            form = messages.size() == 1 && stamp.width() == 1 ? Traits.Form.SINGLE : Traits.Form.BATCH;
+            form = messages.size() == 1 && (stamp.width() == 1 || first.deliverAtMillis != 0)
+                    ? Traits.Form.SINGLE
+                    : Traits.Form.BATCH;
         }
         return new Traits(
                 form,

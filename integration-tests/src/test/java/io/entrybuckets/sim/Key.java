@@ -49,11 +49,14 @@ final class Key {
 
     void onHanded(Hold hold, boolean mayRepeat) {
         Message message = hold.message;
-        if (message.skipped || message.isLoose()) {
+        // Pulsar's own dispatcher, too, lets a key move while a consumer has a second copy of a message.
+        boolean mayBeCopy =
+                hold.member instanceof StockConsumer.Holder && (message.refused || (message.acknowledged && mayRepeat));
+        if (message.skipped || message.isLoose() || mayBeCopy) {
             return;
         }
         holds.removeIf(other -> other.member instanceof StockConsumer.Holder stock
-                && !stock.connection().counts());
+                && (!stock.connection().counts() || other.message.refused));
         for (Hold other : holds) {
             if (!other.member.equals(hold.member) && other.message.segment.equals(message.segment)) {
                 throw broken(Violation.Promise.ONE_MEMBER_AT_A_TIME, hold, other.member + " has " + other.message);
@@ -114,8 +117,8 @@ final class Key {
     private void checkNothingEarlierIsOpen(Hold hold) {
         for (Message earlier : messages.subList(0, hold.message.number)) {
             boolean passable = !earlier.isOrdered()
-                    || (hold.member instanceof StockConsumer.Holder
-                            && (earlier.refused || holds.contains(new Hold(hold.member, earlier))));
+                    || (hold.member instanceof StockConsumer.Holder && earlier.refused)
+                    || (mayGoBackUnasked(hold) && holds.contains(new Hold(hold.member, earlier)));
             if (!earlier.acknowledged && !passable) {
                 boolean sameSegment = earlier.segment.equals(hold.message.segment);
                 throw broken(
@@ -124,6 +127,11 @@ final class Key {
                         earlier + " is unacknowledged");
             }
         }
+    }
+
+    private static boolean mayGoBackUnasked(Hold hold) {
+        Segment segment = hold.message.segment;
+        return hold.member instanceof StockConsumer.Holder || (segment.hasHadEarlierClient() && segment.hasDelays());
     }
 
     private static Violation broken(Violation.Promise promise, Hold hold, String circumstance) {

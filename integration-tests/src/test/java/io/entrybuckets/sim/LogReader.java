@@ -78,6 +78,11 @@ final class LogReader implements SingleEntries {
         return all.size() > count ? new Stretch(all.subList(0, count), all.get(count)) : new Stretch(all, to);
     }
 
+    @Override
+    public boolean isDeleted(Offset start) {
+        return undeleted().noneMatch(entry -> entry.start().equals(start));
+    }
+
     private Stream<Entry> undeleted() {
         LoadedSegment loaded = activation.loaded;
         Cursor cursor = loaded.cursor.read();

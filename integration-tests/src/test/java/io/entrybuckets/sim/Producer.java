@@ -4,7 +4,6 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Layout;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** Publishes batches: most within one bucket, some across buckets, some without a stamp. And chunked messages. */
@@ -60,9 +59,7 @@ final class Producer {
             return true;
         }
         boolean straddles = dice.percent(world.scenario.straddlePercent());
-        List<Key> batch = deliverAtMillis == 0
-                ? batch(first, target, straddles)
-                : Collections.nCopies(dice.oneOf(1, 1, 2), first);
+        List<Key> batch = deliverAtMillis == 0 ? batch(first, target, straddles) : List.of(first);
         boolean opaque = batch.size() > 1
                 && deliverAtMillis == 0
                 && dice.percent(world.scenario.keyShared().opaquePercent());
@@ -71,9 +68,7 @@ final class Producer {
         }
         segment.append(
                 published++,
-                straddles && dice.percent(50) && (batch.size() > 1 || !world.scenario.servesKeyShared())
-                        ? NO_STAMP
-                        : stamp(batch),
+                straddles && dice.percent(50) ? NO_STAMP : stamp(batch),
                 dice.oneOf(COSTS),
                 batch,
                 message -> {

@@ -129,6 +129,10 @@ final class Segment {
         return world.scenario.earlierClientPercent() > 0;
     }
 
+    boolean hasDelays() {
+        return world.scenario.keyShared().delayPercent() > 0;
+    }
+
     boolean isDrained() {
         return !cursor.floor().isBefore(end);
     }

@@ -18,7 +18,7 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
     record Received(PartId id, Entry entry, List<Message> messages, BitSet shown, StockConnection from) {}
 
     final LoadedSegment loaded;
-    final int era;
+    int era;
     private final World world;
     private final StockConsumer consumer;
     private final Socket socket;
@@ -32,7 +32,6 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
         this.world = world;
         this.consumer = consumer;
         this.loaded = loaded;
-        era = world.era;
         permits = firstPermits;
         socket = Socket.between(world, consumer.node, loaded.broker);
         toBroker(this::subscribe);
@@ -45,6 +44,7 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
 
     private void subscribe() {
         activation = loaded.add(this);
+        era = world.era;
         if (activation == null) {
             closeFromBroker();
         } else {
@@ -62,11 +62,12 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
         });
     }
 
-    void acknowledge(List<Ack> acks) {
+    /** What was acknowledged before a seek is forgotten. */
+    void acknowledge(List<Ack> acks, int ofEra) {
         toBroker(() -> activation.onStock(host -> {
             world.trace(() -> loaded + " <- " + consumer + " acknowledges "
                     + acks.stream().map(Ack::id).toList());
-            if (activation.era == era) {
+            if (activation.era == ofEra) {
                 host.consumers.acknowledge(seat, acks, activation.nowMillis());
             }
         }));

@@ -39,6 +39,7 @@ final class StockConsumer {
     private final List<Place> held = new ArrayList<>();
     private final Map<Message, List<PartId>> chunks = new HashMap<>();
     private final List<Ack> unsent = new ArrayList<>();
+    private int unsentEra;
     private boolean working;
     private boolean stuck;
     private boolean leaving;
@@ -47,7 +48,9 @@ final class StockConsumer {
         this.world = world;
         dice = world.dice;
         node = new Node(world, "c" + number);
-        acknowledgesIndexes = dice.percent(50);
+        // As on stock, a batch that cannot be opened needs clients that agree on this.
+        acknowledgesIndexes =
+                world.scenario.keyShared().opaquePercent() > 0 ? world.scenario.keys() % 2 == 0 : dice.percent(50);
         queueSize = dice.oneOf(1, 4, 1_000);
         // A limit that is below a chunked message's count of chunks stops Pulsar's own dispatcher too.
         maxUnacknowledged = world.scenario.chunkPercent() > 0 ? 50_000 : dice.oneOf(2, 50_000);
@@ -59,12 +62,9 @@ final class StockConsumer {
     }
 
     private void connect() {
-        int era = connection == null ? world.era : connection.era;
+
         connection = new StockConnection(world, this, world.topic.segment(0).owner, queueSize);
-        if (era != world.era) {
-            held.clear();
-            unsent.clear();
-        }
+
         if (!world.brokers.contains(connection.loaded.broker)) {
             connection.onBrokerGone();
         }
@@ -87,7 +87,8 @@ final class StockConsumer {
         BitSet all = new BitSet();
         all.set(0, part.messages().size());
         BitSet shown = part.shown() == null ? all : part.shown();
-        boolean duplicate = unsent.stream().anyMatch(ack -> ack.id().equals(part.id()) && ack.messages() == null);
+        boolean duplicate = unsentEra == part.from().era
+                && unsent.stream().anyMatch(ack -> ack.id().equals(part.id()) && ack.messages() == null);
         List<PartId> ids = duplicate ? List.of() : part.entry().chunk() == null ? List.of(part.id()) : join(part);
         if (ids.isEmpty()) {
             connection.permit(shown.cardinality());
@@ -192,6 +193,10 @@ final class StockConsumer {
     }
 
     private void acknowledge(Ack ack) {
+        if (unsentEra != world.era) {
+            unsent.clear();
+            unsentEra = world.era;
+        }
         if (unsent.isEmpty()) {
             node.after(dice.between(0, world.stormy ? ackMillis : ackMillis / 8), this::flush);
         }
@@ -200,7 +205,7 @@ final class StockConsumer {
 
     private void flush() {
         if (!unsent.isEmpty()) {
-            connection.acknowledge(List.copyOf(unsent));
+            connection.acknowledge(List.copyOf(unsent), unsentEra);
             unsent.clear();
         }
     }

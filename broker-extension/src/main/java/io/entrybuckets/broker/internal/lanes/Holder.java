@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.singly.PartOutlet;
 import io.entrybuckets.proto.internal.Epoch;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +28,9 @@ final class Holder<E> {
 
     /** The ranges that it has last spoken of with the right to. */
     Ranges spokenOf = Ranges.NONE;
+
+    /** How far it has said that it came in an earlier dispatcher's runs. */
+    Offset foreignTo = Offset.START;
 
     Epoch epoch = Epoch.NONE;
     Ranges claims = Ranges.NONE;

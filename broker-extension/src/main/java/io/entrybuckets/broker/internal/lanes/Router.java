@@ -51,6 +51,10 @@ final class Router<E> {
                 outlet.beginTurn(nowMillis);
                 sweep = maySend ? serveSweep(holder, outlet, nowMillis) : null;
                 served = serve(holder, outlet, maySend && singles.serveDue(holder, outlet, nowMillis), nowMillis);
+                if (maySend) {
+                    // The runs may have passed one that is due already.
+                    singles.serveDue(holder, outlet, nowMillis);
+                }
             } else {
                 continue;
             }

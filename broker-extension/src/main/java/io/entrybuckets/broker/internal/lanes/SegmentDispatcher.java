@@ -159,6 +159,7 @@ public final class SegmentDispatcher<E> {
     public void listKeys(
             long id, List<Progress> progress, boolean complete, List<KeyProgress> changed, long nowMillis) {
         Holder<E> holder = holder(id);
+        singles.onProgress(holder, withinLog(progress));
         holder.spokenOf = withinLog(progress).stream()
                 .map(part -> table.heldSince(id, part.ranges(), part.run()))
                 .reduce(Ranges.NONE, Ranges::union);
@@ -519,7 +520,11 @@ public final class SegmentDispatcher<E> {
         boolean searching = singles.delays.unsearched() != null;
         deliver(nowMillis);
         if (searching && singles.delays.unsearched() == null) {
-            // Lanes may have been waiting to go back to a delayed entry.
+            // A consumer that knows no delays must go back to those that were found, and may be waiting to.
+            inRows().stream()
+                    .filter(holder ->
+                            holder.outlet != null && !holder.outlet.followsKeys() && !singles.delays.isEmpty())
+                    .forEach(holder -> handovers.stopIfFlowing(holder, Ranges.ALL));
             writes.touch(nowMillis);
             reconsider(nowMillis);
         }
@@ -545,6 +550,9 @@ public final class SegmentDispatcher<E> {
 
     private void deliver(long nowMillis) {
         router.deliver(holders, writes.isFresh(nowMillis), ending.end(), nowMillis);
+        if (singleRouter.takeMoved()) {
+            writes.touch(nowMillis);
+        }
     }
 
     private boolean trackEnd() {

@@ -13,7 +13,6 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.DelayReport;
-import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -25,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * when they are due, and finds those again after a load.
  */
 final class SingleRouter<E> {
+    private static final int MAX_SEARCHED_AT_ONCE = 256;
+
     private interface Taker<E> {
         void take(LogEntry<E> entry);
     }
@@ -44,6 +45,7 @@ final class SingleRouter<E> {
 
     private long nextDueMillis = Time.NEVER;
     private boolean searchesFirst;
+    private boolean moved;
 
     SingleRouter(Singles singles, Window<E> window, PendingAcks pendingAcks, Host<E> host) {
         this.singles = singles;
@@ -67,7 +69,7 @@ final class SingleRouter<E> {
         }
         fetches.endRound(nowMillis);
         boolean searchesOn = singles.delays.unsearched() != null && !singles.delays.isFull() && !fetches.isBusy();
-        nextDueMillis = searchesOn ? nowMillis : singles.delays.nextDueMillis(nowMillis);
+        nextDueMillis = searchesOn ? nowMillis + 1 : singles.delays.nextDueMillis(nowMillis);
     }
 
     long nextDeadlineMillis() {
@@ -84,12 +86,7 @@ final class SingleRouter<E> {
                                 outlet::hasRoom,
                                 entry -> outlet.takeOwed(entry, flowing, nowMillis))
                         == Outcome.NONE_LEFT
-                && serveDue(
-                        holder,
-                        singles.reach.spreadFrom() != null,
-                        outlet::hasRoom,
-                        entry -> outlet.takeDue(entry, sliceOf(entry, flowing), nowMillis),
-                        nowMillis);
+                && serveDue(holder, outlet, flowing, nowMillis);
         boolean sent = outlet.flush();
         for (int idleRuns = 0; mayReadOn && idleRuns < holder.runs.size() && hasRoom(outlet); ) {
             Run run = holder.runs.get(0);
@@ -98,9 +95,28 @@ final class SingleRouter<E> {
             idleRuns = page != null && send(outlet, run, page, nowMillis) ? 0 : idleRuns + 1;
             sent |= outlet.flush();
         }
+        if (mayReadOn) {
+            // The runs may have passed one that is due already.
+            serveDue(holder, outlet, flowing, nowMillis);
+        }
         holder.hasRoom = hasRoom(outlet);
-        outlet.flush();
-        return sent;
+        return outlet.flush() || sent;
+    }
+
+    private boolean serveDue(Holder<E> holder, PartOutlet<E> outlet, long flowing, long nowMillis) {
+        return serveDue(
+                holder,
+                singles.reach.spreadFrom() != null,
+                outlet::hasRoom,
+                entry -> outlet.takeDue(entry, sliceOf(entry, flowing), nowMillis),
+                nowMillis);
+    }
+
+    /** Returns whether a run of such a consumer has moved since the last call. Its watermarks may have, with no acknowledgement. */
+    boolean takeMoved() {
+        boolean taken = moved;
+        moved = false;
+        return taken;
     }
 
     private boolean hasRoom(PartOutlet<E> outlet) {
@@ -126,15 +142,14 @@ final class SingleRouter<E> {
             if (own != 0 && (!hasRoom(outlet) || singles.delays.lacksRoomFor(entry))) {
                 to = entry.start();
                 break;
-            } else if (own != 0
-                    && !singles.parts.isFinished(entry.start())
-                    && !singles.delays.withholds(entry, false, nowMillis)) {
+            } else if (own != 0 && !isOver(entry) && !singles.delays.withholds(entry, false, nowMillis)) {
                 outlet.take(entry, own, nowMillis);
             }
         }
         reach.pass(slices, to);
         run.next = to;
         run.sent = to;
+        moved |= from.isBefore(to);
         return from.isBefore(to);
     }
 
@@ -147,13 +162,16 @@ final class SingleRouter<E> {
 
     /** Whether an entry is kept from such a consumer's run or sweep. The first release's client knows no delays. */
     boolean withholds(Outlet<E> outlet, Run run, LogEntry<E> entry, long nowMillis) {
-        if (singles.parts.isFinished(entry.start())) {
-            return true;
-        }
-        return outlet.followsKeys()
-                && (run.id == Sweep.RUN
-                        ? singles.delays.withholdsAgain(entry)
-                        : singles.delays.withholds(entry, true, nowMillis));
+        return isOver(entry)
+                || (outlet.followsKeys()
+                        && run.ranges.contains(entry.hash())
+                        && singles.delays.withholds(entry, true, nowMillis));
+    }
+
+    /** The window may still have an entry that the cursor has deleted, and no watermark tells that of a delayed one. */
+    private boolean isOver(LogEntry<E> entry) {
+        return singles.parts.isFinished(entry.start())
+                || (entry.traits().deliverAtMillis() != 0 && log.isDeleted(entry.start()));
     }
 
     /** Sends such a consumer its entries that are due. Returns whether its runs may go on. */
@@ -249,7 +267,7 @@ final class SingleRouter<E> {
         if (span == null || delays.isFull()) {
             return;
         }
-        SingleEntries.Stretch stretch = log.undeleted(span.from(), span.to(), Fetches.MAX_ENTRIES);
+        SingleEntries.Stretch stretch = log.undeleted(span.from(), span.to(), MAX_SEARCHED_AT_ONCE);
         Offset searchedTo = stretch.to();
         for (int i = 0; i < stretch.entries().size(); i++) {
             Offset start = stretch.entries().get(i);
@@ -260,7 +278,7 @@ final class SingleRouter<E> {
             }
             LogEntry<E> entry = atHand(start);
             if (entry != null && singles.parts.find(start) == null && !singles.parts.isFinished(start)) {
-                delays.withholdsAgain(entry);
+                delays.onFound(entry);
             }
         }
         delays.onSearched(searchedTo);

@@ -11,6 +11,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.progress.Progress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -132,6 +133,22 @@ public final class Singles {
             runs.merge(Mark.at(first), Slices.ranges(slices.getValue()), Ranges::union);
         }
         return runs;
+    }
+
+    /** A member's progress in an earlier dispatcher's runs may pass delayed entries that this had no time to store. */
+    void onProgress(Holder<?> holder, List<Progress> progress) {
+        Offset knownTo = holder.foreignTo;
+        for (Progress part : progress) {
+            Offset to = part.furthest();
+            if (table.mayBeForeign(part.run())
+                    && knownTo.isBefore(to)
+                    && !part.ranges().isEmpty()) {
+                delays.searchAlso(
+                        table.lowestWatermark(part.ranges()).resume().entryStart(),
+                        to.index() == 0 ? to : Offset.after(to.ledger(), to.entry()));
+                holder.foreignTo = holder.foreignTo.max(to);
+            }
+        }
     }
 
     /** Takes some lanes back to their first delayed entry, for a consumer that knows no delays. Returns those that had any. */

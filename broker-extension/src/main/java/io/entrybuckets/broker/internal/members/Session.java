@@ -108,7 +108,8 @@ final class Session<L, E> implements Outlet<E> {
         noticeDue |= news;
         dispatcher.listKeys(member.id, progress, news && keys.complete(), news ? keys.changed() : List.of(), nowMillis);
         DelayReport delays = keys.delays();
-        dispatcher.listDelayed(member.id, delays.after(lastOutcome), lastOutcome < 0 ? delays.held() : null, nowMillis);
+        DelayReport valid = delays.incarnation() == dispatcher.incarnation() ? delays : DelayReport.NONE;
+        dispatcher.listDelayed(member.id, valid.after(lastOutcome), lastOutcome < 0 ? valid.held() : null, nowMillis);
         noticeDue |= delays.lastOutcome() > lastOutcome;
         lastOutcome = Math.max(lastOutcome, delays.lastOutcome());
         Sweep sweep = keys.sweep();

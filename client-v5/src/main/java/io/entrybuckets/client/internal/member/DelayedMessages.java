@@ -42,14 +42,12 @@ final class DelayedMessages<M> {
         OVER
     }
 
-    /** One entry, or all chunks of one message. */
+    /** One message: an entry, or all its chunks. */
     static final class Due {
         final List<Offset> entries = new ArrayList<>(1);
         final int hash;
         State state = State.HELD;
-        int size;
-        private int handed;
-        private int acknowledged;
+        private boolean handed;
 
         private Due(int hash) {
             this.hash = hash;
@@ -123,8 +121,7 @@ final class DelayedMessages<M> {
     }
 
     private void enqueue(Due due, Batch<M> batch) {
-        due.size = batch.size();
-        if (due.size == 0) {
+        if (batch.size() == 0) {
             release(batch);
             acknowledge(due);
         } else {
@@ -188,32 +185,29 @@ final class DelayedMessages<M> {
         } else if (entriesRetired < first.afterEntries()) {
             return null;
         }
-        Due due = first.due();
-        DelayedDelivery<M> delivery = new DelayedDelivery<>(session, due, due.handed);
-        M message = first.batch().message(due.handed, delivery, attemptsAt(due));
-        inbox.delayedOut += due.handed++ == 0 ? 1 : 0;
-        if (due.handed == due.size) {
-            release(waiting.remove().batch());
-            onWaitingLeft();
-            session.onConsumed(nowMillis);
-        }
-        return new Handed<>(message, first.batch(), delivery.index, delivery);
+        DelayedDelivery<M> delivery = new DelayedDelivery<>(session, first.due());
+        M message = first.batch().message(0, delivery, attemptsAt(first.due()));
+        first.due().handed = true;
+        inbox.delayedOut++;
+        stopWaiting(first.due());
+        session.onConsumed(nowMillis);
+        return new Handed<>(message, first.batch(), 0, delivery);
     }
 
     int attemptsAt(Due due) {
         return attempts.getOrDefault(due.entries.get(0), 0);
     }
 
-    /** One of its messages is over. */
-    void onAcknowledged(Due due) {
-        if (++due.acknowledged == due.size) {
+    /** Acknowledges a message, if it is in that state. */
+    void finish(Due due, State expected) {
+        if (due.state == expected) {
             // It may have come again since it was given back.
             Optional.ofNullable(held.get(due.entries.get(0))).ifPresent(present -> end(present, State.OVER));
             acknowledge(due);
         }
     }
 
-    /** Has a message come again, with any others of its entry. */
+    /** Has a message come again. */
     void putBack(Due due, @Nullable Failure failure, long nowMillis) {
         if (due.state == State.HELD && failure != null) {
             attempts.remove(due.entries.get(0));
@@ -263,7 +257,7 @@ final class DelayedMessages<M> {
                 ? Ranges.NONE
                 : Ranges.around(
                                 held.values().stream()
-                                        .filter(due -> due.state == State.HELD && due.handed > 0)
+                                        .filter(due -> due.state == State.HELD && due.handed)
                                         .mapToInt(due -> due.hash)
                                         .filter(hash -> !session.claims.flowing.contains(hash)),
                                 MAX_BUSY_RANGES)
@@ -274,15 +268,18 @@ final class DelayedMessages<M> {
         return held.isEmpty() && unconfirmed.isEmpty();
     }
 
-    DelayReport report(boolean beforeHello) {
-        return new DelayReport(
-                lastOutcome,
-                List.copyOf(unconfirmed),
-                beforeHello
-                        ? heldNow().stream()
-                                .flatMap(due -> due.entries.stream())
-                                .toList()
-                        : List.of());
+    DelayReport report(long incarnation, boolean beforeHello) {
+        return lastOutcome == 0 && held.isEmpty()
+                ? DelayReport.NONE
+                : new DelayReport(
+                        incarnation,
+                        lastOutcome,
+                        List.copyOf(unconfirmed),
+                        beforeHello
+                                ? heldNow().stream()
+                                        .flatMap(due -> due.entries.stream())
+                                        .toList()
+                                : List.of());
     }
 
     // ---- Outcomes
@@ -308,19 +305,28 @@ final class DelayedMessages<M> {
 
     private void end(Due due, State next) {
         if (due.state == State.HELD) {
-            inbox.delayedOut -= due.handed > 0 ? 1 : 0;
             due.entries.forEach(held::remove);
-            for (Iterator<Waiting<M>> rest = waiting.iterator(); due.handed < due.size && rest.hasNext(); ) {
-                Waiting<M> one = rest.next();
-                if (one.due().equals(due)) {
-                    rest.remove();
-                    release(one.batch());
-                    onWaitingLeft();
-                    break;
-                }
+            if (due.handed) {
+                inbox.delayedOut--;
+            } else {
+                stopWaiting(due);
             }
         }
         due.state = next;
+    }
+
+    private void stopWaiting(Due due) {
+        for (Iterator<Waiting<M>> rest = waiting.iterator(); rest.hasNext(); ) {
+            Waiting<M> one = rest.next();
+            if (one.due().equals(due)) {
+                rest.remove();
+                release(one.batch());
+                break;
+            }
+        }
+        if (waiting.isEmpty()) {
+            inbox.withDelayed.remove(this);
+        }
     }
 
     private List<Due> heldNow() {
@@ -337,12 +343,6 @@ final class DelayedMessages<M> {
         unfinished.values().removeAll(dropped);
         chunks.restrictTo(Ranges.ALL.minus(ranges));
         return dropped;
-    }
-
-    private void onWaitingLeft() {
-        if (waiting.isEmpty()) {
-            inbox.withDelayed.remove(this);
-        }
     }
 
     private void release(Batch<M> batch) {

@@ -42,7 +42,7 @@ final class GivenBack<M> {
             } else if (delivery instanceof Redelivery<M> again) {
                 again.turn.owner().finish(again.turn.after());
             } else if (delivery instanceof DelayedDelivery<M> delayed) {
-                delayed.acknowledgeGivenBack();
+                delivery.session.delayed.finish(delayed.due, DelayedMessages.State.GIVEN_BACK);
             }
         });
         Map<SegmentSession<M>, Boolean> moved = new LinkedHashMap<>();

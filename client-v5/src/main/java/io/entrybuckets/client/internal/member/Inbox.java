@@ -425,8 +425,8 @@ public final class Inbox<M> {
                     lastOfRun.put(entry.run, entry);
                 } else if (delivery instanceof Redelivery<M> again && again.turn.isOut()) {
                     lastOfKey.put(again.turn.owner(), again);
-                } else if (delivery instanceof DelayedDelivery<M> delayed) {
-                    part.delayed().addAll(delayed.completes());
+                } else if (delivery instanceof DelayedDelivery<M> delayed && delayed.isGood(0, 0)) {
+                    part.delayed().addAll(delayed.due.entries);
                 }
             }
         }

@@ -499,7 +499,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         // It may list keys, which lets the progress go further.
         KeyReport ofKeys = keys.report(
                         notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis)
-                .with(delayed.report(notice == null));
+                .with(delayed.report(incarnation, notice == null));
         Requests requests = claims.requests(busy(), inbox.ackQueue.pendingIn(this), wantsProof);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(

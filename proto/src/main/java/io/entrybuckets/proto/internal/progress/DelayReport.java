@@ -7,12 +7,13 @@ import java.util.List;
  * What has become of the delayed entries that a member was sent when they fell due. Their lanes had passed them, so no
  * watermark speaks of them.
  *
+ * @param incarnation that of the last notice. After a seek, which changes it, the rest is void
  * @param lastOutcome the number of the last outcome, counted from 1
  * @param outcomes those that no notice has confirmed, in order
  * @param held the entries that the application still has. Only until a session's first notice
  */
-public record DelayReport(long lastOutcome, List<Outcome> outcomes, List<Offset> held) {
-    public static final DelayReport NONE = new DelayReport(0, List.of(), List.of());
+public record DelayReport(long incarnation, long lastOutcome, List<Outcome> outcomes, List<Offset> held) {
+    public static final DelayReport NONE = new DelayReport(0, 0, List.of(), List.of());
 
     /** The run id of such entries. No run has it. */
     public static final long RUN = Long.MAX_VALUE;

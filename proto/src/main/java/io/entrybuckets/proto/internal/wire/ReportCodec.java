@@ -136,7 +136,8 @@ public final class ReportCodec {
     }
 
     private static void write(DelayReport delays, PbDelayReport out) {
-        Fields.writeEntries(delays.held(), out.setLastOutcome(delays.lastOutcome())::addHeld);
+        Fields.writeEntries(
+                delays.held(), out.setIncarnation(delays.incarnation()).setLastOutcome(delays.lastOutcome())::addHeld);
         for (DelayReport.Outcome outcome : delays.outcomes()) {
             PbOutcome part = out.addOutcome();
             Fields.write(outcome.entry(), part.setEntry());
@@ -154,7 +155,8 @@ public final class ReportCodec {
                     Fields.read(outcome.getEntry()).entryStart(),
                     outcome.hasAgainIn() ? againInMillis : DelayReport.Outcome.ACKNOWLEDGED));
         }
-        return new DelayReport(delays.getLastOutcome(), outcomes, Fields.readEntries(delays.getHeldsList()));
+        return new DelayReport(
+                delays.getIncarnation(), delays.getLastOutcome(), outcomes, Fields.readEntries(delays.getHeldsList()));
     }
 
     private static Sweep read(PbSweep sweep) {

@@ -178,6 +178,7 @@ record Messages(Random random) {
 
     private DelayReport delayReport() {
         return new DelayReport(
+                number(),
                 4L + smallNumber(),
                 some(() -> new DelayReport.Outcome(offset(), random.nextInt(-1, 3))),
                 some(this::offset));

@@ -14,6 +14,8 @@ public interface SingleEntries {
     /** Returns at most so many of the entries between two points that the cursor has not deleted. It may stop early. */
     Stretch undeleted(Offset from, Offset to, int max);
 
+    boolean isDeleted(Offset entry);
+
     /** Has the cursor delete entries. The next write of the watermarks stores that. */
     void delete(List<Offset> entries);
 }

@@ -72,12 +72,11 @@ public final class Delays {
         return has(entry.start());
     }
 
-    /** As {@link #withholds}, for an entry that its lane had passed before. */
-    public boolean withholdsAgain(LogEntry<?> entry) {
-        if (entry.traits().deliverAtMillis() != 0 && isUnsearched(entry.start())) {
+    /** The search has come to an entry that is not over. */
+    public void onFound(LogEntry<?> entry) {
+        if (entry.traits().deliverAtMillis() != 0) {
             add(entry);
         }
-        return entry.traits().deliverAtMillis() != 0 && has(entry.start());
     }
 
     private void add(LogEntry<?> entry) {
@@ -105,7 +104,7 @@ public final class Delays {
     // ---- They fall due
 
     /**
-     * Returns the first due entries of some ranges before a point.
+     * Returns the first due entries of some ranges before a point. None overtakes one that the search has yet to find.
      *
      * @param spread whether keyless ones count as of any ranges
      */
@@ -116,7 +115,7 @@ public final class Delays {
         return table.due(
                 Slices.overlapping(ranges) | (spread ? Slices.bit(Slices.of(Slicing.NO_KEY)) : 0),
                 hash -> (spread && hash == Slicing.NO_KEY) || ranges.contains(KeyHash.routed(hash)),
-                before,
+                unsearched == null ? before : before.min(unsearched.from()),
                 max,
                 nowMillis + wallClockAheadMillis);
     }
@@ -228,6 +227,15 @@ public final class Delays {
 
     public StoredParts.@Nullable Span unsearched() {
         return unsearched;
+    }
+
+    /** Has the entries between two points looked through too. */
+    public void searchAlso(Offset from, Offset to) {
+        if ((honoured || !isEmpty()) && from.isBefore(to)) {
+            unsearched = unsearched == null
+                    ? new StoredParts.Span(from, to)
+                    : new StoredParts.Span(from.min(unsearched.from()), to.max(unsearched.to()));
+        }
     }
 
     private boolean isUnsearched(Offset entry) {

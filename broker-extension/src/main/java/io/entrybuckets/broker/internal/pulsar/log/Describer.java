@@ -50,15 +50,22 @@ record Describer(Segment segment, PersistentSubscription subscription) {
     }
 
     private Traits traitsOf(Entry entry, MessageMetadata metadata, HashRange stamp) {
-        Traits.Form form = formOf(entry, metadata);
+        // Some clients send a delayed message as a batch of one.
+        Traits.Form form =
+                isDelayed(metadata) && metadata.hasNumMessagesInBatch() ? Traits.Form.SINGLE : formOf(entry, metadata);
         boolean keyless = !metadata.hasOrderingKey() && !metadata.hasPartitionKey();
-        long deliverAtMillis = metadata.hasDeliverAtTime() && segment.topic().isDelayedDeliveryEnabled()
-                ? Math.max(0, metadata.getDeliverAtTime())
-                : 0;
+        long deliverAtMillis = isDelayed(metadata) ? Math.max(0, metadata.getDeliverAtTime()) : 0;
         int hash = stamp.width() == 1 ? Traits.BY_STAMP : Stamps.outerHash(metadata, stamp);
         return form == Traits.Form.SINGLE && hash == Traits.BY_STAMP && !keyless && deliverAtMillis == 0
                 ? Traits.PLAIN
                 : new Traits(form, hash, keyless, originOf(metadata), deliverAtMillis);
+    }
+
+    /** No client puts a delayed message into a batch with others. */
+    private boolean isDelayed(MessageMetadata metadata) {
+        return metadata.hasDeliverAtTime()
+                && metadata.getNumMessagesInBatch() == 1
+                && segment.topic().isDelayedDeliveryEnabled();
     }
 
     private static Traits.Form formOf(Entry entry, MessageMetadata metadata) {

@@ -281,6 +281,11 @@ final class DispatchHost
     }
 
     @Override
+    public boolean isDeleted(Offset entry) {
+        return subscription.getCursor().isMessageDeleted(Offsets.entryOf(entry));
+    }
+
+    @Override
     public void delete(List<Offset> entries) {
         store.delete(entries);
     }
