@@ -6,6 +6,7 @@ import io.entrybuckets.benchmarks.admin.StatusTime;
 import io.entrybuckets.benchmarks.balance.Balance;
 import io.entrybuckets.benchmarks.bystander.Bystander;
 import io.entrybuckets.benchmarks.classic.Classic;
+import io.entrybuckets.benchmarks.classic.KeyShared;
 import io.entrybuckets.benchmarks.cost.Cost;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
@@ -55,6 +56,7 @@ public final class Bench implements Callable<Integer> {
             Map.entry("balance", new Balance()),
             Map.entry("processor", new Processing()),
             Map.entry("classic", new Classic()),
+            Map.entry("key-shared", new KeyShared()),
             Map.entry("get", new Gets()),
             Map.entry("admin", new StatusTime()),
             Map.entry("quorum", new QuorumReading())));

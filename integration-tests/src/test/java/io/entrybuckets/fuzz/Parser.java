@@ -5,11 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.entry.BatchCursor;
 import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
+import io.entrybuckets.proto.internal.entry.SlicedBatch;
 import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.reads.LogRequest;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
+import io.entrybuckets.proto.internal.reads.SeenId;
 import io.entrybuckets.proto.internal.reads.Token;
 import io.entrybuckets.proto.internal.walk.ReadCodec;
 import io.entrybuckets.proto.internal.wire.MalformedException;
@@ -31,9 +34,12 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Properties;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import java.util.zip.CRC32;
+import org.apache.pulsar.common.api.proto.CompressionType;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
+import org.apache.pulsar.common.compression.CompressionCodecProvider;
 import org.apache.pulsar.common.protocol.Commands;
 
 /**
@@ -44,7 +50,7 @@ enum Parser {
     REPORTS {
         @Override
         List<byte[]> samples() throws IOException {
-            return goldens("*-report");
+            return goldens("*-report*");
         }
 
         @Override
@@ -70,7 +76,7 @@ enum Parser {
     WATERMARKS {
         @Override
         List<byte[]> samples() throws IOException {
-            return goldens("watermarks");
+            return goldens("watermarks*");
         }
 
         @Override
@@ -204,6 +210,71 @@ enum Parser {
                                 ours.isNullValue(),
                                 ours.isCompactedOut()));
             }
+        }
+    },
+
+    /** The input is a stored batch without a checksum. Its parts must hold each of its messages once, and open again. */
+    SLICED_BATCHES {
+        @Override
+        List<byte[]> samples() throws IOException {
+            byte[] plain = BATCHES.samples().get(0);
+            List<byte[]> samples = new ArrayList<>();
+            for (CompressionType type : CompressionType.values()) {
+                MessageMetadata metadata = new MessageMetadata()
+                        .setProducerName("p")
+                        .setSequenceId(1)
+                        .setPublishTime(2)
+                        .setNumMessagesInBatch(3)
+                        .setCompression(type)
+                        .setUncompressedSize(plain.length);
+                ByteBuf payload = CompressionCodecProvider.getCompressionCodec(type)
+                        .encode(Unpooled.directBuffer().writeBytes(plain));
+                samples.add(ByteBufUtil.getBytes(Unpooled.buffer()
+                        .writeInt(metadata.getSerializedSize())
+                        .writeBytes(metadata.toByteArray())
+                        .writeBytes(payload)));
+                payload.release();
+            }
+            return samples;
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            SlicedBatch batch = open(input);
+            int messages = 0;
+            for (int part = 0; part <= PartId.KEYLESS; part++) {
+                int[] indexes = batch.slicing().indexesOf(part);
+                int same = part;
+                if (indexes.length > 0) {
+                    requireSame(
+                            indexes.length,
+                            () -> open(batch.encode(indexes)).slicing().indexesOf(same).length);
+                    messages += indexes.length;
+                }
+            }
+            requireSame(messages, batch.slicing()::size);
+        }
+
+        private SlicedBatch open(byte[] entry) throws MalformedException {
+            SlicedBatch batch = SlicedBatch.open(Unpooled.wrappedBuffer(entry), HashRange.ALL, 5 << 20);
+            if (batch == null) {
+                throw new MalformedException("batch", new IllegalArgumentException("it cannot be opened"));
+            }
+            return batch;
+        }
+    },
+
+    SEEN_IDS {
+        @Override
+        List<byte[]> samples() {
+            return Stream.of("4611692615497154572:345:-1:6", "(12,345,1,-1)", "12:3:0;12:5:0")
+                    .map(id -> id.getBytes(UTF_8))
+                    .toList();
+        }
+
+        @Override
+        void check(byte[] input) throws MalformedException {
+            typed(() -> SeenId.parse(new String(input, UTF_8), segment -> segment < 2));
         }
     },
 

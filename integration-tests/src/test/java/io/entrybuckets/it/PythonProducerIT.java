@@ -2,20 +2,16 @@ package io.entrybuckets.it;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.io.BufferedReader;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -25,32 +21,15 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @BothVersions
 @ExtendWith(SharedBroker.class)
 class PythonProducerIT {
-    private static final Path ENVIRONMENT = Path.of("target", "python").toAbsolutePath();
-    private static final Path PYTHON = ENVIRONMENT.resolve("bin/python");
-    private static final int LAPS = 10;
 
-    @BeforeAll
-    static void install() throws Exception {
-        if (!Files.exists(PYTHON)) {
-            Path log = Files.createDirectories(Path.of("target", "logs")).resolve("micromamba.log");
-            String create =
-                    "micromamba create --yes --override-channels --channel conda-forge --prefix \"$0\" pulsar-client";
-            Process installing = new ProcessBuilder("sh", "-c", create, ENVIRONMENT.toString())
-                    .redirectErrorStream(true)
-                    .redirectOutput(log.toFile())
-                    .start();
-            boolean installed = installing.waitFor(5, TimeUnit.MINUTES) && installing.exitValue() == 0;
-            installing.destroy();
-            assumeTrue(installed, "It needs micromamba on the PATH, and conda-forge's pulsar-client. See " + log);
-        }
-    }
+    private static final int LAPS = 10;
 
     @Test
     void lz4BatchesOfMixedKeysReachFourConsumersInOrderThroughJoinsAndLeaves(Standalone pulsar) throws Exception {
         try (Group group = ClassicTopicsIT.enabled(pulsar, 0)) {
             Process python = new ProcessBuilder(
-                            PYTHON.toString(),
-                            "src/test/resources/producer.py",
+                            Python.interpreter(),
+                            "clients/producer.py",
                             pulsar.serviceUrl(),
                             group.topic,
                             Integer.toString(Group.KEYS))

@@ -63,6 +63,11 @@ final class KeySharedHost implements StockHost<LogReader.Loan> {
     }
 
     @Override
+    public boolean countDamaged(Offset batch) {
+        return !world.fails();
+    }
+
+    @Override
     public int maxUnacknowledged() {
         return Integer.MAX_VALUE;
     }

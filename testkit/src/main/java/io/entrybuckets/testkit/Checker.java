@@ -27,6 +27,7 @@ public final class Checker {
     private static final long POLL_NANOS = 1_000_000;
 
     private final KeyHistory[] histories;
+    private final boolean repeatsMaySkip;
     private final LongAdder published = new LongAdder();
     private final LongAdder firstDeliveries = new LongAdder();
     private final Faults repeats = new Faults();
@@ -35,6 +36,16 @@ public final class Checker {
     private final LongAdder overlaps = new LongAdder();
 
     public Checker(int keys) {
+        this(keys, false);
+    }
+
+    /** By Key_Shared's own contract, a key that has gone back may skip the messages that it has had before. */
+    public static Checker ofKeyShared(int keys) {
+        return new Checker(keys, true);
+    }
+
+    private Checker(int keys, boolean repeatsMaySkip) {
+        this.repeatsMaySkip = repeatsMaySkip;
         histories = new KeyHistory[keys];
         Arrays.setAll(histories, key -> new KeyHistory());
     }
@@ -54,7 +65,7 @@ public final class Checker {
 
     /** A checker for another subscription: it expects what was published so far, and has seen none of it. */
     public Checker expectingTheSame() {
-        Checker copy = new Checker(keys());
+        Checker copy = new Checker(keys(), repeatsMaySkip);
         for (int key = 0; key < keys(); key++) {
             synchronized (histories[key]) {
                 copy.histories[key].published = histories[key].published;
@@ -193,7 +204,11 @@ public final class Checker {
                     case NEXT -> {}
                     case REWIND -> rewinds.increment();
                     case OVERLAP -> overlaps.increment();
-                    case FORWARD_JUMP -> reorderings.add(describe(message) + " in place of #" + expected);
+                    case FORWARD_JUMP -> {
+                        if (!repeatsMaySkip || sequence > history.firstMissing()) {
+                            reorderings.add(describe(message) + " in place of #" + expected);
+                        }
+                    }
                 }
                 handled.increment();
                 // Last, so that whoever sees the count complete also sees every fault.

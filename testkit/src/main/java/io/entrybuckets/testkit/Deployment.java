@@ -142,6 +142,11 @@ public abstract class Deployment implements AutoCloseable {
         request("PUT", "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath() + "?keyIndex=true");
     }
 
+    /** Enables a classic topic, and has us serve its stock Key_Shared consumers. */
+    public void enableKeyShared(String topic) throws Exception {
+        request("PUT", "/admin/v2/entry-buckets/" + TopicName.get(topic).getRestPath() + "?keyShared=true");
+    }
+
     public void disable(String topic) throws Exception {
         entryBuckets("DELETE", topic);
     }

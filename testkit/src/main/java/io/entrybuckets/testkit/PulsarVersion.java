@@ -12,7 +12,8 @@ public enum PulsarVersion {
     /** What a deployment runs unless it is told otherwise: 5, or 4 with {@code -Dtestkit.pulsar=4}. */
     public static final PulsarVersion UNDER_TEST = valueOf("V" + System.getProperty("testkit.pulsar", "5"));
 
-    String classPath() throws IOException {
+    /** The jars of its broker, which hold its client too. */
+    public String classPath() throws IOException {
         return this == V4 ? Built.resource("broker-4-class-path.txt").strip() : Built.brokerClassPath();
     }
 

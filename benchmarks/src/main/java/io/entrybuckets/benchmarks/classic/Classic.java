@@ -9,15 +9,11 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.PulsarVersion;
 import io.entrybuckets.testkit.Setup;
-import io.entrybuckets.testkit.Verdict;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
-import java.util.stream.Stream;
+import org.apache.pulsar.client.api.CompressionType;
 
 /** Publishes a backlog to a classic topic on Pulsar 4.2 and drains it, in each of the ways that keep key order. */
 public final class Classic implements Benchmark {
@@ -39,29 +35,25 @@ public final class Classic implements Benchmark {
     @Override
     public void measure(Run run) throws Exception {
         int messages = run.scaled(2_400_000, 200_000);
-        int warmUps = run.scaled(1, 0);
-        Map<Side, List<Side.Result>> results = new EnumMap<>(Side.class);
-        List<Side> order = new ArrayList<>(List.of(Side.values()));
-        for (int round = 0; round < warmUps + run.scaled(3, 1); round++) {
-            for (Side side : order) {
-                Side.Result result = side.measure(run, side.ours ? messages : messages / KEY_SHARED_DIVISOR);
-                results.computeIfAbsent(side, first -> new ArrayList<>()).add(result);
-            }
-            Collections.reverse(order);
-        }
-        Table table = new Table(run.scorecard(), results, warmUps);
+        Results results = Results.of(
+                List.of(Side.UNBATCHED, Side.KEY_BASED, Side.HELPER, Side.UNCHANGED),
+                run.scaled(1, 0),
+                run.scaled(3, 1),
+                side -> side.measure(
+                        run, side.isSlow() ? messages / KEY_SHARED_DIVISOR : messages, 4, CompressionType.NONE));
+        Table table = new Table(run.scorecard(), results);
         table.show(Side.UNBATCHED);
         table.show(Side.KEY_BASED);
         table.compare(Side.HELPER);
         table.compare(Side.UNCHANGED);
     }
 
-    private record Table(Scorecard card, Map<Side, List<Side.Result>> results, int warmUps) {
+    private record Table(Scorecard card, Results results) {
         void show(Side side) {
             card.section(side.label);
-            card.stockFigure("published per second", median(side, Side.Result::publishedPerSecond));
-            card.stockFigure("drained per second", median(side, Side.Result::drainedPerSecond));
-            card.stockFigure("messages per entry", median(side, Side.Result::messagesPerEntry));
+            card.stockFigure("published per second", results.median(side, Side.Result::publishedPerSecond));
+            card.stockFigure("drained per second", results.median(side, Side.Result::drainedPerSecond));
+            card.stockFigure("messages per entry", results.median(side, Side.Result::messagesPerEntry));
         }
 
         /** The stock column has, in each row, the better of the two Key_Shared sides. */
@@ -73,28 +65,11 @@ public final class Classic implements Benchmark {
             rates.put("drained per second", Side.Result::drainedPerSecond);
             rates.put("published and then drained, per second", Side.Result::bothPerSecond);
             rates.forEach((label, rate) -> {
-                Pair<Double> pair = besideTheBetter(side, rate);
+                Pair<Double> pair = results.besideTheHigher(side, rate);
                 card.figure(label, pair, Target.atLeastTimesStock(speedUp, pair));
             });
-            card.figure("messages per entry", besideTheBetter(side, Side.Result::messagesPerEntry));
-            card.order(new Pair<>(verdicts(side), verdicts(Side.UNBATCHED, Side.KEY_BASED)));
-        }
-
-        private Pair<Double> besideTheBetter(Side side, ToDoubleFunction<Side.Result> figure) {
-            return new Pair<>(
-                    median(side, figure), Math.max(median(Side.UNBATCHED, figure), median(Side.KEY_BASED, figure)));
-        }
-
-        private double median(Side side, ToDoubleFunction<Side.Result> figure) {
-            List<Side.Result> all = requireNonNull(results.get(side));
-            return Pair.medianOf(all.subList(warmUps, all.size()), figure);
-        }
-
-        private List<Verdict> verdicts(Side... sides) {
-            return Stream.of(sides)
-                    .flatMap(side -> requireNonNull(results.get(side)).stream())
-                    .map(result -> result.drain().verdict())
-                    .toList();
+            card.figure("messages per entry", results.besideTheHigher(side, Side.Result::messagesPerEntry));
+            results.checkOrder(card, side);
         }
     }
 }

@@ -12,21 +12,43 @@ import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
+import java.time.Duration;
 import java.util.SplittableRandom;
+import java.util.function.IntSupplier;
 import org.apache.pulsar.client.api.BatcherBuilder;
+import org.apache.pulsar.client.api.CompressionType;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.ProducerBuilder;
 import org.apache.pulsar.client.api.PulsarClient;
 
 /** A way to keep key order over several consumers: how the producer batches, and whose consumers read. */
 enum Side {
-    UNBATCHED("Key_Shared, no batching", false),
-    KEY_BASED("Key_Shared, key-based batching", false),
-    HELPER("ours, with BucketBatcher", true),
-    UNCHANGED("ours, with default batching", true);
+    UNBATCHED("Key_Shared, no batching", Readers.STOCK),
+    KEY_BASED("Key_Shared, key-based batching", Readers.STOCK),
+    HELPER("ours, with BucketBatcher", Readers.OURS),
+    UNCHANGED("ours, with default batching", Readers.OURS),
+    SERVED("Key_Shared on our dispatcher, default batching", Readers.SERVED),
+    SERVED_UNBATCHED("Key_Shared on our dispatcher, no batching", Readers.SERVED);
+
+    /** Whose consumers read. {@code SERVED} are stock ones, on our dispatcher. */
+    private enum Readers {
+        STOCK,
+        OURS,
+        SERVED
+    }
 
     /** One backlog, written and then read. */
-    record Result(double publishedPerSecond, double messagesPerEntry, Round drain) {
+    record Result(
+            double publishedPerSecond,
+            double publishingNanosPerMessage,
+            double messagesPerEntry,
+            double bytesPerMessage,
+            Round drain) {
+        /** The broker's CPU, to take a message and to deliver it. */
+        double brokerMicrosPerMessage() {
+            return (publishingNanosPerMessage + drain.brokerNanosPerMessage()) / 1e3;
+        }
+
         double drainedPerSecond() {
             return drain.messagesPerSecond();
         }
@@ -36,57 +58,88 @@ enum Side {
         }
     }
 
-    private static final int KEYS = 100_000;
-    private static final int CONSUMERS = 4;
-    private static final String SUBSCRIPTION = "group";
+    static final int KEYS = 100_000;
+    static final String SUBSCRIPTION = "group";
 
     final String label;
-    final boolean ours;
+    private final Readers readers;
 
-    Side(String label, boolean ours) {
+    Side(String label, Readers readers) {
         this.label = label;
-        this.ours = ours;
+        this.readers = readers;
     }
 
-    Result measure(Run run, int messages) throws Exception {
+    /** Whether each message is an entry of its own, or nearly, which takes many times as long. */
+    boolean isSlow() {
+        return readers == Readers.STOCK || this == SERVED_UNBATCHED;
+    }
+
+    Result measure(Run run, int messages, int consumers, CompressionType compression) throws Exception {
         Standalone pulsar = run.pulsar();
+        String topic = createTopic(pulsar);
+        Checker checker = new Checker(KEYS);
+        Duration cpuBefore = pulsar.broker().cpuTime();
+        double publishedPerSecond = publish(pulsar, topic, checker, messages, compression);
+        double publishingNanos =
+                (double) pulsar.broker().cpuTime().minus(cpuBefore).toNanos();
+        long entries = pulsar.backlog(topic, SUBSCRIPTION);
+        Round drain = drain(pulsar, topic, checker, consumers);
+        long bytes = pulsar.admin().topics().getStats(topic).getBytesOutCounter();
+        return new Result(
+                publishedPerSecond,
+                publishingNanos / messages,
+                (double) messages / entries,
+                (double) bytes / messages,
+                drain);
+    }
+
+    String createTopic(Standalone pulsar) throws Exception {
         String topic = pulsar.createClassicTopic(0);
         pulsar.admin().topics().createSubscription(topic, SUBSCRIPTION, MessageId.earliest);
-        if (ours) {
+        if (readers == Readers.OURS) {
             pulsar.enable(topic);
+        } else if (readers == Readers.SERVED) {
+            pulsar.enableKeyShared(topic);
         }
-        Checker checker = new Checker(KEYS);
-        double publishedPerSecond = publish(pulsar, topic, checker, messages);
-        long entries = pulsar.backlog(topic, SUBSCRIPTION);
-        return new Result(publishedPerSecond, (double) messages / entries, drain(pulsar, topic, checker));
+        return topic;
     }
 
-    private double publish(Standalone pulsar, String topic, Checker checker, int messages) throws Exception {
+    /** The same in every round. */
+    static IntSupplier randomKeys() {
         SplittableRandom random = new SplittableRandom(1);
+        return () -> random.nextInt(KEYS);
+    }
+
+    /** Returns the messages per second. */
+    double publish(Standalone pulsar, String topic, Checker checker, int messages, CompressionType compression)
+            throws Exception {
         try (PulsarClient client = connect(pulsar);
                 Publisher publisher = new Publisher(
-                        batching(Publisher.classicProducer(client, topic)).create(), checker)) {
+                        batching(Publisher.classicProducer(client, topic))
+                                .compressionType(compression)
+                                .create(),
+                        checker)) {
             long startNanos = System.nanoTime();
-            publisher.keys(() -> random.nextInt(KEYS)).publish(messages);
+            publisher.keys(randomKeys()).publish(messages);
             return messages * 1e9 / (double) (System.nanoTime() - startNanos);
         }
     }
 
     private ProducerBuilder<byte[]> batching(ProducerBuilder<byte[]> producer) {
         return switch (this) {
-            case UNBATCHED -> producer.enableBatching(false);
+            case UNBATCHED, SERVED_UNBATCHED -> producer.enableBatching(false);
             case KEY_BASED -> producer.batcherBuilder(BatcherBuilder.KEY_BASED);
             case HELPER -> producer.batcherBuilder(BucketBatcher.create());
-            case UNCHANGED -> producer;
+            case UNCHANGED, SERVED -> producer;
         };
     }
 
-    private Round drain(Standalone pulsar, String topic, Checker checker) throws Exception {
+    private Round drain(Standalone pulsar, String topic, Checker checker, int consumers) throws Exception {
         StartingGate gate = StartingGate.shut(pulsar);
         try (Closer group = new Closer()) {
-            for (int i = 0; i < CONSUMERS; i++) {
+            for (int i = 0; i < consumers; i++) {
                 Checker.Tally tally = checker.consumer("consumer-" + i);
-                if (ours) {
+                if (readers == Readers.OURS) {
                     group.add(new Member(tally.name(), Flavor.OURS.connect(pulsar), tally))
                             .join(topic, SUBSCRIPTION, AckPolicy.EACH);
                 } else {
@@ -98,7 +151,7 @@ enum Side {
         }
     }
 
-    private static PulsarClient connect(Standalone pulsar) throws Exception {
+    static PulsarClient connect(Standalone pulsar) throws Exception {
         return PulsarClient.builder().serviceUrl(pulsar.serviceUrl()).build();
     }
 }

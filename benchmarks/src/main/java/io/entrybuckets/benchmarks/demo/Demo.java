@@ -42,6 +42,8 @@ public final class Demo {
         System.out.println("Starting a stock Pulsar broker with the NAR in protocols/ ...");
         int status = 0;
         try (Standalone pulsar = Standalone.builder().under(RunDirectory.path()).start()) {
+            BeforeAndAfter.play(pulsar);
+            System.out.println("Now our own client, on a scalable topic.");
             Demo demo = new Demo(pulsar);
             Verdict verdict = demo.play().assertExactlyOnce();
             System.out.printf(

@@ -12,18 +12,24 @@ import io.entrybuckets.testkit.ChildConsumer;
 import io.entrybuckets.testkit.Cluster;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Handler;
+import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.client.api.ConsumerBuilder;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.config.ConnectionPolicy;
+import org.jspecify.annotations.Nullable;
 
 /** One topic under steady traffic, with a group of members in this JVM, one of them a processor, and one in a child that can be killed. */
 final class Flow implements AutoCloseable {
@@ -44,11 +50,14 @@ final class Flow implements AutoCloseable {
 
     private final Cluster cluster;
     private final String topic;
-    private final Checker checker = new Checker(KEYS);
+    private final boolean withStock;
+    private final Checker checker;
     private final Closer closer = new Closer();
     private final PulsarClient client;
     private final Publisher publisher;
     private final List<Worker> workers = new ArrayList<>();
+    private final Deque<KeySharedWorker> stock = new ArrayDeque<>();
+    private @Nullable ConsumerBuilder<byte[]> stockConsumer;
     private final ChildConsumer child;
     private Processor processor;
 
@@ -59,10 +68,16 @@ final class Flow implements AutoCloseable {
     private int freezes;
     private volatile boolean slowKeys;
 
-    private Flow(Cluster cluster, String topic, Producing producing) throws Exception {
+    private Flow(Cluster cluster, String topic, boolean withStock, Producing producing) throws Exception {
+        this.withStock = withStock;
+        checker = withStock ? Checker.ofKeyShared(KEYS) : new Checker(KEYS);
         this.cluster = cluster;
         this.topic = topic;
-        cluster.enable(topic);
+        if (withStock) {
+            cluster.enableKeyShared(topic);
+        } else {
+            cluster.enable(topic);
+        }
         client = connect(Flavor.OURS);
         child = ChildConsumer.start(
                 cluster, new ChildConsumer.Spec(Flavor.OURS, topic, SUBSCRIPTION, "child"), checker.consumer("child"));
@@ -74,19 +89,25 @@ final class Flow implements AutoCloseable {
 
     /** Stamped batches, on a topic that is split, merged and rebucketed. */
     static Flow scalable(Cluster cluster) throws Exception {
-        return new Flow(cluster, cluster.createTopic(2, 2), flow -> {
+        return new Flow(cluster, cluster.createTopic(2, 2), false, flow -> {
             var producers = Publisher.producer(flow.connect(Flavor.STOCK), flow.topic);
             return Publisher.replacing(producers::create, flow.checker);
         });
     }
 
-    /** Unstamped, compressed batches of mixed keys, on two partitions. */
-    static Flow classic(Cluster cluster) throws Exception {
-        return new Flow(cluster, cluster.createClassicTopic(2), flow -> {
+    /** Unstamped, compressed batches of mixed keys, on two partitions. Stock Key_Shared consumers may share the subscription. */
+    static Flow classic(Cluster cluster, boolean withStock) throws Exception {
+        return new Flow(cluster, cluster.createClassicTopic(2), withStock, flow -> {
             var client = flow.closer.add(org.apache.pulsar.client.api.PulsarClient.builder()
                     .serviceUrl(cluster.serviceUrl())
                     .keepAliveInterval((int) KEEP_ALIVE.toSeconds(), TimeUnit.SECONDS)
+                    .operationTimeout((int) OPERATION_LIMIT.toSeconds(), TimeUnit.SECONDS)
                     .build());
+            if (withStock) {
+                flow.stockConsumer = KeySharedWorker.consumer(client, flow.topic, SUBSCRIPTION);
+                flow.joinStock();
+                flow.joinStock();
+            }
             return new Publisher(
                     Publisher.classicProducer(client, flow.topic)
                             .compressionType(org.apache.pulsar.client.api.CompressionType.LZ4)
@@ -153,6 +174,10 @@ final class Flow implements AutoCloseable {
 
     /** A member joins or leaves. One that leaves may not bother to acknowledge first. */
     void changeGroup(Random random) throws Exception {
+        if (withStock) {
+            joinStock();
+            stock.remove().close();
+        }
         if (workers.size() < 2 || (workers.size() < MAX_WORKERS && random.nextBoolean())) {
             join();
         } else if (random.nextBoolean()) {
@@ -177,7 +202,12 @@ final class Flow implements AutoCloseable {
                 throw new AssertionError("A member of " + topic + " has failed", failure);
             });
         }
-        if (checker.verdict().assertOneAtATime(freezes).reorderings() > 0 || !child.isAlive()) {
+        // A stock consumer cannot be fenced.
+        if (checker.verdict()
+                                .assertOneAtATime(withStock ? Integer.MAX_VALUE : freezes)
+                                .reorderings()
+                        > 0
+                || !child.isAlive()) {
             throw new AssertionError(
                     topic + (child.isAlive() ? "" : " has lost its child consumer") + ": " + checker.verdict());
         }
@@ -200,6 +230,7 @@ final class Flow implements AutoCloseable {
     @Override
     public void close() throws Exception {
         workers.forEach(closer::add);
+        stock.forEach(closer::add);
         closer.add(processor);
         try (closer) {
             child.close();
@@ -215,6 +246,12 @@ final class Flow implements AutoCloseable {
                         checker.consumer(name))
                 .ackPolicy(joined % 2 == 0 ? AckPolicy.EACH : AckPolicy.everyMessages(100))
                 .resume());
+    }
+
+    private void joinStock() throws Exception {
+        String name = "stock-" + joined++;
+        stock.add(KeySharedWorker.start(
+                Objects.requireNonNull(stockConsumer).consumerName(name).subscribe(), checker.consumer(name)));
     }
 
     private PulsarClient connect(Flavor flavor) throws Exception {

@@ -64,7 +64,10 @@ public final class Soak implements Callable<Integer> {
                     // Small enough to fill early, so that Pulsar's cache does not pass for growth.
                     .setting("managedLedgerCacheSizeMB", 8)
                     .start());
-            List<Flow> flows = List.of(closer.add(Flow.scalable(cluster)), closer.add(Flow.classic(cluster)));
+            List<Flow> flows = List.of(
+                    closer.add(Flow.scalable(cluster)),
+                    closer.add(Flow.classic(cluster, false)),
+                    closer.add(Flow.classic(cluster, true)));
             return soak(cluster, flows) ? 0 : 1;
         } catch (Exception | AssertionError failure) {
             RunDirectory.explain("The soak with seed " + seed + " broke off", failure);

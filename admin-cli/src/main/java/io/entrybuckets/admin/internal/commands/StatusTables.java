@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** A topic's status for people: tables of segments, members, waiting lanes and keys behind, and then warnings. */
 final class StatusTables {
-    private static final Member NOBODY = new Member("", null, null, List.of(), 0, null, null);
+    private static final Member NOBODY = new Member("", null, null, List.of(), 0, null, null, null);
 
     /** Of one subscription with one reason. The JSON has more. */
     private static final int MAX_KEYS = 5;
@@ -183,6 +183,25 @@ final class StatusTables {
                 restrained);
     }
 
+    private static List<String> stuckStockConsumers(TopicStatus status, String name) {
+        List<String> lines = new ArrayList<>();
+        for (Subscription part : status.partsOf(name)) {
+            for (Member member : part.members()) {
+                TopicStatus.Stock stock = member.stock();
+                if (stock != null && stock.stuckMillis() > 0) {
+                    lines.add("STUCK: %s (%s) of %s has %d unacknowledged, and has acknowledged nothing for %d s."
+                            .formatted(
+                                    member.consumerName(),
+                                    member.memberId(),
+                                    name,
+                                    stock.unacknowledged(),
+                                    stock.stuckMillis() / 1000));
+                }
+            }
+        }
+        return lines;
+    }
+
     private static Stream<String> warnings(TopicStatus status, String name) {
         List<String> lines = new ArrayList<>(ofKeys(status, name).toList());
         status.groupOf(name).stream()
@@ -194,6 +213,7 @@ final class StatusTables {
                                 name,
                                 member.stuckMillis() / 1000,
                                 status.keysBehind(name, member.id(), "HUNG") > 0 ? ", since its handlers hang" : "")));
+        lines.addAll(stuckStockConsumers(status, name));
         List<SlowPath> paths = status.partsOf(name).stream()
                 .map(Subscription::slowPath)
                 .filter(Objects::nonNull)

@@ -63,7 +63,10 @@ record TopicStatus(String topic, boolean enabled, List<Segment> segments) {
             List<Range> ranges,
             double messagesPerSecond,
             @Nullable Map<String, Integer> keysBehind,
-            @Nullable String restraint) {}
+            @Nullable String restraint,
+            @Nullable Stock stock) {}
+
+    record Stock(int unacknowledged, long stuckMillis) {}
 
     record Lane(
             Range range,

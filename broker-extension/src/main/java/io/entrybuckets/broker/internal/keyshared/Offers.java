@@ -22,7 +22,7 @@ final class Offers<E> {
     private final StockHost<E> host;
     private final int rescheduleMillis;
 
-    /** The parts that an entry filter wants to see again, oldest first. */
+    /** The parts that an entry filter wants to see again, and damaged ones that must wait. The oldest is first. */
     private final Deque<PutOff> putOff = new ArrayDeque<>();
 
     Offers(Parts parts, StockHost<E> host, int rescheduleMillis) {
@@ -64,7 +64,8 @@ final class Offers<E> {
         } else if (open < part.size() && part.indexes != null && !mayMask(seat, part)) {
             parts.explode(part).forEach(single -> offer(seat, read, batch, single, nowMillis));
         } else {
-            switch (seat.link.filter(read, open)) {
+            boolean waits = part.damaged && !host.countDamaged(read.start());
+            switch (waits ? StockLink.Verdict.RESCHEDULE : seat.link.filter(read, open)) {
                 case ACCEPT -> send(seat, read, batch, part, open < part.size() ? part.open() : null, nowMillis);
                 case REJECT -> parts.complete(part);
                 case RESCHEDULE -> {

@@ -27,6 +27,9 @@ public interface StockHost<E> {
     @Nullable
     Known known(Offset entry, int size);
 
+    /** Counts a delivery of a batch that cannot be opened. Returns false if it has had too many of late, and must wait. */
+    boolean countDamaged(Offset batch);
+
     /** Returns how many messages all consumers together may leave unacknowledged. */
     int maxUnacknowledged();
 

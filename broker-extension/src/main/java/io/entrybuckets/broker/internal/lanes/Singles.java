@@ -69,7 +69,7 @@ public final class Singles {
         Offset[] marks = isInUse() ? parts.marks() : new Offset[0];
         for (int slice = 0; slice < marks.length; slice++) {
             Ranges ranges = Slices.ranges(Slices.bit(slice));
-            boolean lacksKeyless = !reach.trusted(slice).equals(reach.next(slice));
+            boolean lacksKeyless = slice == 0 && reach.lacksKeyless();
             table.acknowledge(lacksKeyless ? ranges.minus(KEYLESS) : ranges, Mark.at(marks[slice]));
         }
     }
@@ -78,7 +78,7 @@ public final class Singles {
 
     /**
      * Comes before lanes change hands. Keyless messages are spread only while no member is about, since a member takes them
-     * by hash 1. Returns whether that has just ended, in which case slice 0 must start again.
+     * by hash 1. Returns whether slice 0 must start again for those, as no member has come to take it.
      */
     boolean beforeHandovers(Collection<? extends Holder<?>> holders) {
         members = (int) holders.stream()
@@ -90,7 +90,7 @@ public final class Singles {
             if (spreadFrom == null && holders.stream().anyMatch(Holder::isSingly)) {
                 reach.beginSpreading(table.highestWatermark(Ranges.ALL).passed());
             }
-            return false;
+            return reach.lacksKeyless();
         }
         moveWatermarks();
         if (spreadFrom != null) {
@@ -99,7 +99,7 @@ public final class Singles {
             table.update(KEYLESS, lane -> lane.rewoundTo(first));
             parts.endSpreading();
         }
-        return spreadFrom != null;
+        return false;
     }
 
     void afterHandovers(Collection<? extends Holder<?>> holders) {

@@ -109,6 +109,10 @@ public final class Reach {
         return next[slice];
     }
 
+    public boolean lacksKeyless() {
+        return lacksKeyless;
+    }
+
     /** As {@link #next}, for all its messages. */
     public Offset trusted(int slice) {
         return slice == 0 && lacksKeyless ? Offset.START : next[slice];

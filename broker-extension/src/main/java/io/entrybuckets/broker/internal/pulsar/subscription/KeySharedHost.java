@@ -202,7 +202,7 @@ final class KeySharedHost implements StockHost<ByteBuf> {
         if (open == null && !warned) {
             warned = true;
             LOG.warn(
-                    "[{}] Batch {} is damaged or too large to open. Such batches go whole to one consumer",
+                    "[{}] Batch {} is damaged or too large to open. Such batches go whole to one consumer, at most three times a minute",
                     dispatcher.getName(),
                     batch.start());
         }
@@ -217,6 +217,11 @@ final class KeySharedHost implements StockHost<ByteBuf> {
     @Override
     public @Nullable Known known(Offset entry, int size) {
         return pulsarAcks.of(entry, size);
+    }
+
+    @Override
+    public boolean countDamaged(Offset batch) {
+        return subscription.damagedBatches().count(batch, EventLoop.nowMillis());
     }
 
     @Override

@@ -54,6 +54,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
     private final Admission admission;
     private final Seeks seeks = new Seeks(this);
     private final SoughtIds soughtIds = new SoughtIds();
+    private final DamagedBatches damagedBatches = new DamagedBatches();
     private final AtomicReference<CompletableFuture<Void>> nextWrite = new AtomicReference<>(new CompletableFuture<>());
     private final Occupancy occupancy;
 
@@ -94,6 +95,10 @@ public final class SegmentSubscription extends PersistentSubscription implements
 
     SoughtIds soughtIds() {
         return soughtIds;
+    }
+
+    DamagedBatches damagedBatches() {
+        return damagedBatches;
     }
 
     /** Nothing reads through the durable cursor, but the cache and the stats go by its read position. */

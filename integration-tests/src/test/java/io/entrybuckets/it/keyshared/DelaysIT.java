@@ -1,0 +1,109 @@
+package io.entrybuckets.it.keyshared;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.entrybuckets.client.EntryBuckets;
+import io.entrybuckets.it.BothVersions;
+import io.entrybuckets.it.SharedBroker;
+import io.entrybuckets.testkit.Flavor;
+import io.entrybuckets.testkit.Standalone;
+import io.entrybuckets.testkit.Worker;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.pulsar.client.api.Consumer;
+import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.Producer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/** On a subscription that serves stock consumers, a message waits for its time, and later ones pass it. */
+@BothVersions
+@ExtendWith(SharedBroker.class)
+class DelaysIT {
+    private static final int DELAYED = 2_000;
+
+    @Test
+    void stockConsumerGetsEachOnceAndNoneEarlyThroughAnUnload(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Consumer<byte[]> consumer = team.consumer("a").subscribe();
+            Producer<byte[]> producer = team.own(team.producer().create());
+            producer.newMessage()
+                    .key("k")
+                    .value("-1".getBytes(UTF_8))
+                    .deliverAfter(1, TimeUnit.DAYS)
+                    .send();
+            producer.newMessage().key("k").value("-2".getBytes(UTF_8)).send();
+            Message<byte[]> passing = Team.next(consumer);
+            assertThat(Team.numberOf(passing)).isEqualTo(-2);
+            consumer.acknowledge(passing);
+            await().atMost(Team.PATIENCE)
+                    .until(() ->
+                            team.stats().getMsgDelayed() == 1 && team.stats().getMsgBacklog() == 1);
+            consumer.close();
+            long dueAtMillis = sendDelayed(producer);
+            pulsar.unload(team.topic, 0);
+
+            Consumer<byte[]> next = team.own(team.consumer("b").subscribe());
+            Set<Integer> numbers = new HashSet<>();
+            for (int n = 0; n < DELAYED; n++) {
+                Message<byte[]> message = Team.next(next);
+                assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(dueAtMillis);
+                numbers.add(Team.numberOf(message));
+                next.acknowledge(message);
+            }
+            assertThat(numbers).hasSize(DELAYED).allMatch(n -> n >= 0);
+            await().atMost(Team.PATIENCE)
+                    .until(() ->
+                            team.stats().getMsgDelayed() == 1 && team.stats().getMsgBacklog() == 1);
+        }
+    }
+
+    @Test
+    void ourProcessorWaitsTooAndRetriesADelayedMessageAlone(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Map<Integer, List<Long>> calls = new ConcurrentHashMap<>();
+            var ours = team.own(Flavor.OURS.connect(pulsar));
+            team.own(EntryBuckets.keyed(Worker.consumer(ours, team.topic, Team.SUBSCRIPTION))
+                    .process(8, message -> {
+                        int number = Integer.parseInt(new String(message.value(), UTF_8));
+                        List<Long> times = calls.computeIfAbsent(number, first -> new CopyOnWriteArrayList<>());
+                        times.add(System.currentTimeMillis());
+                        if (number == 7 && times.size() < 3) {
+                            throw new IOException("not yet");
+                        }
+                    }));
+
+            long dueAtMillis = sendDelayed(team.own(team.producer().create()));
+
+            team.awaitNoBacklog();
+            assertThat(calls)
+                    .hasSize(DELAYED)
+                    .allSatisfy((number, times) ->
+                            assertThat(times).hasSize(number == 7 ? 3 : 1).allMatch(time -> time >= dueAtMillis));
+        }
+    }
+
+    /** Returns when they are due. */
+    private static long sendDelayed(Producer<byte[]> producer) throws Exception {
+        long dueAtMillis = System.currentTimeMillis() + 3_000;
+        CompletableFuture.allOf(IntStream.range(0, DELAYED)
+                        .mapToObj(n -> producer.newMessage()
+                                .key("k" + n % 100)
+                                .value(("" + n).getBytes(UTF_8))
+                                .deliverAt(dueAtMillis)
+                                .sendAsync())
+                        .toArray(CompletableFuture<?>[]::new))
+                .get();
+        return dueAtMillis;
+    }
+}
