@@ -41,7 +41,7 @@
     <excludedGroups>slow</excludedGroups>
     <!-- A module that applications depend on sets this to false. bin/build then ships it, and bin/check-api guards it. -->
     <unpublished>true</unpublished>
-    <!-- That flag also runs the tests marked BothVersions again, on Pulsar 4.2. -->
+    <!-- That flag also runs the tests marked BothVersions again, on Pulsar 4.2, and then Pulsar's own. -->
     <pulsar4.skip>true</pulsar4.skip>
   </properties>
 

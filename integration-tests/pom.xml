@@ -136,6 +136,18 @@
   <build>
     <plugins>
       <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes>
+              <include>src/test/java/**/*.java</include>
+              <include>clients/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
@@ -166,6 +178,21 @@
                 <testkit.pulsar>4</testkit.pulsar>
                 <testkit.log>target/logs/tests-4-${surefire.forkNumber}.log</testkit.log>
               </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>pulsars-own</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <skipITs>${pulsar4.skip}</skipITs>
+              <includes>
+                <include>**/PulsarsOwnSuite.java</include>
+              </includes>
+              <reportsDirectory>${project.build.directory}/failsafe-reports-own</reportsDirectory>
+              <summaryFile>${project.build.directory}/failsafe-reports-own/failsafe-summary.xml</summaryFile>
             </configuration>
           </execution>
         </executions>

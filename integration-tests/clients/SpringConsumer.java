@@ -16,7 +16,10 @@ public class SpringConsumer {
     private static final PrintStream OUT = System.out;
     private static final Semaphore ANSWERS = new Semaphore(0);
 
-    @PulsarListener(topics = "${topic}", subscriptionName = "${subscription}", subscriptionType = SubscriptionType.Key_Shared)
+    @PulsarListener(
+            topics = "${topic}",
+            subscriptionName = "${subscription}",
+            subscriptionType = SubscriptionType.Key_Shared)
     void handle(byte[] bytes) throws InterruptedException {
         ByteBuffer value = ByteBuffer.wrap(bytes);
         OUT.println(value.getInt() + " " + value.getInt());

@@ -27,6 +27,7 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
     private Activation activation;
     private Seat<LogReader.Loan> seat;
     private int permits;
+    private int stallsLeft = 10;
 
     StockConnection(World world, StockConsumer consumer, LoadedSegment loaded, int firstPermits) {
         this.world = world;
@@ -86,6 +87,12 @@ final class StockConnection implements Attached, StockLink<LogReader.Loan> {
 
     @Override
     public Room room() {
+        if (world.stormy && stallsLeft > 0 && world.dice.percent(20)) {
+            stallsLeft--;
+            // Room comes from another thread, and so may grow in the middle of a turn.
+            activation.wake();
+            return Room.NONE;
+        }
         return permits <= 0 ? Room.NONE : new Room(permits, 1 << 20);
     }
 

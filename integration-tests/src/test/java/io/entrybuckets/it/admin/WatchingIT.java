@@ -8,6 +8,7 @@ import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Cluster;
+import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Worker;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.stream.IntStream;
+import org.apache.pulsar.client.api.AuthenticationFactory;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -99,6 +101,27 @@ class WatchingIT {
         browser.submit("topic", "no-such-topic");
         browser.awaitText("#notice", "no-such-topic does not exist");
         assertThat(browser.texts(".ring")).isEmpty();
+    }
+
+    @Test
+    void thePageShowsAStockConsumerThatIsStuck() throws Exception {
+        Browser browser = own(new Browser());
+        String topic = pulsar.createClassicTopic(0);
+        pulsar.enableKeyShared(topic);
+        var client = own(org.apache.pulsar.client.api.PulsarClient.builder()
+                .serviceUrl(pulsar.serviceUrl())
+                .authentication(AuthenticationFactory.token(cluster.tokens().of(Tokens.SUPERUSER)))
+                .build());
+        own(KeySharedWorker.consumer(client, topic, "billing")
+                .consumerName("python-1")
+                .subscribe());
+        own(new Publisher(Publisher.classicProducer(client, topic).create(), checker))
+                .publish(100);
+
+        browser.open(pulsar.brokers().get(0).tlsWebUrl() + PAGE + "#topic=" + topic);
+        signIn(browser);
+
+        browser.awaitText("#verdict", "python-1 is stuck", "acknowledged no message");
     }
 
     private static void signIn(Browser browser) throws Exception {

@@ -13,8 +13,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stock consumer: how much it can take, and what it is about to be sent. Only its public methods that return a number are
- * for other threads.
+ * One stock consumer: how much it can take, and what it is about to be sent. Only {@link #owned} and {@link #unacknowledged} are for other threads.
  *
  * @param <E> a stored entry
  */
@@ -34,7 +33,7 @@ public final class Seat<E> implements PartOutlet<E> {
     final Hand hand;
 
     /** The slices that it should have. */
-    volatile long target;
+    long target;
 
     /** The slices that it has. Those beyond its target go once it has acknowledged what it was sent of them. */
     volatile long owned;

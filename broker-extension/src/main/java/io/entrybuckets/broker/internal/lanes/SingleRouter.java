@@ -33,6 +33,7 @@ final class SingleRouter<E> {
     /** What has come of an attempt to hand over single entries. */
     private enum Outcome {
         NONE_LEFT,
+        NO_ROOM,
         WAITS,
         WAITS_AFTER_SOME
     }
@@ -226,7 +227,7 @@ final class SingleRouter<E> {
         while (hasRoom.getAsBoolean()) {
             List<Offset> entries = wanted.get();
             if (entries.isEmpty()) {
-                break;
+                return Outcome.NONE_LEFT;
             }
             for (int i = 0; i < entries.size() && hasRoom.getAsBoolean(); i++) {
                 Offset start = entries.get(i);
@@ -243,7 +244,7 @@ final class SingleRouter<E> {
                 any = true;
             }
         }
-        return Outcome.NONE_LEFT;
+        return Outcome.NO_ROOM;
     }
 
     private boolean isAtHand(Offset start) {

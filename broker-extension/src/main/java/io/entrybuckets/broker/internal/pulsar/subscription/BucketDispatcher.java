@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.entrybuckets.broker.internal.Settings;
-import io.entrybuckets.broker.internal.keyshared.Seat;
 import io.entrybuckets.broker.internal.keyshared.StockLink;
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
@@ -63,6 +62,7 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     private volatile boolean closed;
     private volatile boolean hasHadStock;
     private volatile long delayed;
+    private volatile Map<Consumer, Long> targets = Map.of();
 
     BucketDispatcher(Settings settings, SegmentSubscription subscription) {
         super(subscription, subscription.segment().pulsar().getConfig());
@@ -354,8 +354,8 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
     public Map<Consumer, List<Range>> getConsumerKeyHashRanges() {
         Map<Consumer, List<Range>> ranges = new HashMap<>();
         members().forEach(member -> ranges.put(member, asPulsars(member.heldRanges())));
-        stock().forEach(stock -> ranges.put(
-                stock, asPulsars(Slices.ranges(stock.slices(Seat::owned)).list())));
+        stock().forEach(stock ->
+                ranges.put(stock, asPulsars(Slices.ranges(stock.slices()).list())));
         return ranges;
     }
 
@@ -377,7 +377,11 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
 
     @Override
     public StickyKeyConsumerSelector getSelector() {
-        return new SliceSelector(this::stock);
+        return new SliceSelector(() -> targets);
+    }
+
+    void showTargets(Map<Consumer, Long> slices) {
+        targets = slices;
     }
 
     void showDelayed(long entries) {

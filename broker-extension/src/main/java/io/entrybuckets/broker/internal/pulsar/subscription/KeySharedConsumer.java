@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.ToLongFunction;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.apache.pulsar.common.api.proto.CommandAck;
@@ -108,10 +107,9 @@ public final class KeySharedConsumer extends Consumer {
         seat = given;
     }
 
-    /** Returns the slices that it has, or should have. */
-    long slices(ToLongFunction<Seat<ByteBuf>> which) {
+    long slices() {
         Seat<ByteBuf> present = seat;
-        return present == null ? 0 : which.applyAsLong(present);
+        return present == null ? 0 : present.owned();
     }
 
     /** Or Pulsar would take a negative acknowledgement for a request to repeat everything. */

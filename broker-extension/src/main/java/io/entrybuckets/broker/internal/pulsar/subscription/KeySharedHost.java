@@ -34,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.pulsar.broker.service.BrokerServiceException;
+import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.client.api.transaction.TxnID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -59,6 +60,7 @@ final class KeySharedHost implements StockHost<ByteBuf> {
     private final Map<Long, Seated> seated = new LinkedHashMap<>();
     private final Deque<Receipt> receipts = new ArrayDeque<>();
     private Offset readTo = Offset.START;
+    private Map<Consumer, Long> targets = Map.of();
     private boolean warned;
 
     KeySharedHost(
@@ -170,6 +172,14 @@ final class KeySharedHost implements StockHost<ByteBuf> {
 
     void onTick() {
         consumers.onTick(EventLoop.nowMillis());
+        if (targets.size() != seated.size()
+                || seated.values().stream()
+                        .anyMatch(one -> !Long.valueOf(one.seat().target()).equals(targets.get(one.consumer())))) {
+            targets = seated.values().stream()
+                    .collect(Collectors.toUnmodifiableMap(
+                            Seated::consumer, one -> one.seat().target()));
+            dispatcher.showTargets(targets);
+        }
     }
 
     long nextDeadlineMillis() {
@@ -189,6 +199,7 @@ final class KeySharedHost implements StockHost<ByteBuf> {
     }
 
     void close() {
+        dispatcher.showTargets(Map.of());
         openShare.limitBytes(0);
         receipts.forEach(receipt -> receipt.answer().completeExceptionally(stopped()));
     }

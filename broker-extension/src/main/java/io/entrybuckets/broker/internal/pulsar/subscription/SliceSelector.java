@@ -1,13 +1,12 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
-import io.entrybuckets.broker.internal.keyshared.Seat;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Slices;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.ConsumerHashAssignmentsSnapshot;
 import org.apache.pulsar.broker.service.HashRangeAssignment;
@@ -17,12 +16,12 @@ import org.apache.pulsar.client.api.Range;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whoever asks Pulsar's interface which stock consumer a key is meant for. It decides nothing. */
-record SliceSelector(Supplier<Stream<KeySharedConsumer>> consumers) implements StickyKeyConsumerSelector {
+record SliceSelector(Supplier<Map<Consumer, Long>> targets) implements StickyKeyConsumerSelector {
     @Override
     public @Nullable Consumer select(int hash) {
-        return consumers
-                .get()
-                .filter(consumer -> Slices.has(consumer.slices(Seat::target), Slices.of(hash)))
+        return targets.get().entrySet().stream()
+                .filter(target -> Slices.has(target.getValue(), Slices.of(hash)))
+                .map(Map.Entry::getKey)
                 .findAny()
                 .orElse(null);
     }
@@ -34,10 +33,9 @@ record SliceSelector(Supplier<Stream<KeySharedConsumer>> consumers) implements S
 
     @Override
     public ConsumerHashAssignmentsSnapshot getConsumerHashAssignmentsSnapshot() {
-        return ConsumerHashAssignmentsSnapshot.of(consumers
-                .get()
-                .flatMap(consumer -> Slices.ranges(consumer.slices(Seat::target)).list().stream()
-                        .map(range -> new HashRangeAssignment(Range.of(range.start(), range.end()), consumer)))
+        return ConsumerHashAssignmentsSnapshot.of(targets.get().entrySet().stream()
+                .flatMap(target -> Slices.ranges(target.getValue()).list().stream()
+                        .map(range -> new HashRangeAssignment(Range.of(range.start(), range.end()), target.getKey())))
                 .sorted(Comparator.comparing(HashRangeAssignment::range))
                 .toList());
     }

@@ -32,7 +32,7 @@ function troubles(model) {
   const behind = [...new Set(model.keys.filter((key) => key.late).map((key) => key.reason))]
     .map((reason) => [html("b", {}, `${plural(model.keyCounts.get(reason), "key")} behind, ${words(reason)}: `), `${meaning(reason)}.`]);
   const stuck = [...model.members.values()].filter((member) => member.stuckMillis > 0 && member.hungKeys === 0)
-    .map((member) => [html("b", {}, name(member.name), " is stuck: "), `its application has taken no message for ${duration(member.stuckMillis)}.`]);
+    .map((member) => [html("b", {}, name(member.name), " is stuck: "), `its application has ${member.stock ? "acknowledged" : "taken"} no message for ${duration(member.stuckMillis)}.`]);
   const late = [...Map.groupBy(model.lanes.filter((lane) => lane.late && !(lane.retry && lane.keysBehind)), (lane) => lane.reason)]
     .map(([reason, lanes]) => [
       html("b", {}, `${plural(lanes.length, "lane")} held up, ${words(reason)}: `),

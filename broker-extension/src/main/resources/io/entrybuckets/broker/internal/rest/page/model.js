@@ -50,6 +50,8 @@ function membersOf(parts) {
     const known = member(each.memberId, each.consumerName);
     known.types.add(each.type);
     known.rate += each.messagesPerSecond;
+    known.stuckMillis = Math.max(known.stuckMillis, each.stock?.stuckMillis ?? 0);
+    known.stock = Boolean(each.stock);
     known.hungKeys += each.keysBehind?.HUNG ?? 0;
   }
   // An owner that is away has an id, and no name.
