@@ -36,7 +36,8 @@ public final class KeyShared implements Benchmark {
 
     @Override
     public void measure(Run run) throws Exception {
-        int warmUps = run.scaled(1, 0);
+        // On a new broker, the compiler is busy for that long.
+        int warmUps = run.scaled(3, 0);
         for (Map.Entry<Integer, Double> target : SPEED_UPS.entrySet()) {
             if (run.includes(target.getKey().toString())) {
                 compare(run, target.getKey(), target.getValue(), warmUps);

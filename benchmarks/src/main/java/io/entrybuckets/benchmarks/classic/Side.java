@@ -13,6 +13,8 @@ import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntSupplier;
 import org.apache.pulsar.client.api.BatcherBuilder;
@@ -136,14 +138,19 @@ enum Side {
 
     private Round drain(Standalone pulsar, String topic, Checker checker, int consumers) throws Exception {
         StartingGate gate = StartingGate.shut(pulsar);
+        List<AutoCloseable> clients = new ArrayList<>();
         try (Closer group = new Closer()) {
+            // A client takes about two seconds to close.
+            group.add(() -> Closer.closeAtOnce(clients));
             for (int i = 0; i < consumers; i++) {
                 Checker.Tally tally = checker.consumer("consumer-" + i);
                 if (readers == Readers.OURS) {
                     group.add(new Member(tally.name(), Flavor.OURS.connect(pulsar), tally))
                             .join(topic, SUBSCRIPTION, AckPolicy.EACH);
                 } else {
-                    var consumer = KeySharedWorker.consumer(group.add(connect(pulsar)), topic, SUBSCRIPTION);
+                    PulsarClient client = connect(pulsar);
+                    clients.add(client);
+                    var consumer = KeySharedWorker.consumer(client, topic, SUBSCRIPTION);
                     group.add(KeySharedWorker.start(consumer.subscribe(), tally));
                 }
             }

@@ -133,49 +133,56 @@ public final class SlicedBatch implements OpenBatch {
 
     @Override
     public byte[] encode(int[] indexes) {
-        byte[] messages = copyOf(indexes);
-        byte[] payload = compressIfSmaller(messages);
+        int plainBytes = 0;
+        for (int index : indexes) {
+            plainBytes += starts[index + 1] - starts[index];
+        }
+        byte[] packed = compressIfSmaller(indexes, plainBytes);
         ByteBuffer own = ByteBuffer.allocate(MAX_OWN_FIELDS_BYTES);
-        if (payload.length < messages.length) {
+        if (packed != null) {
             putField(own, COMPRESSION, compression.getValue());
         }
-        putField(own, UNCOMPRESSED_SIZE, messages.length);
+        putField(own, UNCOMPRESSED_SIZE, plainBytes);
         putField(own, NUM_MESSAGES, indexes.length);
         int metadataBytes = commonMetadata.length + own.position();
         int checkedAt = brokerMetadata.length + Short.BYTES + Integer.BYTES;
-        ByteBuffer entry = ByteBuffer.allocate(checkedAt + Integer.BYTES + metadataBytes + payload.length);
+        ByteBuffer entry = ByteBuffer.allocate(
+                checkedAt + Integer.BYTES + metadataBytes + (packed == null ? plainBytes : packed.length));
         entry.put(brokerMetadata)
                 .putShort(Commands.magicCrc32c)
                 .putInt(0)
                 .putInt(metadataBytes)
                 .put(commonMetadata)
-                .put(own.flip())
-                .put(payload);
+                .put(own.flip());
+        if (packed == null) {
+            copy(indexes, entry.array(), entry.position());
+        } else {
+            entry.put(packed);
+        }
         return entry.putInt(checkedAt - Integer.BYTES, checksum(entry.position(checkedAt)))
                 .array();
     }
 
-    private byte[] copyOf(int[] indexes) {
-        int bytes = 0;
+    private void copy(int[] indexes, byte[] to, int from) {
+        int at = from;
         for (int index : indexes) {
-            bytes += starts[index + 1] - starts[index];
+            int bytes = starts[index + 1] - starts[index];
+            System.arraycopy(plain, starts[index], to, at, bytes);
+            at += bytes;
         }
-        ByteBuffer messages = ByteBuffer.allocate(bytes);
-        for (int index : indexes) {
-            messages.put(plain, starts[index], starts[index + 1] - starts[index]);
-        }
-        return messages.array();
     }
 
-    /** In the producer's own codec, which its consumers are known to have. */
-    private byte[] compressIfSmaller(byte[] messages) {
-        if (compression == CompressionType.NONE || messages.length < MIN_COMPRESSED_BYTES) {
-            return messages;
+    /** In the producer's own codec, which its consumers are known to have. Returns null if it would gain nothing. */
+    private byte @Nullable [] compressIfSmaller(int[] indexes, int plainBytes) {
+        if (compression == CompressionType.NONE || plainBytes < MIN_COMPRESSED_BYTES) {
+            return null;
         }
+        byte[] messages = new byte[plainBytes];
+        copy(indexes, messages, 0);
         ByteBuf packed =
                 CompressionCodecProvider.getCompressionCodec(compression).encode(Unpooled.wrappedBuffer(messages));
         try {
-            return packed.readableBytes() < messages.length ? ByteBufUtil.getBytes(packed) : messages;
+            return packed.readableBytes() < messages.length ? ByteBufUtil.getBytes(packed) : null;
         } finally {
             packed.release();
         }
