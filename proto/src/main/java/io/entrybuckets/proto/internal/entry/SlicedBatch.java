@@ -83,13 +83,14 @@ public final class SlicedBatch implements OpenBatch {
         plain = Payloads.uncompress(metadata, ByteBufUtil.getBytes(stored));
         starts = new int[metadata.getNumMessagesInBatch() + 1];
         slicing = slice(plain, stamp, starts);
-        commonMetadata = metadata.clearPartitionKey()
+        metadata.clearPartitionKey()
                 .clearPartitionKeyB64Encoded()
                 .clearOrderingKey()
                 .clearCompression()
                 .clearUncompressedSize()
-                .clearNumMessagesInBatch()
-                .toByteArray();
+                .clearNumMessagesInBatch();
+        // On Pulsar 4, a message that was parsed keeps its size when fields are cleared.
+        commonMetadata = new MessageMetadata().copyFrom(metadata).toByteArray();
     }
 
     /** Goes through a batch's payload, and notes where each message after the first begins. */

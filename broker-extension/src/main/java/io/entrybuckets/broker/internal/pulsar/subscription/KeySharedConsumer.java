@@ -137,7 +137,18 @@ public final class KeySharedConsumer extends Consumer {
                     : null;
             List<Ack> acks = new ArrayList<>(ack.getMessageIdsCount());
             for (int n = 0; n < ack.getMessageIdsCount(); n++) {
-                acks.add(ackOf(ack.getMessageIdAt(n)));
+                Ack one = ackOf(ack.getMessageIdAt(n));
+                if (ack.hasValidationError() && one.id().part() != PartId.WHOLE) {
+                    // The stored batch was sound, so a client that cannot read a part of it must not discard that.
+                    LOG.warn(
+                            "[{}] {} cannot read {} ({}). It stays unacknowledged",
+                            getSubscription(),
+                            consumerName(),
+                            one.id(),
+                            ack.getValidationError());
+                } else {
+                    acks.add(one);
+                }
             }
             say(new Acks(acks, transaction, receipt), acks.size());
         }
