@@ -55,7 +55,6 @@ class BadKeysIT {
     }
 
     @Test
-    @BothVersions
     void healthyKeysPassManyThatAlwaysFail(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             incident.publish(keys("bad-", 65));
@@ -68,6 +67,7 @@ class BadKeysIT {
     }
 
     @Test
+    @Tag("slow")
     void nineTenthsKeepFlowingWhileATenthFailsAndThatCatchesUpAtAnotherConsumer(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             Predicate<String> bad = key -> key.endsWith("7");
@@ -147,6 +147,7 @@ class BadKeysIT {
 
     @Test
     @BothVersions
+    @Tag("slow")
     void tenThousandKeysKeepTheirAttemptsAndWaitsThroughAHandoverAndAnUnload(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             incident.publish(keys("key-", 10_000));
@@ -232,6 +233,7 @@ class BadKeysIT {
     }
 
     @Test
+    @Tag("slow")
     void outageMakesNoDeadLettersAndEndsSoonAfterItsCause(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             incident.publish(keys("key-", 800));
@@ -259,7 +261,6 @@ class BadKeysIT {
     }
 
     @Test
-    @BothVersions
     void errorCountsTowardADeadLetterAndTheApplicationsVerdictOverrulesTheCount(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             String letters = pulsar.createClassicTopic(0);

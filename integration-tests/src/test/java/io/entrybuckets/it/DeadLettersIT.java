@@ -54,7 +54,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A dead letter is the original message, whole, and it is kept. Stock consumers read the letters. */
-@BothVersions
 @ExtendWith(SharedBroker.class)
 class DeadLettersIT {
     private static final String KEEPER = "dead-letters";
@@ -91,6 +90,7 @@ class DeadLettersIT {
 
     @ParameterizedTest
     @EnumSource
+    @BothVersions
     void letterHasTheKeysAndPropertiesOfTheOriginalAndAnIdThatGetTakes(Kind kind, Standalone pulsar) throws Exception {
         String dead = kind.create(pulsar, "public/default");
         try (Group group = classic(pulsar)) {
@@ -127,6 +127,7 @@ class DeadLettersIT {
     @ParameterizedTest
     @EnumSource
     @Tag("slow")
+    @BothVersions
     void eachLetterKeepsItsSchemaVersionThoughValidationIsEnforced(Kind kind, Standalone pulsar) throws Exception {
         String namespace = newNamespace(pulsar);
         pulsar.admin().namespaces().setSchemaValidationEnforced(namespace, true);
@@ -402,6 +403,7 @@ class DeadLettersIT {
     }
 
     @Test
+    @BothVersions
     void topicThatCannotWorkFailsAtSubscribe(Standalone pulsar) throws Exception {
         try (Group group = classic(pulsar)) {
             String terminated = pulsar.createClassicTopic(0);

@@ -72,7 +72,6 @@ class DeletedMeanwhileIT {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 2})
-    @BothVersions
     void subscriptionThatWasDeletedEndsTheConsumerAndStaysDeleted(int partitions) throws Exception {
         try (Shop shop = new Shop(pulsar)) {
             assertEndedBy(

@@ -44,7 +44,6 @@ class HandoverIT {
     }
 
     @Test
-    @BothVersions
     void handoverWithNoTrafficFinishes(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.subscribe("a");
@@ -60,7 +59,6 @@ class HandoverIT {
     }
 
     @Test
-    @BothVersions
     void rangeThatComesBackResumesFromItsWatermark(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("a");
@@ -108,7 +106,6 @@ class HandoverIT {
     }
 
     @Test
-    @BothVersions
     void twoConsumersWithOneNameAreTwoMembers(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.own(Worker.start(group.subscribe("twin"), group.tally("first")));

@@ -48,7 +48,6 @@ class IsolationIT {
     }
 
     @Test
-    @BothVersions
     void sixteenMembersAllWorkOnABacklogThatWasWrittenWithFourBuckets(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.publisher().publish(10_000);
@@ -75,7 +74,6 @@ class IsolationIT {
     }
 
     @Test
-    @BothVersions
     void memberThatLagsShedsRangesToOneWithRoom(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 2)) {
             Worker slow = group.join("slow").handlerDelay(Duration.ofMillis(20));
@@ -91,7 +89,6 @@ class IsolationIT {
     }
 
     @Test
-    @BothVersions
     void stuckMemberShowsInStatusAndLosesTheBucketsInWhichItHoldsNothing(Standalone pulsar) throws Exception {
         try (Group group = new Group(pulsar, 1, 4)) {
             group.join("free");

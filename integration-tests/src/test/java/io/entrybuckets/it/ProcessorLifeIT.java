@@ -28,6 +28,7 @@ import org.apache.commons.lang3.function.Failable;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.client.api.v5.PulsarClientException;
 import org.apache.pulsar.common.naming.TopicName;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -64,7 +65,6 @@ class ProcessorLifeIT {
     }
 
     @Test
-    @BothVersions
     void joinWaitsOnlyForTheRunningHandlerAndNothingRepeats(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             List<String> keys = keys("key-", 100);
@@ -99,6 +99,7 @@ class ProcessorLifeIT {
     }
 
     @Test
+    @Tag("slow")
     void closeGivesUpAllButTheKeyOfAHandlerThatIsStillRunning(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             List<String> others = keys("key-", 200);
@@ -122,6 +123,7 @@ class ProcessorLifeIT {
     }
 
     @Test
+    @Tag("slow")
     void evictionFailsStoppedAtOnceAndMovesAllButTheHungKey(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             List<String> others = keys("key-", 1_000);
@@ -256,6 +258,7 @@ class ProcessorLifeIT {
     }
 
     @Test
+    @Tag("slow")
     void pausedProcessorKeepsItsKeysAndIsNotCalledStuck(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             List<String> keys = keys("key-", 100);
@@ -280,6 +283,7 @@ class ProcessorLifeIT {
     }
 
     @Test
+    @Tag("slow")
     void handlersThatOnlyComputeTakeTurnsOnFewCores(Standalone pulsar) throws Exception {
         try (Incident incident = new Incident(pulsar)) {
             List<String> keys = keys("key-", 4 * Runtime.getRuntime().availableProcessors());

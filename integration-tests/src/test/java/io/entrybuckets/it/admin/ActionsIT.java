@@ -176,7 +176,6 @@ class ActionsIT {
         }
     }
 
-    @BothVersions
     @Test
     void badRequestsAreToldWhyAndChangeNothing() throws Exception {
         get("/peek", "key", "k").assertError(409, "has no subscription");

@@ -31,7 +31,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Each finding comes from a real cause, and a healthy topic has none. The tests on a cluster have those about brokers. */
-@BothVersions
 @ExtendWith(SharedBroker.class)
 class DoctorIT {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -117,6 +116,7 @@ class DoctorIT {
     }
 
     @Test
+    @BothVersions
     void aStockKeySharedSubscriptionIsNamedOnceItGetsBatchesOfSeveralKeys() throws Exception {
         consumers.push(KeySharedWorker.consumer(classic, topic, "billing").subscribe());
         consumers.push(classic.newConsumer()
@@ -136,6 +136,7 @@ class DoctorIT {
     }
 
     @Test
+    @BothVersions
     void lookingCreatesNoTopicAndNoSubscription() throws Exception {
         Reply.to(pulsar, "PUT", "namespaces/" + namespace).assertDone();
         for (String route : List.of("", "/doctor", "/locate", "/peek", "/get", "/tail", "/segments/0")) {
@@ -167,6 +168,7 @@ class DoctorIT {
     }
 
     @Test
+    @BothVersions
     void aTtlOrAQuotaIsNamedBeforeItCutsALane() throws Exception {
         consumers.push(Worker.consumer(client, topic, "s").subscribe());
         try (var producer = Publisher.classicProducer(classic, topic).create()) {

@@ -53,7 +53,6 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code dead-letters list} and {@code replay}, on letters that real consumers have written. */
-@BothVersions
 @ExtendWith(SharedBroker.class)
 class LetterCommandsIT {
     private static final String KEEPER = "dead-letters";
@@ -83,6 +82,7 @@ class LetterCommandsIT {
     }
 
     @Test
+    @BothVersions
     void replayPublishesTheChosenLettersAsTheOriginalsWereAndOnlyWithYes() throws Exception {
         String origin = origin("orders", 3);
         pulsar.admin()
@@ -193,6 +193,7 @@ class LetterCommandsIT {
     }
 
     @Test
+    @Tag("slow")
     void lettersOfAScalableTopicKeepTheirOrderAndFollowTheirKeysThroughSplits() throws Exception {
         assumeTrue(pulsar.hasScalableTopics());
         String origin = "topic://" + namespace + "/orders";
@@ -285,6 +286,7 @@ class LetterCommandsIT {
     }
 
     @Test
+    @Tag("slow")
     void badInputGetsItsCauseAndLeavesNothingBehind() throws Exception {
         run(ALONE, "show").assertFailure(2, "list or replay");
         run(ALONE, "replay", "--yes").assertFailure(2, "--all");

@@ -39,7 +39,7 @@ import org.apache.pulsar.common.policies.data.SubscriptionStats;
 /** A classic topic in a namespace of its own, its stock Key_Shared consumers, and the checker that judges them. */
 final class Team implements AutoCloseable {
     static final String SUBSCRIPTION = "billing";
-    static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("P", 90));
+    static final Duration PATIENCE = Duration.ofSeconds(90);
     static final int KEYS = 400;
 
     private static final AtomicInteger COUNT = new AtomicInteger();

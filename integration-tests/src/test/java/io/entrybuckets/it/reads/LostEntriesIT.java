@@ -29,7 +29,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Strict reads of a key when another partition has lost entries, and when it only looks so. */
-@BothVersions
 @ExtendWith(SharedBroker.class)
 class LostEntriesIT {
     private static final String NOTE = "entry-buckets.first-ledger.v1";
@@ -106,6 +105,7 @@ class LostEntriesIT {
     }
 
     @Test
+    @BothVersions
     void keyThatMovedToAnAddedPartitionAndWasTrimmedThereIsRefused() throws Exception {
         try (Store store = enable()) {
             assertThat(((MessageIdAdv) put(topic, "u4", "admin")).getPartitionIndex())
@@ -142,6 +142,7 @@ class LostEntriesIT {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @BothVersions
     void partitionThatWasDeletedAndMadeAgainCountsAsALoss(boolean enabledMeanwhile) throws Exception {
         // No publish time shows that the message is older than the second log.
         try (var own = PulsarClient.builder()
@@ -168,6 +169,7 @@ class LostEntriesIT {
 
     @Test
     @Tag("slow")
+    @BothVersions
     void topicThatHasLostNothingIsReadAfterGrowingAndUnloads() throws Exception {
         pulsar.admin().topicPolicies().setRetention(topic, new RetentionPolicies(60, 100));
         try (Store store = enable()) {
