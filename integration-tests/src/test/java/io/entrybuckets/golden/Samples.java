@@ -157,7 +157,7 @@ final class Samples {
             true,
             77,
             END,
-            new KeyNotice(6, 24_000, KEYS, HANDED, 12));
+            new KeyNotice(6, 24_000, KEYS, HANDED, 12, true));
 
     static final Watermarks WATERMARKS = new Watermarks(
             77,

@@ -311,6 +311,27 @@ class KeySharedContractIT {
         }
     }
 
+    @Test
+    void seekReplaysWhatATransactionHadCommittedOfABatch(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            PulsarClient client = team.own(PulsarClient.builder()
+                    .serviceUrl(pulsar.serviceUrl())
+                    .enableTransaction(true)
+                    .build());
+            Consumer<byte[]> consumer = team.own(KeySharedWorker.consumer(client, team.topic, Team.SUBSCRIPTION)
+                    .subscribe());
+            var transaction = client.newTransaction().build().get();
+            consumer.acknowledgeAsync(receiveCut(team, consumer).get(5).getMessageId(), transaction)
+                    .get();
+            transaction.commit().get();
+            await().atMost(Team.PATIENCE).until(() -> team.stats().getUnackedMessages() == BATCH - 1);
+
+            consumer.seek(MessageId.earliest);
+
+            assertThat(Team.next(consumer, BATCH)).containsKey(5);
+        }
+    }
+
     /** Sends a batch while another consumer has half of the keys, and returns all of it once that one has left. */
     private static SortedMap<Integer, Message<byte[]>> receiveCut(Team team, Consumer<byte[]> consumer)
             throws Exception {

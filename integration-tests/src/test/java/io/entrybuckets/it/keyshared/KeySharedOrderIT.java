@@ -2,6 +2,7 @@ package io.entrybuckets.it.keyshared;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.client.BucketBatcher;
 import io.entrybuckets.it.BothVersions;
@@ -67,6 +68,31 @@ class KeySharedOrderIT {
                 team.awaitWork("a", "b");
             }
             team.finish().assertCompleteAndOrdered();
+        }
+    }
+
+    @Test
+    void givingBackWaitsForAMixedBatchAndNotForADelayedMessage(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Consumer<byte[]> consumer = team.own(team.consumer("a").subscribe());
+            team.own(team.producer().create())
+                    .newMessage()
+                    .value(new byte[1])
+                    .deliverAfter(7, TimeUnit.DAYS)
+                    .send();
+            team.sendBatch(0, 50);
+            var messages = Team.next(consumer, 50);
+            assertThat(team.http("PUT", "?keyShared=false").body()).contains("still holds batches of several keys");
+
+            for (var message : messages.values()) {
+                consumer.acknowledge(message);
+            }
+
+            assertThat(team.http("PUT", "?keyShared=false").statusCode()).isEqualTo(204);
+            team.awaitDispatch("stock", 1);
+            await().atMost(Team.PATIENCE)
+                    .until(() ->
+                            team.stats().getMsgDelayed() == 1 && team.stats().getMsgBacklog() == 1);
         }
     }
 

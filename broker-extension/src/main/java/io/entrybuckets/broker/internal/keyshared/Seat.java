@@ -41,8 +41,8 @@ public final class Seat<E> implements PartOutlet<E> {
     private final Cutter<E> cutter;
     private final BooleanSupplier groupHasRoom;
 
-    /** The chunked messages of which it has been sent a chunk but not the last, by origin. */
-    private final Map<Integer, OpenMessage> openMessages = new HashMap<>();
+    /** The chunked messages of which it has been sent a chunk but not the last, by hash and origin. */
+    private final Map<Long, OpenMessage> openMessages = new HashMap<>();
 
     private List<Parcel<E>> parcels = new ArrayList<>();
     private long parcelMessages;
@@ -113,10 +113,11 @@ public final class Seat<E> implements PartOutlet<E> {
         parcelMessages += parcel.messages();
         parcelBytes += parcel.bytes() == null ? parcel.entry().bytes() : parcel.bytes().length;
         Traits traits = parcel.entry().traits();
+        long message = (long) traits.origin() << Integer.SIZE | parcel.entry().hash();
         if (traits.form() == Traits.Form.CHUNK) {
-            openMessages.put(traits.origin(), new OpenMessage(slices, nowMillis));
+            openMessages.put(message, new OpenMessage(slices, nowMillis));
         } else if (traits.form() == Traits.Form.LAST_CHUNK
-                && openMessages.remove(traits.origin()) != null
+                && openMessages.remove(message) != null
                 && (slices & ~target) != 0) {
             // Its slice has been waiting for this to stop.
             onWorked(MAX_TURN_BYTES);

@@ -315,6 +315,15 @@ public final class SegmentDispatcher<E> {
         return keys.in(ranges, nowMillis);
     }
 
+    /** Whether a delayed entry of its lanes may be due and not sent. */
+    public boolean owesDelayed(long id, long nowMillis) {
+        return !singles.delays.isEmpty()
+                && (singles.delays.unsearched() != null
+                        || !singles.delays
+                                .due(table.heldBy(id), false, host.logEnd(), 1, nowMillis)
+                                .isEmpty());
+    }
+
     /** Returns how many more keys it may list. */
     public int roomForKeys(long id) {
         return keys.roomFor(table.heldBy(id));

@@ -173,7 +173,8 @@ final class Session<L, E> implements Outlet<E> {
                 dispatcher.roomForKeys(member.id),
                 dispatcher.keysIn(flowing.minus(toldOfKeys), nowMillis),
                 swept,
-                lastOutcome);
+                lastOutcome,
+                dispatcher.owesDelayed(member.id, nowMillis));
         toldOfKeys = flowing;
         swept = null;
         return notice;

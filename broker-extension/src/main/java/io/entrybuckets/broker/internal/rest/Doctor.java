@@ -177,7 +177,7 @@ final class Doctor {
                     "delay-ignored",
                     name,
                     delayed + " messages asked for a later delivery, and were delivered at once.",
-                    "Send them to a topic that is read by a Shared or Key_Shared subscription.");
+                    "On a classic topic, run 'entry-buckets enable --key-shared'. Or send them to a topic that is read by a Shared or Key_Shared subscription.");
         }
     }
 

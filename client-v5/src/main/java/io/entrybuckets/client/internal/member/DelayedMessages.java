@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.client.internal.member.behind.Failure;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
-import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -68,12 +68,13 @@ final class DelayedMessages<M> {
     private final Map<Offset, Integer> attempts = new LinkedHashMap<>();
 
     private final ArrayDeque<DelayReport.Outcome> unconfirmed = new ArrayDeque<>();
+
+    /** How many of those each entry has. */
+    private final Map<Offset, Integer> unconfirmedOf = new HashMap<>();
+
     private long lastOutcome;
     private long entriesAdded;
     private long entriesRetired;
-
-    /** When the dispatcher was last seen to have, or to lack room for, more delayed entries. */
-    private long busyAtMillis = Time.LONG_AGO;
 
     DelayedMessages(SegmentSession<M> session, Inbox<M> inbox) {
         this.session = session;
@@ -82,14 +83,14 @@ final class DelayedMessages<M> {
 
     // ---- From the dispatcher
 
-    void add(Batch<M> batch, long nowMillis) {
-        if (admit(batch, nowMillis)) {
+    void add(Batch<M> batch) {
+        if (admit(batch)) {
             enqueue(hold(new Due(batch.outerHash()), batch.start()), batch);
         }
     }
 
     void add(Chunk<M> chunk, long nowMillis) {
-        if (admit(chunk.entry(), nowMillis)) {
+        if (admit(chunk.entry())) {
             Due due = hold(
                     unfinished.computeIfAbsent(
                             chunk.messageId(), id -> new Due(chunk.entry().outerHash())),
@@ -104,10 +105,9 @@ final class DelayedMessages<M> {
         }
     }
 
-    /** An entry comes twice if its lane was lost and regained while a word about it was on its way. */
-    private boolean admit(Batch<M> batch, long nowMillis) {
-        busyAtMillis = nowMillis;
-        boolean known = held.containsKey(batch.start());
+    /** An entry comes twice if its lane was lost and regained while a word about it was on its way. Then the last word decides. */
+    private boolean admit(Batch<M> batch) {
+        boolean known = held.containsKey(batch.start()) || unconfirmedOf.containsKey(batch.start());
         if (known) {
             release(batch);
         }
@@ -135,22 +135,17 @@ final class DelayedMessages<M> {
     }
 
     /** Follows a notice, once the session has. */
-    void onNotice(SegmentNotice notice, long confirmedOutcome, long nowMillis) {
-        while (lastOutcome - unconfirmed.size() < Math.min(confirmedOutcome, lastOutcome)) {
-            DelayReport.Outcome outcome = unconfirmed.remove();
-            if (outcome.againInMillis() == DelayReport.Outcome.ACKNOWLEDGED) {
-                held.remove(outcome.entry());
-            }
+    void onNotice(SegmentNotice notice, KeyNotice told, long nowMillis) {
+        while (lastOutcome - unconfirmed.size() < Math.min(told.lastOutcome(), lastOutcome)) {
+            unconfirmedOf.computeIfPresent(
+                    unconfirmed.remove().entry(), (entry, count) -> count == 1 ? null : count - 1);
         }
         waiting.stream()
                 .map(Waiting::due)
                 .filter(due -> !session.claims.flowing.contains(due.hash))
                 .toList()
                 .forEach(due -> putBack(due, 0, State.OVER));
-        busyAtMillis = !waiting.isEmpty() || session.credit.mayHaveBacklog() || held.size() >= DelayReport.MAX_HELD / 2
-                ? nowMillis
-                : busyAtMillis;
-        if (busyAtMillis + Chunks.ABANDON_AFTER_MILLIS <= nowMillis && chunks.abandon(notice, nowMillis)) {
+        if (!told.owesDelayed() && chunks.abandon(notice, nowMillis)) {
             unfinished.keySet().stream()
                     .filter(id -> !chunks.isUnfinished(id))
                     .toList()
@@ -248,6 +243,7 @@ final class DelayedMessages<M> {
         lose(Ranges.ALL);
         held.clear();
         unconfirmed.clear();
+        unconfirmedOf.clear();
         attempts.clear();
     }
 
@@ -257,7 +253,7 @@ final class DelayedMessages<M> {
                 ? Ranges.NONE
                 : Ranges.around(
                                 held.values().stream()
-                                        .filter(due -> due.state == State.HELD && due.handed)
+                                        .filter(due -> due.handed)
                                         .mapToInt(due -> due.hash)
                                         .filter(hash -> !session.claims.flowing.contains(hash)),
                                 MAX_BUSY_RANGES)
@@ -284,11 +280,10 @@ final class DelayedMessages<M> {
 
     // ---- Outcomes
 
-    /** Its entries stay known until the dispatcher has confirmed that, so that a copy on its way is dropped. */
     private void acknowledge(Due due) {
         end(due, State.OVER);
         attempts.remove(due.entries.get(0));
-        due.entries.forEach(entry -> held.put(entry, due));
+
         tell(due, DelayReport.Outcome.ACKNOWLEDGED);
     }
 
@@ -299,6 +294,7 @@ final class DelayedMessages<M> {
 
     private void tell(Due due, long againInMillis) {
         due.entries.forEach(entry -> unconfirmed.add(new DelayReport.Outcome(entry, againInMillis)));
+        due.entries.forEach(entry -> unconfirmedOf.merge(entry, 1, Integer::sum));
         lastOutcome += due.entries.size();
         session.onNews(false);
     }
@@ -330,10 +326,7 @@ final class DelayedMessages<M> {
     }
 
     private List<Due> heldNow() {
-        return held.values().stream()
-                .filter(due -> due.state == State.HELD)
-                .distinct()
-                .toList();
+        return held.values().stream().distinct().toList();
     }
 
     private List<Due> dropUnfinished(Ranges ranges) {

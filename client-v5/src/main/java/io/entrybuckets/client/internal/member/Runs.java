@@ -92,7 +92,7 @@ final class Runs<M> {
         inbox.skipSpent(nowMillis);
     }
 
-    /** The dispatcher opens no entry, so it cannot tell that the chunks which a watermark waited for will not come. */
+    /** The dispatcher joins no chunks, so it cannot tell that the chunks which a watermark waited for will not come. */
     private Mark watermarkOf(RunState run) {
         boolean waits =
                 run.watermark().isBefore(run.position().max(run.start().passed())) || chunks.cap(run.ranges()) != null;

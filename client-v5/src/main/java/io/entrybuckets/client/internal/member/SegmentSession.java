@@ -251,7 +251,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
             inbox.stops++;
         }
         runs.follow(next, flowing, nowMillis);
-        delayed.onNotice(next, ofKeys.lastOutcome(), nowMillis);
+        delayed.onNotice(next, ofKeys, nowMillis);
         if (hasLease(nowMillis) && !keys.isCrowded()) {
             inbox.unpark(this, nowMillis);
         }
@@ -269,7 +269,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         } else if (runId == Sweep.RUN) {
             sweeps.add(batch);
         } else if (runId == DelayReport.RUN) {
-            delayed.add(batch, nowMillis);
+            delayed.add(batch);
             onConsumed(nowMillis);
         } else {
             runs.add(requireNonNull(runs.find(runId)), batch, nowMillis);

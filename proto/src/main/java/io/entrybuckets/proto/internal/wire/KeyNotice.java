@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param starting the keys of the ranges that have begun to flow since the session's last notice
  * @param swept how far the sweep has come, in the one notice that follows its last entry
  * @param lastOutcome the last that it has taken of a report on delayed entries
+ * @param owesDelayed whether any of those, in the member's lanes, may be due and not sent
  */
 public record KeyNotice(
         long revision,
         int room,
         List<KeyProgress> starting,
         @Nullable Offset swept,
-        long lastOutcome) {
+        long lastOutcome,
+        boolean owesDelayed) {
     /** What it means if a dispatcher says nothing of keys. */
-    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null, 0);
+    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null, 0, false);
 }

@@ -80,6 +80,9 @@ public final class NoticeCodec {
             if (keys.lastOutcome() > 0) {
                 part.setLastOutcome(keys.lastOutcome());
             }
+            if (keys.owesDelayed()) {
+                part.setOwesDelayed(true);
+            }
             if (keys.swept() != null) {
                 Fields.write(keys.swept(), part.setSwept());
             }
@@ -152,6 +155,7 @@ public final class NoticeCodec {
                 keys.getRoom(),
                 keys.hasStarting() ? KeysCodec.read(keys.getStarting()) : List.of(),
                 keys.hasSwept() ? Fields.read(keys.getSwept()) : null,
-                keys.getLastOutcome());
+                keys.getLastOutcome(),
+                keys.isOwesDelayed());
     }
 }

@@ -76,7 +76,8 @@ record Messages(Random random) {
                                         smallNumber(),
                                         keys(),
                                         random.nextBoolean() ? offset() : null,
-                                        number())
+                                        number(),
+                                        random.nextBoolean())
                                 : null);
         };
     }
@@ -96,6 +97,10 @@ record Messages(Random random) {
 
     private Offset offset() {
         return random.nextInt(5) == 0 ? Offset.START : new Offset(number(), number(), smallNumber());
+    }
+
+    private Offset entry() {
+        return offset().entryStart();
     }
 
     private Ranges ranges() {
@@ -125,7 +130,7 @@ record Messages(Random random) {
                         smallNumber(),
                         some(() -> new Progress(number(), ranges(), mark(), mark())),
                         keys(),
-                        some(this::offset))),
+                        some(this::entry))),
                 random.nextBoolean());
     }
 
@@ -180,8 +185,8 @@ record Messages(Random random) {
         return new DelayReport(
                 number(),
                 4L + smallNumber(),
-                some(() -> new DelayReport.Outcome(offset(), random.nextInt(-1, 3))),
-                some(this::offset));
+                some(() -> new DelayReport.Outcome(entry(), random.nextInt(-1, 3))),
+                some(this::entry));
     }
 
     /** In the order in which they are read back. */

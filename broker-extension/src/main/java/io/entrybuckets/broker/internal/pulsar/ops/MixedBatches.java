@@ -7,10 +7,12 @@ import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.PositionFactory;
 import org.apache.pulsar.broker.service.persistent.PersistentTopic;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks through a log's newest entries for a batch of several keys. Stock Key_Shared sends such a batch whole to the
@@ -21,6 +23,9 @@ public record MixedBatches(PersistentTopic log) {
     private static final int MAX_BYTES = 4 << 20;
     private static final int TIMEOUT_SECONDS = 5;
 
+    /** After passing so many entries unread, a search leaves its thread to others for a moment. */
+    private static final int MAX_STEPS = 10_000;
+
     /** A batch of several keys. */
     record Found(Position position, String producer, long publishMillis) {}
 
@@ -29,33 +34,60 @@ public record MixedBatches(PersistentTopic log) {
      * cost the doctor its other findings.
      */
     public CompletableFuture<Optional<String>> producer() {
-        return newest(log.getManagedLedger().getLastConfirmedEntry(), TIMEOUT_SECONDS)
-                .thenApply(found -> found.map(Found::producer))
-                .exceptionally(unreadable -> Optional.empty());
+        return newest().thenApply(found -> found.map(Found::producer)).exceptionally(unreadable -> Optional.empty());
     }
 
-    /** Looks at the last entries and at all that follow a position, and fails if that takes too long. */
-    CompletableFuture<Optional<Found>> newest(Position after, int seconds) {
-        Search search = new Search(log, after);
-        search.backFrom(log.getManagedLedger().getLastConfirmedEntry());
-        return search.result.orTimeout(seconds, TimeUnit.SECONDS);
+    /** Looks at the last entries, and fails if that takes too long. */
+    CompletableFuture<Optional<Found>> newest() {
+        return new Search(log, null, position -> true).run(TIMEOUT_SECONDS);
+    }
+
+    /** Looks at all wanted entries that follow a position, and fails if that takes too long. */
+    CompletableFuture<Optional<Found>> newest(Position after, Predicate<Position> wanted, int seconds) {
+        return new Search(log, after, wanted).run(seconds);
     }
 
     /** It has one read under way at a time. */
     private static final class Search {
-        final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
+        private final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
         private final PersistentTopic log;
-        private final Position after;
+        private final @Nullable Position after;
+        private final Predicate<Position> wanted;
         private int entries;
         private long bytes;
 
-        Search(PersistentTopic log, Position after) {
+        Search(PersistentTopic log, @Nullable Position after, Predicate<Position> wanted) {
+            this.wanted = wanted;
             this.log = log;
             this.after = after;
         }
 
-        void backFrom(Position position) {
-            boolean enough = (entries >= MAX_ENTRIES || bytes >= MAX_BYTES) && position.compareTo(after) <= 0;
+        CompletableFuture<Optional<Found>> run(int seconds) {
+            result.orTimeout(seconds, TimeUnit.SECONDS);
+            log.getBrokerService()
+                    .executor()
+                    .execute(() -> backFrom(log.getManagedLedger().getLastConfirmedEntry()));
+            return result;
+        }
+
+        private void backFrom(Position newest) {
+            Position position = newest;
+            for (int steps = 0;
+                    after != null
+                            && position.compareTo(after) > 0
+                            && position.getEntryId() >= 0
+                            && !result.isDone()
+                            && !wanted.test(position);
+                    steps++) {
+                Position previous = log.getManagedLedger().getPreviousPosition(position);
+                if (steps == MAX_STEPS) {
+                    log.getBrokerService().executor().execute(() -> backFrom(previous));
+                    return;
+                }
+                position = previous;
+            }
+            boolean enough =
+                    after == null ? entries >= MAX_ENTRIES || bytes >= MAX_BYTES : position.compareTo(after) <= 0;
             if (enough
                     || result.isDone()
                     || position.getEntryId() < 0

@@ -7,6 +7,7 @@ import io.entrybuckets.proto.internal.Offset;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.bookkeeper.mledger.impl.AckSetStateUtil;
 import org.apache.commons.lang3.tuple.MutablePair;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * positions, with a bit set for each message that is left.
  */
 record PulsarAcks(SegmentSubscription subscription) {
+    /** How many entries a seek looks at for notes of committed parts. */
+    private static final int MAX_FORGOTTEN = 2_000_000;
+
     /** Returns null if Pulsar knows nothing of any message in an entry of this size. */
     @Nullable
     Known of(Offset entry, int size) {
@@ -86,6 +90,35 @@ record PulsarAcks(SegmentSubscription subscription) {
                     .getPendingAckHandle()
                     .clearIndividualPosition(subscription.getCursor().getMarkDeletedPosition());
         }
+    }
+
+    /** Before a seek. Pulsar's notes of committed parts outlive that, and would then pass for those of open transactions. */
+    void forgetCommitted() {
+        if (!hasTransactions() || !subscription.getPendingAckHandle().checkIfPendingAckStoreInit()) {
+            return;
+        }
+        ManagedLedger ledger = subscription.segment().ledger();
+        Position last = ledger.getLastConfirmedEntry();
+        Position position = subscription.getCursor().getMarkDeletedPosition();
+        for (int steps = 0;
+                steps < MAX_FORGOTTEN && position.compareTo(last) <= 0;
+                steps++, position = ledger.getNextValidPosition(position)) {
+            Position noted = subscription.getPositionInPendingAck(position);
+            if (noted != null && isCommitted(position, AckSetStateUtil.getAckSetArrayOrNull(noted))) {
+                subscription.getPendingAckHandle().clearIndividualPosition(position);
+            }
+        }
+    }
+
+    /** Whether each message that the cursor has left is one that the note has left too. */
+    private boolean isCommitted(Position position, long @Nullable [] leftByNote) {
+        long[] left = subscription.getCursor().getDeletedBatchIndexesAsLongArray(position);
+        if (left == null || leftByNote == null) {
+            return subscription.getCursor().isMessageDeleted(position);
+        }
+        BitSet open = BitSet.valueOf(left);
+        open.andNot(BitSet.valueOf(leftByNote));
+        return open.isEmpty();
     }
 
     private boolean hasTransactions() {

@@ -265,7 +265,14 @@ public final class SegmentSubscription extends PersistentSubscription implements
 
     @Override
     public CompletableFuture<Void> resetCursor(long timestamp) {
-        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(timestamp)));
+        return seek(() -> super.resetCursor(timestamp));
+    }
+
+    private CompletableFuture<Void> seek(Supplier<CompletableFuture<Void>> reset) {
+        if (segment.servesKeyShared(getName())) {
+            new PulsarAcks(this).forgetCommitted();
+        }
+        return seeks.run(() -> afterOurLastWrite(reset));
     }
 
     /** An id that a stock consumer of ours has seen stands for the start of its entry. */
@@ -278,7 +285,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
             soughtIds.add(id);
         }
         Position real = seenHere ? PositionFactory.create(id.ledger(), id.entry()) : position;
-        return seeks.run(() -> afterOurLastWrite(() -> super.resetCursor(real)));
+        return seek(() -> super.resetCursor(real));
     }
 
     /** Pulsar's skip wipes the watermarks, so the faster lanes would repeat. Attached members have them stored anew. */

@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.bookkeeper.mledger.ManagedCursor;
 import org.apache.bookkeeper.mledger.ManagedLedger;
@@ -340,7 +341,7 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
                 .thenCompose(recovered -> optIn.follow())
                 .thenCompose(followed -> giveProperties(option))
                 .thenCompose(given -> super.subscribe(durable(option)))
-                .thenApply(SegmentTopic::standIn)
+                .thenApply(stock -> standIn(stock, true))
                 .exceptionallyCompose(error -> failedFuture(Admission.withBirth(
                         error, BucketSubscription.birthOf(getSubscription(option.getSubscriptionName())))));
     }
@@ -352,19 +353,25 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
         } else if (!option.isDurable() || !KeySharedConsumer.canServe(option.getSubType(), option.getKeySharedMeta())) {
             return super.subscribe(option).thenCompose(reader -> KeySharedOptIn.startAtEntry(reader, option));
         }
-        return optIn.follow()
-                .thenCompose(followed ->
-                        optIn.serves(name) ? checkIfTransactionBufferRecoverCompletely() : completedFuture(null))
-                .thenCompose(recovered -> super.subscribe(option))
-                .thenApply(SegmentTopic::standIn);
+        return optIn.follow().thenCompose(followed -> {
+            boolean served = optIn.serves(name);
+            return (served ? checkIfTransactionBufferRecoverCompletely() : completedFuture(null))
+                    .thenCompose(recovered -> super.subscribe(option))
+                    .thenApply(stock -> standIn(stock, served || optIn.serves(name)));
+        });
     }
 
     /** The connection must hold our consumer, not the stock one that it stands in for, and equals. */
-    private static Consumer standIn(Consumer stock) {
-        return stock.getSubscription().getConsumers().stream()
+    private static Consumer standIn(Consumer stock, boolean mayBeOurs) {
+        Optional<Consumer> found = stock.getSubscription().getConsumers().stream()
                 .filter(stock::equals)
-                .findAny()
-                .orElse(stock);
+                .findAny();
+        if (found.isEmpty() && mayBeOurs) {
+            // Given the stock one, the connection would keep it, and answer the client's next attempt with success.
+            throw new CompletionException(new BrokerServiceException.ServiceUnitNotReadyException(
+                    "The consumer was disconnected while it subscribed"));
+        }
+        return found.orElse(stock);
     }
 
     /** Pulsar asks this before it knows who subscribes. Readers and a member's further links are free, so we ask later. */
