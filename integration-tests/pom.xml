@@ -172,6 +172,8 @@
             <configuration>
               <skipITs>${pulsar4.skip}</skipITs>
               <groups>both-versions</groups>
+              <!-- Few of these start a cluster, so there is room for one more. -->
+              <forkCount>3</forkCount>
               <reportsDirectory>${project.build.directory}/failsafe-reports-4</reportsDirectory>
               <summaryFile>${project.build.directory}/failsafe-reports-4/failsafe-summary.xml</summaryFile>
               <systemPropertyVariables>

@@ -14,7 +14,11 @@ class SimulationTest {
 
     @Test
     void everyScheduleKeepsThePromises() {
-        Simulation.firstFailure(0, SCHEDULES, Sabotage.NONE, null)
+        LongStream.range(0, SCHEDULES)
+                .parallel()
+                .mapToObj(seed -> Simulation.firstFailure(seed, 1, Sabotage.NONE, null))
+                .flatMap(Optional::stream)
+                .findFirst()
                 .ifPresent(failure -> fail(failure.toString(), failure.cause()));
     }
 
@@ -55,6 +59,7 @@ class SimulationTest {
 
     private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {
         long seed = LongStream.range(0, SCHEDULES)
+                .parallel()
                 .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))
                 .flatMap(Optional::stream)
                 .filter(failure -> failure.cause() instanceof Violation violation && violation.promise == promise)

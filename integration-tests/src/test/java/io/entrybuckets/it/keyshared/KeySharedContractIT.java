@@ -224,6 +224,7 @@ class KeySharedContractIT {
     void expiredMessagesFreeTheirConsumer(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
             pulsar.admin().namespaces().setMaxUnackedMessagesPerConsumer(team.namespace, 10);
+            pulsar.unload(team.topic, 0);
             Consumer<byte[]> consumer = team.own(team.consumer("a").subscribe());
             team.sendBatch(0, 20);
             team.sendBatch(20, 40);
