@@ -11,6 +11,7 @@ import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Deployment;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
@@ -18,9 +19,7 @@ import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
 import io.entrybuckets.testkit.Worker;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,7 +49,7 @@ final class Group implements AutoCloseable {
     final PulsarClient client;
     final Checker checker = new Checker(KEYS);
     private final Map<String, Checker.Tally> tallies = new HashMap<>();
-    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Closer owned = new Closer();
     private Publisher publisher;
     private PulsarClient producingClient;
     private org.apache.pulsar.client.api.PulsarClient classicClient;
@@ -70,8 +69,7 @@ final class Group implements AutoCloseable {
 
     /** Closes something with the group, before everything that came earlier. */
     <T extends AutoCloseable> T own(T resource) {
-        owned.push(resource);
-        return resource;
+        return owned.add(resource);
     }
 
     PulsarClient stockClient() throws Exception {
@@ -238,13 +236,6 @@ final class Group implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        if (!owned.isEmpty()) {
-            AutoCloseable newest = owned.pop();
-            try {
-                newest.close();
-            } finally {
-                close();
-            }
-        }
+        owned.close();
     }
 }

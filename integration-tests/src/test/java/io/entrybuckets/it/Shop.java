@@ -2,11 +2,10 @@ package io.entrybuckets.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Deployment;
 import io.entrybuckets.testkit.Flavor;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -25,7 +24,7 @@ final class Shop implements AutoCloseable {
     final String classic = "persistent://" + namespace + "/orders";
     final PulsarClient client;
     private final Deployment pulsar;
-    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Closer owned = new Closer();
 
     Shop(Deployment pulsar) throws Exception {
         this.pulsar = pulsar;
@@ -34,8 +33,7 @@ final class Shop implements AutoCloseable {
     }
 
     <T extends AutoCloseable> T own(T resource) {
-        owned.push(resource);
-        return resource;
+        return owned.add(resource);
     }
 
     Shop enabled() throws Exception {
@@ -115,13 +113,6 @@ final class Shop implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        if (!owned.isEmpty()) {
-            AutoCloseable newest = owned.pop();
-            try {
-                newest.close();
-            } finally {
-                close();
-            }
-        }
+        owned.close();
     }
 }

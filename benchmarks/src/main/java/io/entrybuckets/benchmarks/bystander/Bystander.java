@@ -1,7 +1,6 @@
 package io.entrybuckets.benchmarks.bystander;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Reading;
@@ -13,6 +12,7 @@ import io.entrybuckets.benchmarks.frame.Shape;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;

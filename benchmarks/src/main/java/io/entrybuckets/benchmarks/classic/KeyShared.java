@@ -3,13 +3,13 @@ package io.entrybuckets.benchmarks.classic;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;

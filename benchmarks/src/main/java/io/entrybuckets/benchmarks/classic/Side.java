@@ -1,6 +1,5 @@
 package io.entrybuckets.benchmarks.classic;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Round;
 import io.entrybuckets.benchmarks.frame.Run;
@@ -8,6 +7,7 @@ import io.entrybuckets.benchmarks.frame.StartingGate;
 import io.entrybuckets.client.BucketBatcher;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;

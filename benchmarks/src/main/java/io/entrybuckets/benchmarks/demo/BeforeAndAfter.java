@@ -1,8 +1,8 @@
 package io.entrybuckets.benchmarks.demo;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;

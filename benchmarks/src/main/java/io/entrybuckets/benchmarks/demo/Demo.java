@@ -2,11 +2,11 @@ package io.entrybuckets.benchmarks.demo;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.RunDirectory;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;

@@ -2,6 +2,7 @@ package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;

@@ -1,6 +1,5 @@
 package io.entrybuckets.benchmarks.handover;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Timeline;
@@ -8,6 +7,7 @@ import io.entrybuckets.benchmarks.frame.Timeline.Span;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.ChildConsumer;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;

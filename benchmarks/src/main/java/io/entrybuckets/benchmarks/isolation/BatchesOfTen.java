@@ -1,10 +1,10 @@
 package io.entrybuckets.benchmarks.isolation;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;

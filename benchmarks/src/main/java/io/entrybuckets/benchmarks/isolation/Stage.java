@@ -1,11 +1,11 @@
 package io.entrybuckets.benchmarks.isolation;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Group;
 import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Handler;
 import io.entrybuckets.testkit.Verdict;

@@ -1,7 +1,6 @@
 package io.entrybuckets.benchmarks.latency;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Group;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
@@ -9,6 +8,7 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;

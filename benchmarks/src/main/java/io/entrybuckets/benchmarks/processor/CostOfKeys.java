@@ -2,7 +2,6 @@ package io.entrybuckets.benchmarks.processor;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Footprint;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Scorecard;
@@ -11,6 +10,7 @@ import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.Processor;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;

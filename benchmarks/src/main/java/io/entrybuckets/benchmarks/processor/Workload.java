@@ -1,10 +1,10 @@
 package io.entrybuckets.benchmarks.processor;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Handler;
 import io.entrybuckets.testkit.Payload;

@@ -1,8 +1,8 @@
 package io.entrybuckets.benchmarks.quorum;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Run;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Setup;
 import java.util.List;
 

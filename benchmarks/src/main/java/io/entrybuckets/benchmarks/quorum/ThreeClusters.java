@@ -2,7 +2,6 @@ package io.entrybuckets.benchmarks.quorum;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.quorum.ClusterTopic;
 import io.entrybuckets.quorum.QuorumEvent;
@@ -10,6 +9,7 @@ import io.entrybuckets.quorum.QuorumMessage;
 import io.entrybuckets.quorum.QuorumProducer;
 import io.entrybuckets.quorum.QuorumReader;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;

@@ -1,6 +1,5 @@
 package io.entrybuckets.benchmarks.scale;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.Footprint;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
@@ -8,6 +7,7 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.Broker;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Setup;

@@ -1,7 +1,6 @@
 package io.entrybuckets.benchmarks.soak;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.client.Processor;
 import io.entrybuckets.testkit.AckPolicy;
@@ -9,6 +8,7 @@ import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Child;
 import io.entrybuckets.testkit.ChildConsumer;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Cluster;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Handler;

@@ -1,7 +1,7 @@
 package io.entrybuckets.benchmarks.soak;
 
-import io.entrybuckets.benchmarks.frame.Closer;
 import io.entrybuckets.benchmarks.frame.RunDirectory;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Cluster;
 import java.time.Duration;
 import java.time.Instant;

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
+import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Deployment;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
@@ -14,8 +15,6 @@ import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Verdict;
 import java.net.http.HttpResponse;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +50,7 @@ final class Team implements AutoCloseable {
     final Checker checker = Checker.ofKeyShared(KEYS);
 
     private final Map<String, Checker.Tally> tallies = new HashMap<>();
-    private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Closer owned = new Closer();
 
     /** The topic is not enabled. 0 partitions means none. */
     Team(Deployment pulsar, int partitions) throws Exception {
@@ -77,8 +76,7 @@ final class Team implements AutoCloseable {
 
     /** Closes something with the team, before everything that came earlier. */
     <T extends AutoCloseable> T own(T resource) {
-        owned.push(resource);
-        return resource;
+        return owned.add(resource);
     }
 
     /** Its batches mix keys, and fill even at the tests' rates. */
@@ -203,13 +201,6 @@ final class Team implements AutoCloseable {
 
     @Override
     public void close() throws Exception {
-        if (!owned.isEmpty()) {
-            AutoCloseable newest = owned.pop();
-            try {
-                newest.close();
-            } finally {
-                close();
-            }
-        }
+        owned.close();
     }
 }

@@ -93,6 +93,14 @@ class LostEntriesIT {
         assertRefused(() -> store.get(key), Reason.DROPPED, "write the key again", "-partition-N");
     }
 
+    /** No publish time of its shows that a message is older than a later log. */
+    private static PulsarClient withFastClock(Standalone broker) throws Exception {
+        return PulsarClient.builder()
+                .serviceUrl(broker.serviceUrl())
+                .clock(Clock.offset(Clock.systemUTC(), Duration.ofHours(1)))
+                .build();
+    }
+
     private void putInBothAndRemakeOne() throws Exception {
         put(partition(0), "u4", "admin");
         put(partition(1), "u4", "revoked");
@@ -144,11 +152,7 @@ class LostEntriesIT {
     @ValueSource(booleans = {false, true})
     @BothVersions
     void partitionThatWasDeletedAndMadeAgainCountsAsALoss(boolean enabledMeanwhile) throws Exception {
-        // No publish time shows that the message is older than the second log.
-        try (var own = PulsarClient.builder()
-                .serviceUrl(pulsar.serviceUrl())
-                .clock(Clock.offset(Clock.systemUTC(), Duration.ofHours(1)))
-                .build()) {
+        try (var own = withFastClock(pulsar)) {
             client = own;
             if (enabledMeanwhile) {
                 pulsar.enable(topic);
@@ -201,8 +205,7 @@ class LostEntriesIT {
     @Tag("slow")
     void whatABrokerWithoutTheNarHasRemovedCountsAsALoss() throws Exception {
         try (Standalone own = Standalone.builder().start();
-                var classic =
-                        PulsarClient.builder().serviceUrl(own.serviceUrl()).build()) {
+                var classic = withFastClock(own)) {
             pulsar = own;
             client = classic;
             String untouched = createTopic();

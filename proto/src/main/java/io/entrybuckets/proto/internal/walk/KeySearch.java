@@ -1,5 +1,7 @@
 package io.entrybuckets.proto.internal.walk;
 
+import static java.util.Objects.requireNonNull;
+
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.entry.RawHash;
 import io.entrybuckets.proto.internal.entry.StoredMessage;
@@ -134,8 +136,9 @@ final class KeySearch {
         if (layout.segments().headMap(last + 1).size() <= last) {
             throw mayBeStale(holder, "Pulsar may have pruned a partition that had a newer one");
         }
+        long writtenAfterMillis = requireNonNull(answers.get(holder)).writtenAfterMillis();
         answers.headMap(layout.partitions()).forEach((partition, answer) -> {
-            if (answer.loss().mayFollow(message.place().ledger(), message.publishMillis())) {
+            if (answer.loss().mayFollow(message.place().ledger(), writtenAfterMillis)) {
                 throw mayBeStale(holder, "partition " + partition + " may have lost a newer one");
             }
         });

@@ -13,14 +13,21 @@ import org.jspecify.annotations.Nullable;
  * @param layoutEpoch of the layout that the log's broker knows
  * @param message may be a tombstone
  * @param loss of a log that has no message of a key, and may have had one
+ * @param writtenAfterMillis when a partition made a ledger that is not later than the message's, or 0. No producer's
+ *     clock has a say in it
  */
 public record LogAnswer(
         String origin,
         Offset end,
         long layoutEpoch,
         @Nullable StoredMessage message,
-        Loss loss) {
+        Loss loss,
+        long writtenAfterMillis) {
     private static final long OVERHEAD_BYTES = 1024;
+
+    public LogAnswer(String origin, Offset end, long layoutEpoch, @Nullable StoredMessage message, Loss loss) {
+        this(origin, end, layoutEpoch, message, loss, 0);
+    }
 
     /** About what it takes on the heap, or encoded. */
     public long sizeBytes() {

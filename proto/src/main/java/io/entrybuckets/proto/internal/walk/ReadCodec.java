@@ -87,6 +87,9 @@ public final class ReadCodec {
             state.setDroppedBefore(answer.loss().beforeLedger())
                     .setDroppedBeforeMillis(answer.loss().beforeMillis());
         }
+        if (answer.writtenAfterMillis() > 0) {
+            state.setWrittenAfterMillis(answer.writtenAfterMillis());
+        }
         if (answer.message() != null) {
             answer.message().write(out.setStored());
         }
@@ -121,7 +124,8 @@ public final class ReadCodec {
                     answer.hasStored() ? StoredMessage.read(answer.getStored()) : null,
                     new Loss(
                             state.hasDroppedBefore() ? state.getDroppedBefore() : 0,
-                            state.hasDroppedBeforeMillis() ? state.getDroppedBeforeMillis() : Long.MAX_VALUE));
+                            state.hasDroppedBeforeMillis() ? state.getDroppedBeforeMillis() : Long.MAX_VALUE),
+                    state.getWrittenAfterMillis());
         } catch (ReadRefusal refusal) {
             throw refusal;
         } catch (RuntimeException e) {

@@ -168,14 +168,18 @@ class TopicReadTest {
     }
 
     @Test
-    void lossBeforeTheMessageWasPublishedDoesNotMatter() {
+    void lossBeforeTheMessageWasWrittenDoesNotMatterWhateverItsProducersClockSays() {
         Layout two = Layout.classic(2);
         LogAnswer remade = new LogAnswer("t", Offset.START, two.epoch(), null, new Loss(100, 20));
         answers.put(0L, () -> ReadCodec.decodeAnswer(ReadCodec.encode(remade)));
-        holds(1, two, "later", 20);
-        assertThat(values(get(two, two, null))).containsExactly("later");
-        holds(1, two, "earlier", 19);
+        holds(1, two, "from a fast clock", 1_000);
         assertRefused(two, Kind.DROPPED);
+
+        holds(1, two, "later", 1);
+        LogAnswer later = new LogAnswer(
+                "t", Offset.START, two.epoch(), answers.get(1L).get().message(), Loss.NONE, 21);
+        answers.put(1L, () -> ReadCodec.decodeAnswer(ReadCodec.encode(later)));
+        assertThat(values(get(two, two, null))).containsExactly("later");
     }
 
     @Test

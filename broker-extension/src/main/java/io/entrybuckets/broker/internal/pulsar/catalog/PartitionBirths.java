@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar.catalog;
 
+import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.reads.Loss;
 import io.entrybuckets.proto.internal.wire.Identity;
 import java.util.HashMap;
@@ -72,16 +73,32 @@ public final class PartitionBirths {
                         node -> node.map(found -> metadataIn(found).partitions).orElse(0));
     }
 
-    /** Gives what may have gone with an earlier log of a partition than the one that has this ledger. */
-    public CompletableFuture<Loss> lossBefore(int partition, long ledger, long madeMillis) {
+    /**
+     * Gives what may have gone with an earlier log of a partition than the one that has this ledger.
+     *
+     * @param byLoad whether the log was made by loading it, and not beforehand
+     */
+    public CompletableFuture<Loss> lossBefore(int partition, long ledger, long madeMillis, boolean byLoad) {
         return update(MAX_CONFLICTS).thenApply(births -> {
-            Map.Entry<Integer, Long> birth = births.higherEntry(partition);
-            if (birth == null || madeMillis >= birth.getValue() + MAKING_MILLIS || deletions.has(topic, partition)) {
+            long sinceMillis = firstLogSince(births, partition, madeMillis, byLoad);
+            if (sinceMillis == Time.NEVER || deletions.has(topic, partition)) {
                 return Loss.before(ledger);
             }
             // Nothing that Pulsar stores tells a log that was made again at once from one that was slow to be made.
-            return deletions.hasAllSince(birth.getValue()) ? Loss.NONE : new Loss(ledger, madeMillis);
+            return deletions.hasAllSince(sinceMillis) ? Loss.NONE : new Loss(ledger, madeMillis);
         });
+    }
+
+    /** Returns the earliest time at which a partition can have had a log, or {@link Time#NEVER} if this one is too late to be its first. */
+    static long firstLogSince(NavigableMap<Integer, Long> births, int partition, long madeMillis, boolean byLoad) {
+        Map.Entry<Integer, Long> birth = births.higherEntry(partition);
+        Map.Entry<Integer, Long> before = births.floorEntry(partition);
+        if (birth == null || madeMillis >= birth.getValue() + MAKING_MILLIS) {
+            return Time.NEVER;
+        }
+        // Adding partitions makes their logs. Failing that sign, the stored time is that of some later change.
+        boolean wasAddedThen = !byLoad && madeMillis > birth.getValue() - MAKING_MILLIS;
+        return before == null || wasAddedThen ? birth.getValue() : before.getValue();
     }
 
     private CompletableFuture<NavigableMap<Integer, Long>> update(int conflictsLeft) {

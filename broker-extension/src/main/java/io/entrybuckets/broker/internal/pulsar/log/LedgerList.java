@@ -19,9 +19,14 @@ import org.apache.pulsar.metadata.api.Stat;
  * @param whole whether it shows that no ledger was ever removed
  */
 public record LedgerList(
-        long firstLedger, long lastLedger, boolean terminated, boolean whole, Map<String, String> properties) {
+        boolean exists,
+        long firstLedger,
+        long lastLedger,
+        boolean terminated,
+        boolean whole,
+        Map<String, String> properties) {
     /** That of a log that does not exist. */
-    static final LedgerList NONE = new LedgerList(-1, -1, false, true, Map.of());
+    static final LedgerList NONE = new LedgerList(false, -1, -1, false, true, Map.of());
 
     /** No cache is asked. {@code name} is that of a log in the same storage. */
     public static CompletableFuture<LedgerList> read(ManagedLedger beside, String name) {
@@ -56,6 +61,7 @@ public record LedgerList(
         Map<String, String> properties = new HashMap<>();
         info.getPropertiesList().forEach(property -> properties.put(property.getKey(), property.getValue()));
         return new LedgerList(
+                true,
                 ledgers == 0 ? -1 : info.getLedgerInfoAt(0).getLedgerId(),
                 ledgers == 0 ? -1 : info.getLedgerInfoAt(ledgers - 1).getLedgerId(),
                 terminated,

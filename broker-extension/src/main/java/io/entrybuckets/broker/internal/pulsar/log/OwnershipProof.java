@@ -77,7 +77,7 @@ public final class OwnershipProof {
         ManagedLedgerImpl.State state = log.getState();
         if (log.isTerminated()) {
             throw new ReadRefusal(Kind.UNAVAILABLE, segment.name() + " is being sealed: try again");
-        } else if (state == ManagedLedgerImpl.State.Closed || state.isFenced() || list.equals(LedgerList.NONE)) {
+        } else if (state == ManagedLedgerImpl.State.Closed || state.isFenced() || !list.exists()) {
             throw replaced();
         }
         boolean ours = !list.terminated()

@@ -18,6 +18,8 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.bookkeeper.client.BKException;
+import org.apache.bookkeeper.client.api.LedgerMetadata;
 import org.apache.bookkeeper.mledger.AsyncCallbacks;
 import org.apache.bookkeeper.mledger.ManagedLedger;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
@@ -50,12 +52,17 @@ public final class Losses {
     /** The one that this load has added, if the log had no entries. A load of a sealed log adds none. */
     private final long ownLedger;
 
+    private final long firstLedger;
+
     private final AtomicBoolean noting = new AtomicBoolean();
     private final Runnable onTopicChanged = this::noteIfEnabled;
     private volatile long firstWritten = NO_LEDGER;
 
-    /** Guarded by this, as is {@link #watching}. */
+    /** Guarded by this, as are the next two. */
     private @Nullable CompletableFuture<LossNote> atLoad;
+
+    /** Gives when the first ledger of this load was made. */
+    private @Nullable CompletableFuture<Long> firstMadeMillis;
 
     /** Null before {@link #start}. */
     private @Nullable Boolean watching;
@@ -72,6 +79,7 @@ public final class Losses {
         Position last = log.getLastConfirmedEntry();
         hadEntries = log.getNumberOfEntries() > 0 || last == null || last.getEntryId() >= 0;
         ownLedger = last == null || log.isTerminated() ? NO_LEDGER : last.getLedgerId();
+        firstLedger = firstKept();
         if (noteBeforeLoad != null) {
             startNoting();
         }
@@ -114,6 +122,24 @@ public final class Losses {
                 .map(this::notedBy)
                 .orElseGet(this::current)
                 .thenApply(note -> note.loss(firstKept()));
+    }
+
+    /** Gives a time on the metadata store's clock before which nothing was written to a ledger, or 0. It never fails. */
+    public synchronized CompletableFuture<Long> writtenAfterMillis(long ledger) {
+        if (ledger < firstLedger) {
+            return completedFuture(0L);
+        }
+        if (firstMadeMillis == null || firstMadeMillis.isCompletedExceptionally()) {
+            firstMadeMillis = segment.pulsar()
+                    .getBookKeeperClient()
+                    .getLedgerMetadata(firstLedger)
+                    .thenApply(LedgerMetadata::getCtime)
+                    .exceptionallyCompose(failure -> BKException.getExceptionCode(failure)
+                                    == BKException.Code.NoSuchLedgerExistsOnMetadataServerException
+                            ? completedFuture(0L)
+                            : CompletableFuture.failedFuture(failure));
+        }
+        return firstMadeMillis.exceptionally(failure -> 0L);
     }
 
     /** A topic without partitions has no log that a read could take in this one's place. */
@@ -182,15 +208,19 @@ public final class Losses {
         if (noteBeforeLoad != null && before.terminated()) {
             return completedFuture(noteBeforeLoad.withEntryIn(first));
         }
-        return earlierLoss().thenApply(earlier -> new LossNote(earlier, false, ownLedger).withEntryIn(first));
+        return earlierLoss(before).thenApply(earlier -> new LossNote(earlier, false, ownLedger).withEntryIn(first));
     }
 
-    private CompletableFuture<Loss> earlierLoss() {
+    private CompletableFuture<Loss> earlierLoss(LedgerList before) {
         if (noteBeforeLoad != null) {
             return completedFuture(noteBeforeLoad.earlier());
         }
         return Topics.isClassic(name) && name.isPartitioned()
-                ? births().lossBefore(name.getPartitionIndex(), firstKept(), log.getMetadataCreationTimestamp())
+                ? births().lossBefore(
+                                name.getPartitionIndex(),
+                                firstKept(),
+                                log.getMetadataCreationTimestamp(),
+                                !before.exists())
                 : completedFuture(Loss.NONE);
     }
 

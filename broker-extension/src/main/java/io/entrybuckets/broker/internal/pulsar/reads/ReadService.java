@@ -327,7 +327,9 @@ public final class ReadService implements EventLoop.Owner {
                     long epoch = Math.max(layoutEpoch, layout.layout().epoch());
                     StoredMessage message = (StoredMessage) found.message().orElse(null);
                     return loss(request, found)
-                            .thenApply(loss -> new LogAnswer(origin, found.end(), epoch, message, loss));
+                            .thenCombine(
+                                    writtenAfterMillis(request, message),
+                                    (loss, millis) -> new LogAnswer(origin, found.end(), epoch, message, loss, millis));
                 });
     }
 
@@ -341,6 +343,15 @@ public final class ReadService implements EventLoop.Owner {
                     throw noMetadata();
                 })
                 : completedFuture(Loss.NONE);
+    }
+
+    private CompletableFuture<Long> writtenAfterMillis(LogRequest request, @Nullable StoredMessage message) {
+        return message != null
+                        && partitions != null
+                        && request.query() instanceof Query.Key
+                        && request.level() != Level.EVENTUAL
+                ? losses.writtenAfterMillis(message.place().ledger())
+                : completedFuture(0L);
     }
 
     /** The watch hears of a new index a moment after the operator does. */

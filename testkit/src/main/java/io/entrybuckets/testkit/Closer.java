@@ -1,4 +1,4 @@
-package io.entrybuckets.benchmarks.frame;
+package io.entrybuckets.testkit;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
