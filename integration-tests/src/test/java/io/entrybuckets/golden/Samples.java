@@ -15,6 +15,7 @@ import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
@@ -88,7 +89,8 @@ final class Samples {
                     List.of(new Retry(81, ATTEMPT, 500)),
                     List.of(new PendingAck(
                             TRANSACTION, 3, List.of(new Progress(82, HIGH, Mark.at(HANDED), Mark.at(END))), List.of())),
-                    true),
+                    true,
+                    false),
             1 << 22,
             false,
             OptionalLong.of(83),
@@ -108,7 +110,8 @@ final class Samples {
                     ONE,
                     List.of(),
                     List.of(new PendingAck(TRANSACTION, 3, List.of(), DONE, List.of(HANDED))),
-                    false),
+                    false,
+                    true),
             1 << 22,
             false,
             OptionalLong.empty(),
@@ -157,7 +160,7 @@ final class Samples {
             true,
             77,
             END,
-            new KeyNotice(6, 24_000, KEYS, HANDED, 12, true));
+            new KeyNotice(6, 24_000, KEYS, HANDED, 12, true, new Passage(LOW, Set.of(-9, 9))));
 
     static final Watermarks WATERMARKS = new Watermarks(
             77,
@@ -191,7 +194,8 @@ final class Samples {
                             .toList(),
                     List.of(new StoredParts.Hole(HANDED, 5, BitSet.valueOf(new long[] {0x102}))),
                     ACKED.entryStart(),
-                    new StoredParts.Span(HANDED, END)));
+                    new StoredParts.Span(HANDED, END),
+                    true));
 
     static final StoredOwners OWNERS =
             new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));

@@ -42,7 +42,8 @@ record Entry(int number, Offset start, HashRange stamp, long cost, List<Message>
                 first.key.routedHash(),
                 first.key.isKeyless,
                 Long.hashCode(first.offset.entry() * 40_503 + first.offset.ledger() * 1_000_003),
-                first.deliverAtMillis == 0 ? 0 : DispatchHost.WALL_CLOCK_MILLIS + first.deliverAtMillis);
+                first.deliverAtMillis == 0 ? 0 : DispatchHost.WALL_CLOCK_MILLIS + first.deliverAtMillis,
+                0);
     }
 
     int permits() {

@@ -14,7 +14,12 @@ import java.util.stream.IntStream;
 
 /** Runs the real front end for stock consumers. A part's bytes are the indexes of its messages. */
 final class KeySharedHost implements StockHost<LogReader.Loan> {
-    private record Open(Slicing slicing) implements OpenBatch {
+    private record Open(Slicing slicing, List<Message> messages) implements OpenBatch {
+        @Override
+        public int wholeHash(int index) {
+            return messages.get(index).key.fullHash();
+        }
+
         @Override
         public byte[] encode(int[] indexes) {
             byte[] bytes = new byte[indexes.length];
@@ -46,7 +51,12 @@ final class KeySharedHost implements StockHost<LogReader.Loan> {
             Key key = messages.get(i).key;
             hashes[i] = (char) (key.isKeyless ? Slicing.NO_KEY : key.routedHash());
         }
-        return messages.get(0).opaque ? null : new Open(new Slicing(hashes));
+        return messages.get(0).opaque ? null : new Open(new Slicing(hashes), messages);
+    }
+
+    @Override
+    public int wholeHashOf(LogEntry<LogReader.Loan> entry) {
+        return entry.data().entry().first().key.fullHash();
     }
 
     @Override

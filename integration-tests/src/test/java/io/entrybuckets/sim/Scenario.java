@@ -65,7 +65,8 @@ record Scenario(
         static final KeyShared OFF = new KeyShared(0, true, 0, false, 0);
 
         static KeyShared roll(Dice dice, boolean transactional) {
-            // A stock consumer knows no keys behind, so a lane that goes to one repeats what has been committed.
+            // A stock consumer repeats what it has not acknowledged in time, which no transaction of a member rules
+            // out.
             int consumers = transactional ? 0 : dice.oneOf(0, 1, 2, 3);
             boolean mixed = consumers == 0 || dice.percent(50);
             return new KeyShared(
@@ -137,9 +138,9 @@ record Scenario(
         return dispatch.honoursDelays();
     }
 
-    /** A lane that goes from a member to a stock consumer goes back to its keys that are behind. */
+    /** A stock consumer joins the chunks of a message that a member has finished amid those of another. */
     boolean mayRepeat() {
-        return !graceful || (keyShared.mixed() && keyShared.consumers() > 0);
+        return !graceful || (keyShared.mixed() && keyShared.consumers() > 0 && chunkPercent > 0);
     }
 
     int leaseMillis() {

@@ -138,13 +138,14 @@ final class Schedule {
                 : Optional.of("cursors are still being written");
     }
 
-    /** Whether it is of a bad key, or shares its hash with one that may hold the gate of its segment. */
+    /** Whether it is of a bad key, or shares its hash with one that may hold the gate for a listener. */
     private boolean waitsForBadKey(Message message) {
-        boolean hasParents = !world.topic.layout().ancestors(message.segment.id).isEmpty();
+        boolean goesByRanges = world.scenario.listens()
+                && !world.topic.layout().ancestors(message.segment.id).isEmpty();
         return producer.keys.stream()
                 .filter(key -> key.poisoned || key.hangs)
                 .anyMatch(key -> key.fullHash() == message.key.fullHash()
-                        || (hasParents && key.routedHash() == message.key.routedHash()));
+                        || (goesByRanges && key.routedHash() == message.key.routedHash()));
     }
 
     /** Whether a stuck member is assigned the message's hash, in its segment or in an ancestor. */

@@ -33,6 +33,7 @@ record SentEntry(Entry entry, int era, int sentAs) implements Batch<SentEntry.Re
                 part.index(),
                 part.count(),
                 ByteBuffer.wrap(new byte[] {(byte) part.index()}),
+                0,
                 this::join);
     }
 

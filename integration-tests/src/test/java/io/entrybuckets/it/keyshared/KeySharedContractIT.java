@@ -221,6 +221,31 @@ class KeySharedContractIT {
     }
 
     @Test
+    void soughtPartIsReplayedWholeThroughAnUnloadAndByASeekThatExcludesIt(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            pulsar.admin().topics().createSubscription(team.topic, "keeper", MessageId.earliest);
+            Consumer<byte[]> consumer = team.own(team.consumer("a")
+                    .enableBatchIndexAcknowledgment(true)
+                    .isAckReceiptEnabled(true)
+                    .acknowledgmentGroupTime(0, TimeUnit.SECONDS)
+                    .subscribe());
+            MessageId id = receiveCut(team, consumer).get(BATCH - 1).getMessageId();
+
+            consumer.seek(id);
+            // A batch of which a message is acknowledged comes again in parts, the sought one among them.
+            consumer.acknowledge(Team.next(consumer, BATCH).get(0));
+            pulsar.unload(team.topic, 0);
+            for (Message<byte[]> message : Team.next(consumer, BATCH - 1).values()) {
+                consumer.acknowledge(message);
+            }
+            team.awaitNoBacklog();
+
+            pulsar.admin().topics().resetCursor(team.topic, Team.SUBSCRIPTION, id, /* isExcluded= */ true);
+            assertThat(pulsar.backlog(team.topic, Team.SUBSCRIPTION)).isOne();
+        }
+    }
+
+    @Test
     void expiredMessagesFreeTheirConsumer(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
             pulsar.admin().namespaces().setMaxUnackedMessagesPerConsumer(team.namespace, 10);

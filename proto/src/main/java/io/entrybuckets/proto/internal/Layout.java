@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -64,6 +65,17 @@ public record Layout(long epoch, SortedMap<Long, Segment> segments, long partiti
     /** Returns the segment whose broker runs the coordinator. */
     public long anchor() {
         return segments.firstKey();
+    }
+
+    /** Returns a segment's children, theirs, and so on. */
+    public Set<Long> descendants(long segmentId) {
+        Set<Long> found = new TreeSet<>();
+        for (Segment later : segments.tailMap(segmentId + 1).values()) {
+            if (later.parents().stream().anyMatch(parent -> parent == segmentId || found.contains(parent))) {
+                found.add(later.id());
+            }
+        }
+        return found;
     }
 
     /** Returns a segment's parents, theirs, and so on. Pruned segments are left out. */

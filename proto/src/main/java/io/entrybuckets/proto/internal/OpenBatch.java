@@ -4,6 +4,9 @@ package io.entrybuckets.proto.internal;
 public interface OpenBatch {
     Slicing slicing();
 
+    /** Returns all 32 bits of the hash of a message's key. */
+    int wholeHash(int index);
+
     /** Returns an entry of some messages alone, as Pulsar would store it. */
     byte[] encode(int[] indexes);
 

@@ -20,7 +20,11 @@ public record PartId(long ledger, long entry, int part, boolean renamed) {
     public static final int MAX_MESSAGES = 1 << 20;
 
     private static final int PART_SHIFT = 40;
-    private static final long LEDGER_BITS = (1L << PART_SHIFT) - 1;
+
+    /** Set for an odd entry. It shows whether Pulsar has added one to the entry, to seek past it. */
+    private static final long ODD = 1L << (PART_SHIFT - 1);
+
+    private static final long LEDGER_BITS = ODD - 1;
     private static final long RENAMED = 1L << 61;
     private static final long TAGGED = 1L << 62;
 
@@ -53,11 +57,17 @@ public record PartId(long ledger, long entry, int part, boolean renamed) {
         return new PartId(ledger & LEDGER_BITS, entry, part, (ledger & RENAMED) != 0);
     }
 
+    /** As {@link #of}, for the target of a seek. One that would exclude a part must not skip the rest of its entry. */
+    public static PartId sought(long ledger, long entry) {
+        PartId id = of(ledger, entry);
+        return id.taggedLedger() == ledger ? id : of(ledger, entry - 1);
+    }
+
     /** Returns the ledger id that a consumer sees. */
     public long taggedLedger() {
         return part == WHOLE && !renamed
                 ? ledger
-                : TAGGED | (renamed ? RENAMED : 0) | (part + 1L) << PART_SHIFT | ledger;
+                : TAGGED | (renamed ? RENAMED : 0) | (part + 1L) << PART_SHIFT | (entry % 2 == 0 ? 0 : ODD) | ledger;
     }
 
     /** Whether it can name an entry of a log that ends there. A client may send any numbers. */

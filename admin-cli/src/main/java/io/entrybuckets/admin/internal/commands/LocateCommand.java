@@ -36,14 +36,19 @@ final class LocateCommand extends Command {
 
     private static final Map<String, String> ADVICE_IF_BEHIND = Map.of(
             "FAILED",
-                    "One of its messages has failed, and waits for its retry. 'peek' shows it, and 'skip' discards it.",
+            "One of its messages has failed, and waits for its retry. 'peek' shows it, and 'skip' discards it.",
             "OUTAGE",
-                    "It has failed together with most keys, so something that the handlers need is down. Mend that, and skip nothing.",
+            "It has failed together with most keys, so something that the handlers need is down. Mend that, and skip nothing.",
             "HUNG",
-                    "Its handler does not return, and the consumer's log has the stack. 'peek' shows the message, and 'skip' discards it.",
-            "HOT", "Its messages come faster than one handler takes them. More consumers do not help.",
-            "SLOW", "Its handler has been running for a while.",
-            "CATCHING_UP", "Nothing holds it up any more.");
+            "Its handler does not return, and the consumer's log has the stack. 'peek' shows the message, and 'skip' discards it.",
+            "HOT",
+            "Its messages come faster than one handler takes them. More consumers do not help.",
+            "SLOW",
+            "Its handler has been running for a while.",
+            "GATE",
+            "It is behind in an earlier segment: see the row for that one.",
+            "CATCHING_UP",
+            "Nothing holds it up any more.");
 
     private static final String BUSY_OWNER =
             "Its owner's handlers are slow or hang on other keys. 'status' names them.";

@@ -27,8 +27,10 @@ final class Cutter<E> {
     private final Reach reach;
     private final OpenBatches<E> batches;
     private final Offers<E> offers;
+    private final StockHost<E> host;
 
-    Cutter(Singles singles, OpenBatches<E> batches, Offers<E> offers) {
+    Cutter(Singles singles, OpenBatches<E> batches, Offers<E> offers, StockHost<E> host) {
+        this.host = host;
         parts = singles.parts;
         reach = singles.reach;
         this.batches = batches;
@@ -38,7 +40,8 @@ final class Cutter<E> {
     void take(Seat<E> seat, LogEntry<E> read, long slices, long nowMillis) {
         if (read.traits().form().isOneMessage()
                 && reach.mayBeOver(read)
-                && reach.isOver(read, 0, read.maySpread() ? Slicing.NO_KEY : read.hash())) {
+                && reach.isOver(
+                        read, 0, read.maySpread() ? Slicing.NO_KEY : read.hash(), () -> host.wholeHashOf(read))) {
             return;
         }
         Unfinished entry = offers.open(read);
@@ -130,7 +133,7 @@ final class Cutter<E> {
         parts.onOpened(entry, present, slices);
         if (reach.mayBeOver(read)) {
             IntStream.range(0, slicing.size())
-                    .filter(index -> reach.isOver(read, index, slicing.hash(index)))
+                    .filter(index -> reach.isOver(read, index, slicing.hash(index), () -> batch.wholeHash(index)))
                     .forEach(entry::markDone);
         }
         List<Part> fresh = new ArrayList<>();

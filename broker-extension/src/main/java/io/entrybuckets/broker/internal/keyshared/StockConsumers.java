@@ -52,7 +52,7 @@ public final class StockConsumers<E> {
         parts = dispatcher.singles().parts;
         batches = new OpenBatches<>(host, dispatcher::isInWindow);
         offers = new Offers<>(parts, host, rescheduleMillis);
-        cutter = new Cutter<>(dispatcher.singles(), batches, offers);
+        cutter = new Cutter<>(dispatcher.singles(), batches, offers, host);
         seating = new Seating<>(dispatcher, moveDeadlineMillis);
     }
 

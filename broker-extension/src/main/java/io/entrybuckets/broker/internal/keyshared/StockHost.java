@@ -20,6 +20,9 @@ public interface StockHost<E> {
     @Nullable
     OpenBatch open(LogEntry<E> batch);
 
+    /** Returns all 32 bits of the hash of the key in an entry's own metadata. */
+    int wholeHashOf(LogEntry<E> entry);
+
     /** Returns how much memory open batches may take. */
     long openLimitBytes(long usedBytes);
 

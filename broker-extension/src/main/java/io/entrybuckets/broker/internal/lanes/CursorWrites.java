@@ -126,6 +126,10 @@ final class CursorWrites implements Proof {
         ownersChanged = true;
     }
 
+    boolean areOwnersStored() {
+        return !ownersChanged && beingOwned == null;
+    }
+
     /** A lane gets no run before its owner is stored, or the next broker could give it to another. */
     Ranges unstored() {
         return unstored;

@@ -23,8 +23,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Moves each lane through its phases, towards the connected claimant with the newest assignment.
@@ -46,7 +46,7 @@ final class Handovers {
     private final Host<?> host;
     private final HandoverLog log;
     private final Singles singles;
-    private final BiFunction<Holder<?>, Ranges, Ranges> fold;
+    private final UnaryOperator<Ranges> fold;
 
     private long nextDeadlineMillis = Time.NEVER;
 
@@ -58,7 +58,7 @@ final class Handovers {
             Host<?> host,
             HandoverLog log,
             Singles singles,
-            BiFunction<Holder<?>, Ranges, Ranges> fold) {
+            UnaryOperator<Ranges> fold) {
         this.singles = singles;
         this.fold = fold;
         this.revokeDeadlineMillis = revokeDeadlineMillis;
@@ -133,8 +133,8 @@ final class Handovers {
     /** WAITING to FLOWING, each from where the application stopped. */
     private void start(Holder<?> holder, Ranges ranges) {
         Ranges ready = table.heldBy(holder.id, lane -> lane.is(WAITING)).intersect(ranges);
-        if (!ready.isEmpty() && (holder.isSingly() || (holder.outlet != null && !holder.outlet.followsKeys()))) {
-            ready = fold.apply(holder, ready);
+        if (!ready.isEmpty() && holder.outlet != null && !holder.outlet.followsKeys()) {
+            ready = fold.apply(ready);
         }
         (holder.isSingly() ? singles.start(ready) : byDue(ready)).forEach((start, together) -> {
             table.update(together, lane -> lane.in(FLOWING));

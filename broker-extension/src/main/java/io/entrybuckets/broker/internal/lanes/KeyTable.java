@@ -13,7 +13,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * skip, a TTL or a commit has taken the key further. It is a plain list, at about 110 bytes a key.
  */
 final class KeyTable {
-    /** Each hole cuts a lane in a child segment. Beyond so many, neighbours merge, with the other keys between them. */
+    /** Each hole cuts a lane in a child segment, for a consumer that goes by ranges. Beyond so many, neighbours merge. */
     static final int MAX_HOLES = 512;
 
     private final LaneTable lanes;
@@ -34,9 +36,10 @@ final class KeyTable {
     /** They are due on the dispatcher's clock. */
     private final ArrayList<KeyProgress> keys = new ArrayList<>(0);
 
-    // Both are null from a change until they are next asked for.
+    // These are null from a change until they are next asked for.
     private @Nullable StoredKeys stored;
     private @Nullable Ranges holes;
+    private @Nullable Map<Integer, KeyProgress> byKey;
 
     KeyTable(LaneTable lanes, int maxKeys, List<KeyProgress> loaded, long wallClockMillis, long nowMillis) {
         this.lanes = lanes;
@@ -129,6 +132,29 @@ final class KeyTable {
         return moved;
     }
 
+    /** Moves the keys on that stock consumers have. {@code reachedBy} gives the first message of a hash that is not done. */
+    void follow(IntFunction<Offset> reachedBy) {
+        for (int i = 0; i < keys.size(); i++) {
+            KeyProgress key = keys.get(i);
+            Offset reached = reachedBy.apply(key.hash());
+            if (key.isBehind() && !reached.equals(Offset.START)) {
+                boolean caughtUp =
+                        !reached.isBefore(lanes.watermarkOf(key.hash()).passed());
+                keys.set(i, caughtUp ? KeyProgress.doneTo(key.key(), key.done()) : key.cutAt(reached));
+                if (!key.equals(keys.get(i))) {
+                    onChanged();
+                }
+            }
+        }
+    }
+
+    Map<Integer, KeyProgress> byKey() {
+        if (byKey == null) {
+            byKey = keys.stream().collect(Collectors.toUnmodifiableMap(KeyProgress::key, key -> key));
+        }
+        return byKey;
+    }
+
     /** Takes some lanes back to their earliest keys, for a consumer that follows no single key. Returns those that had any. */
     Ranges foldInto(Ranges waiting) {
         Ranges moved = Ranges.NONE;
@@ -186,5 +212,6 @@ final class KeyTable {
     private void onChanged() {
         stored = null;
         holes = null;
+        byKey = null;
     }
 }

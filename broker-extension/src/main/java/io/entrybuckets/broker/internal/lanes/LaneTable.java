@@ -71,6 +71,13 @@ final class LaneTable {
         return run < firstOwnRun || (nextRun <= run && run <= StoredOwners.MAX_RUN_ID);
     }
 
+    /** Whether progress in some earlier dispatcher's run would still count. */
+    boolean heedsEarlierRuns() {
+        return lanes.pieces().stream()
+                .map(RingMap.Piece::value)
+                .anyMatch(lane -> !lane.is(Lane.Phase.FREE) && lane.firstRun() < firstOwnRun);
+    }
+
     int size() {
         return lanes.size();
     }

@@ -20,6 +20,7 @@ import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
@@ -82,7 +83,7 @@ public final class SegmentDispatcher<E> {
         ending = new Ending(loaded.ended());
         writes = new CursorWrites(settings, table, host, loaded.floor().max(stored.floor()), this::presentWatermarks);
         singles = new Singles(
-                settings.honoursDelays(), table, host, loaded.parts(), stored.wallClockMillis() - nowMillis);
+                settings.honoursDelays(), table, keys, host, loaded.parts(), stored.wallClockMillis() - nowMillis);
         singles.onFloorMoved(stored.floor());
         handovers = new Handovers(settings.revokeDeadlineMillis(), table, writes, host, log, singles, this::fold);
         retries = new Retries(table, loaded.waits(), stored.wallClockMillis(), nowMillis);
@@ -335,14 +336,18 @@ public final class SegmentDispatcher<E> {
                 .toList();
     }
 
-    /** Returns the ranges of this sealed segment that are acknowledged to its end, stored or not. */
-    public Ranges ended() {
-        return ending.ended();
+    /** Whether any lane of this sealed segment is acknowledged to its end, stored or not. */
+    public boolean hasReachedEnd() {
+        return ending.isReached();
     }
 
-    /** Returns those of them that are stored and not retained, or null until the segment is known to be sealed. */
+    /** Returns the ranges that are durably acknowledged to the end and not retained, or null until the segment is known to be sealed. */
     public @Nullable Ranges finished() {
         return ending.finished();
+    }
+
+    public Passage passage() {
+        return ending.passage();
     }
 
     /** Changes when the subscription is moved by a seek. */
@@ -574,12 +579,11 @@ public final class SegmentDispatcher<E> {
                 !singles.delays.isEmpty());
     }
 
-    private Ranges fold(Holder<?> holder, Ranges lanes) {
-        if (!holder.isSingly() && singles.delays.unsearched() != null) {
+    private Ranges fold(Ranges lanes) {
+        if (singles.delays.unsearched() != null) {
             return Ranges.NONE;
         }
-        Ranges moved = keys.foldInto(lanes.minus(ending.ended()))
-                .union(holder.isSingly() ? Ranges.NONE : singles.foldInto(lanes));
+        Ranges moved = keys.foldInto(lanes.minus(ending.ended())).union(singles.foldInto(lanes));
         if (!moved.isEmpty()) {
             pendingAcks.forget(moved);
             folded = folded.union(moved);
@@ -591,6 +595,9 @@ public final class SegmentDispatcher<E> {
     private Watermarks presentWatermarks(long nowMillis) {
         skipForeignEntries();
         singles.moveWatermarks();
+        if (writes.areOwnersStored() && !table.heedsEarlierRuns()) {
+            singles.delays.onNoneUnseen();
+        }
         Watermarks record = new Watermarks(
                 table.incarnation(),
                 table.watermarks().lanes(),

@@ -11,6 +11,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Progress;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,6 +40,7 @@ public final class Singles {
     public final Delays delays;
 
     private final LaneTable table;
+    private final KeyTable keys;
     private final Host<?> host;
 
     /** How many members claim or hold a lane. */
@@ -47,10 +49,17 @@ public final class Singles {
     /** Before this, the cursor has been told of all that was done at the time. */
     private Offset deletedTo = Offset.START;
 
-    Singles(boolean honoursDelays, LaneTable table, Host<?> host, StoredParts stored, long wallClockAheadMillis) {
+    Singles(
+            boolean honoursDelays,
+            LaneTable table,
+            KeyTable keys,
+            Host<?> host,
+            StoredParts stored,
+            long wallClockAheadMillis) {
         this.table = table;
+        this.keys = keys;
         this.host = host;
-        reach = new Reach(stored, table::watermarkOf);
+        reach = new Reach(stored, table::watermarkOf, keys::byKey);
         delays = new Delays(honoursDelays, stored, wallClockAheadMillis);
         parts = new Parts(stored, reach, delays);
     }
@@ -71,6 +80,9 @@ public final class Singles {
             Ranges ranges = Slices.ranges(Slices.bit(slice));
             boolean lacksKeyless = slice == 0 && reach.lacksKeyless();
             table.acknowledge(lacksKeyless ? ranges.minus(KEYLESS) : ranges, Mark.at(marks[slice]));
+        }
+        if (marks.length > 0) {
+            keys.follow(hash -> reach.lacksKeyless() && KEYLESS.contains(hash) ? Offset.START : marks[Slices.of(hash)]);
         }
     }
 
@@ -121,7 +133,12 @@ public final class Singles {
         SortedMap<Offset, Long> byStart = new TreeMap<>();
         Slices.stream(Slices.within(ready)).forEach(slice -> {
             Ranges ranges = Slices.ranges(Slices.bit(slice));
-            Offset start = reach.start(slice, table.lowestWatermark(ranges), table.highestWatermark(ranges));
+            Mark lowest = table.lowestWatermark(ranges);
+            for (KeyProgress key : keys.in(ranges, 0)) {
+                lowest = key.from() == null ? lowest : lowest.min(key.from());
+                reach.onWatermark(key.done());
+            }
+            Offset start = reach.start(slice, lowest, table.highestWatermark(ranges));
             byStart.merge(start, Slices.bit(slice), (one, other) -> one | other);
         });
         Map<Mark, Ranges> runs = new LinkedHashMap<>();

@@ -36,8 +36,8 @@ final class Lease {
             answeredMillis = proving.askedAtMillis();
             proving = null;
         }
-        // While no range has ended, whatever is called finished will come from a later write anyway.
-        boolean needsProof = wantsProof && !dispatcher.ended().isEmpty();
+        // While no lane is at the end, whatever is called finished will come from a later write anyway.
+        boolean needsProof = wantsProof && dispatcher.hasReachedEnd();
         if (askedAtMillis != Time.NEVER && needsProof && proving == null) {
             proving = new Proving(askedAtMillis, proof.request());
             askedAtMillis = Time.NEVER;

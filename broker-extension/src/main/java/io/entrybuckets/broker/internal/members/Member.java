@@ -21,6 +21,9 @@ final class Member<L, E> {
     Holds asked = Holds.UNKNOWN;
     Stranded stranded = Stranded.NONE;
 
+    /** Whether it keeps its lanes beyond its lease, for as long as it is told nothing. */
+    boolean resting;
+
     /** When it loses its lanes and claims, unless it reports first. */
     long expiresAtMillis = Time.NEVER;
 

@@ -65,6 +65,7 @@ public final class Members<L, E> {
             requireNonNull(member.session).accept(report, nowMillis);
             Requests requests = report.requests();
             member.asked = new Holds(requests.retained(), requests.paused(), requests.gated());
+            member.resting = requests.rest();
             member.expiresAtMillis = nowMillis + settings.leaseMillis();
             update(member);
         } else {
@@ -134,13 +135,17 @@ public final class Members<L, E> {
         member.instance = instance;
         member.lastSession = number;
         member.session = new Session<>(
-                link,
-                member,
-                dispatcher,
-                links,
-                settings.leaseMillis(),
-                () -> occupancy.retainUntil(retainedUntil(member)));
+                link, member, dispatcher, links, settings.leaseMillis(), toldAtMillis -> onTold(member, toldAtMillis));
         member.session.begin(nowMillis);
+    }
+
+    private void onTold(Member<L, E> member, long nowMillis) {
+        if (member.resting) {
+            member.resting = false;
+            member.expiresAtMillis = nowMillis + settings.leaseMillis();
+            firstExpiryMillis = Math.min(firstExpiryMillis, member.expiresAtMillis);
+        }
+        occupancy.retainUntil(retainedUntil(member));
     }
 
     private @Nullable String faultIn(SegmentReport report) {
@@ -162,7 +167,8 @@ public final class Members<L, E> {
     /** Ends a session that its consumer has not ended, and so may still be in. */
     private void strand(Member<L, E> member) {
         Ranges inUse = dispatcher.inUseBy(member.id);
-        if (!inUse.isEmpty()) {
+        // One that has no deadline has no lease either.
+        if (!inUse.isEmpty() && member.expiresAtMillis != Time.NEVER) {
             // If two consumers are out of reach, the return of one says nothing of the other.
             long instance = member.stranded.ranges().isEmpty() ? member.instance : Stranded.NONE.instance();
             member.stranded = new Stranded(instance, inUse.union(member.stranded.ranges()), member.expiresAtMillis);
@@ -193,7 +199,9 @@ public final class Members<L, E> {
             leave(member, Cause.DISCONNECTED, nowMillis);
             return;
         }
-        if (member.expiresAtMillis <= nowMillis) {
+        if (member.expiresAtMillis <= nowMillis && member.resting) {
+            member.expiresAtMillis = Time.NEVER;
+        } else if (member.expiresAtMillis <= nowMillis) {
             // It may only be frozen. Its next report claims afresh.
             dispatcher.release(member.id, Ranges.NONE, Cause.LEASE_LOST, nowMillis);
             member.expiresAtMillis = Time.NEVER;

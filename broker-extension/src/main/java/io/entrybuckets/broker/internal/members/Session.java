@@ -8,6 +8,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
 import io.entrybuckets.proto.internal.progress.RunState;
@@ -19,6 +20,7 @@ import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +35,7 @@ final class Session<L, E> implements Outlet<E> {
     private final SegmentDispatcher<E> dispatcher;
     private final Links<L, E> links;
     private final int leaseMillis;
-    private final Runnable onTold;
+    private final LongConsumer onTold;
 
     private long notices;
     private boolean noticeDue = true;
@@ -55,6 +57,7 @@ final class Session<L, E> implements Outlet<E> {
     /** The last outcome of a delayed entry that the member has reported, or -1 before the session's first report. */
     private long lastOutcome = -1;
 
+    private Passage toldPassage = Passage.NONE;
     private int lastSweep = -1;
     private @Nullable Offset swept;
 
@@ -64,7 +67,7 @@ final class Session<L, E> implements Outlet<E> {
             SegmentDispatcher<E> dispatcher,
             Links<L, E> links,
             int leaseMillis,
-            Runnable onTold) {
+            LongConsumer onTold) {
         this.link = link;
         this.member = member;
         this.dispatcher = dispatcher;
@@ -147,7 +150,7 @@ final class Session<L, E> implements Outlet<E> {
             noticeDue = false;
             Ranges finished = dispatcher.finished();
             List<RunState> runs = dispatcher.runsOf(member.id);
-            onTold.run();
+            onTold.accept(nowMillis);
             links.tell(
                     link,
                     new SegmentNotice(
@@ -174,7 +177,9 @@ final class Session<L, E> implements Outlet<E> {
                 dispatcher.keysIn(flowing.minus(toldOfKeys), nowMillis),
                 swept,
                 lastOutcome,
-                dispatcher.owesDelayed(member.id, nowMillis));
+                dispatcher.owesDelayed(member.id, nowMillis),
+                dispatcher.passage().equals(toldPassage) ? null : dispatcher.passage());
+        toldPassage = dispatcher.passage();
         toldOfKeys = flowing;
         swept = null;
         return notice;
@@ -201,7 +206,9 @@ final class Session<L, E> implements Outlet<E> {
     public void send(long run, List<LogEntry<E>> entries) {
         links.send(link, run, entriesSent, entries);
         for (LogEntry<E> entry : entries) {
-            costSent += run == Sweep.RUN ? 0 : entry.cost();
+            costSent += run == Sweep.RUN
+                    ? 0
+                    : entry.cost() + (followsKeys() ? 0 : entry.traits().surcharge());
             entriesSent = SegmentNotice.nextCount(entriesSent);
         }
     }

@@ -38,6 +38,7 @@ public final class LagSurvey {
             KeyProgress.Reason.OUTAGE,
             KeyProgress.Reason.HOT,
             KeyProgress.Reason.SLOW,
+            KeyProgress.Reason.GATE,
             KeyProgress.Reason.CATCHING_UP);
     private static final Set<Reason> SERVED = Set.of(Reason.FLOWING, Reason.NO_PERMITS, Reason.NO_ACK);
     private static final Comparator<KeyProgress> OLDEST_FIRST = Comparator.comparing(KeyProgress::furthest);

@@ -7,6 +7,8 @@ import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import java.util.List;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 class CursorWritesTest extends EngineRig {
@@ -88,7 +90,7 @@ class CursorWritesTest extends EngineRig {
         runStorage();
 
         a.acknowledge(Ranges.ALL, 1);
-        assertThat(dispatcher.ended()).isEqualTo(Ranges.ALL);
+        assertThat(dispatcher.holdingsOf(a.id, List.of()).ended()).isEqualTo(Ranges.ALL);
         assertThat(dispatcher.finished()).isEqualTo(Ranges.NONE);
 
         endWatermarksWrite(true);

@@ -98,7 +98,7 @@ class LaneSurveyTest extends DispatcherRig {
 
     @Test
     void aGatedLaneNamesTheMemberThatWaitsForIt() {
-        report(1, Ranges.NONE, null, new Requests(Ranges.NONE, Ranges.NONE, LOW, List.of(), List.of(), false));
+        report(1, Ranges.NONE, null, new Requests(Ranges.NONE, Ranges.NONE, LOW, List.of(), List.of(), false, false));
 
         assertThat(at(5)).isEqualTo(new LaneState(0, 1, FIRST, Reason.GATE, null));
         assertThat(at(0x8000).reason()).isEqualTo(Reason.NO_OWNER);
@@ -112,7 +112,7 @@ class LaneSurveyTest extends DispatcherRig {
                 1,
                 Ranges.ALL,
                 FIRST,
-                new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(retry), List.of(), false));
+                new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(retry), List.of(), false, false));
         now += 500;
 
         assertThat(at(5)).isEqualTo(new LaneState(1, 0, FIRST, Reason.RETRY, new LaneState.Retry(3, 1_500)));

@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class LeaseTest extends DispatcherRig {
     private static final Requests PROOF =
-            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), true);
+            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), true, false);
 
     @Test
     void replacedBrokerDoesNotSayAgainThatASegmentIsFinished() {

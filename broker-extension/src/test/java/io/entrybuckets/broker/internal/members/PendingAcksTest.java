@@ -21,7 +21,7 @@ class PendingAcksTest extends DispatcherRig {
         var acks = List.of(new PendingAck(id, 1, List.of(progress), List.of()));
 
         session++;
-        report(1, Ranges.ALL, null, new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), acks, false));
+        report(1, Ranges.ALL, null, new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), acks, false, false));
         assertThat(notices.get(1L).runs()).isEmpty();
 
         dispatcher.onTransactionEnded(id, true, now);

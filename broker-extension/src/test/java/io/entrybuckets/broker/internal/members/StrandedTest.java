@@ -63,7 +63,7 @@ class StrandedTest extends DispatcherRig {
     @Test
     void lanesWhoseStateAListenerKeepsWaitToo() {
         holdTheEntry(1);
-        report(1, Ranges.ALL, END, new Requests(LOW, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false));
+        report(1, Ranges.ALL, END, new Requests(LOW, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false, false));
 
         members.onClosed(1L, 1, now);
         report(2, Ranges.ALL, null, Requests.NONE);

@@ -11,6 +11,7 @@ import java.util.function.BiFunction;
  * @param entry the entry, as it stands in the log
  * @param messageId what the chunks of one message have in common
  * @param index which of {@code count} chunks this is
+ * @param surcharge the credit that the first release's NAR charges for it beyond its cost
  * @param join makes the message from the first chunk's offset and all chunks' bytes, in the place of this entry
  */
 public record Chunk<M>(
@@ -19,4 +20,5 @@ public record Chunk<M>(
         int index,
         int count,
         ByteBuffer bytes,
+        long surcharge,
         BiFunction<Offset, List<ByteBuffer>, Batch<M>> join) {}

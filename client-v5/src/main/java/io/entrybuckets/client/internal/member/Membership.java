@@ -2,6 +2,8 @@ package io.entrybuckets.client.internal.member;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.client.internal.member.behind.KeysBehind;
+import io.entrybuckets.client.internal.member.channel.Alarms;
 import io.entrybuckets.client.internal.member.channel.Channel;
 import io.entrybuckets.client.internal.member.channel.Link;
 import io.entrybuckets.client.internal.member.channel.Transport;
@@ -13,6 +15,7 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -21,14 +24,14 @@ import io.entrybuckets.proto.internal.wire.Notice;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,15 +49,29 @@ public final class Membership<M> {
     /** Heartbeats carry the load, which should be fresh however long a lease is. */
     private static final int MAX_HEARTBEAT_MILLIS = 1_000;
 
+    /** A segment's share of the prefetch is no less, unless those shares would add up to over {@link #MAX_PREFETCHES} times the whole. */
     private static final long MIN_WINDOW_BYTES = 256 * 1024;
+
+    private static final int MAX_PREFETCHES = 16;
+
+    /** While all its segments rest, a member has no load to tell of. */
+    private static final int RESTING_HEARTBEATS_PER_LEASE = 2;
 
     private final MemberSettings settings;
     private final Transport transport;
     private final Inbox<M> inbox;
-    private final Gate gate = new Gate();
+    private final Gate gate;
+    private final Alarms alarms;
     private final Ownerships ownership = new Ownerships();
     private final SortedMap<Long, SegmentSession<M>> sessions = new TreeMap<>();
     private final Channel control;
+
+    /** The segments that have not said hello, and those in which not all that is claimed flows. */
+    private final Set<Long> ungreeted = new HashSet<>();
+
+    private final Set<Long> unsettled = new HashSet<>();
+
+    private Gate.Plan plan = Gate.Plan.NONE;
 
     private Layout layout;
     private Assignment assignment = Assignment.NONE;
@@ -78,6 +95,8 @@ public final class Membership<M> {
         this.settings = settings;
         this.layout = layout;
         this.transport = transport;
+        gate = new Gate(!settings.tracksOwnership());
+        alarms = new Alarms(transport);
         control = new Channel(transport, Identity.Role.CONTROL, layout.anchor(), Ranges.ALL);
     }
 
@@ -102,25 +121,25 @@ public final class Membership<M> {
     /** The application has returned from being told. */
     public void onTold(Ownership.Change change, long nowMillis) {
         ownership.onTold(change);
-        if (!closed) {
+        SegmentSession<M> session = sessions.get(change.partition());
+        if (!closed && session != null && isClassic()) {
+            review(session, nowMillis);
+            updateOwnership(session, nowMillis);
+        } else if (!closed) {
             reconcile(nowMillis);
         }
     }
 
     public List<RangeState> describe(long nowMillis) {
         List<RangeState> states = new ArrayList<>();
-        sessions.forEach((id, session) -> {
-            Ranges assigned = assignment.rangesOf(id);
-            Ranges open = gate.open(layout, id, assigned, session.metAtMillis(), new HashMap<>());
-            session.describe(assigned, assigned.minus(open), states, nowMillis);
-        });
+        sessions.forEach((id, session) -> session.describe(assignment.rangesOf(id), states, nowMillis));
         return states;
     }
 
     /** Whether the member is in touch with every dispatcher that it needs. */
     public boolean isConnected(long nowMillis) {
         return sessions.values().stream()
-                .allMatch(session -> session.claims.claimed().isEmpty() || session.hasLease(nowMillis));
+                .allMatch(session -> session.claims.claimed().isEmpty() || session.isInTouch(nowMillis));
     }
 
     public boolean hasTooManyBehind() {
@@ -174,9 +193,11 @@ public final class Membership<M> {
     public void onAttached(long segmentId, Link link, long nowMillis) {
         SegmentSession<M> session = sessions.get(segmentId);
         if (!closed && !resigned && control.onAttached(link, nowMillis)) {
+            transport.wakeAt(control.nextDeadlineMillis());
             heartbeat(nowMillis);
         } else if (session != null) {
             session.onAttached(link, nowMillis);
+            track(session);
         }
     }
 
@@ -184,6 +205,7 @@ public final class Membership<M> {
         SegmentSession<M> session = sessions.get(segmentId);
         if (!control.onDetached(link) && session != null) {
             session.onDetached(link, nowMillis);
+            track(session);
         }
     }
 
@@ -194,14 +216,34 @@ public final class Membership<M> {
         } else if (notice instanceof Assignment next && control.isCurrent(link) && !resigned) {
             onAssignment(next, nowMillis);
         } else if (notice instanceof SegmentNotice state && session != null) {
-            if (session.onNotice(link, state, nowMillis)) {
-                gate.onSeek(nowMillis);
-            }
-            if (state.sealed() && state.equals(session.notice())) {
-                gate.learn(segmentId, state.finished(), session.trueAsOfMillis(state));
-            }
+            onState(session, link, state, nowMillis);
         }
-        reconcile(nowMillis);
+    }
+
+    private void onState(SegmentSession<M> session, Link link, SegmentNotice state, long nowMillis) {
+        long metAtMillis = session.metAtMillis();
+        boolean moved = session.onNotice(link, state, nowMillis);
+        if (moved) {
+            gate.onSeek(nowMillis);
+        }
+        boolean learned = state.sealed()
+                && state.equals(session.notice())
+                && gate.learn(session.segmentId, state.finished(), session.passage(), session.trueAsOfMillis(state));
+        if (learned || (!isClassic() && (moved || metAtMillis != session.metAtMillis()))) {
+            reconcile(nowMillis);
+            return;
+        }
+        review(session, nowMillis);
+        if (settings.tracksOwnership() && session.claims.hasNews()) {
+            updateOwnership(session, nowMillis);
+        }
+        trackSettling(nowMillis);
+        checkJoined(nowMillis);
+    }
+
+    /** Whether every segment is a partition, so that none has to do with another. */
+    private boolean isClassic() {
+        return layout.segments().lastKey() < layout.partitions();
     }
 
     public void onEntry(long segmentId, Link link, long run, int count, Batch<M> batch, long nowMillis) {
@@ -229,7 +271,12 @@ public final class Membership<M> {
         if (ownershipDueAtMillis <= nowMillis) {
             reconcile(nowMillis);
         }
-        sessions.values().forEach(session -> session.onTick(nowMillis));
+        for (long id : alarms.takeDue(nowMillis)) {
+            SegmentSession<M> session = sessions.get(id);
+            if (session != null) {
+                session.onTick(nowMillis);
+            }
+        }
         if (heartbeatAtMillis <= nowMillis) {
             measureLoad(nowMillis);
             heartbeat(nowMillis);
@@ -239,9 +286,15 @@ public final class Membership<M> {
             }
         }
         checkJoined(nowMillis);
-        transport.wakeAt(Math.min(
-                Math.min(heartbeatAtMillis, joinByMillis),
-                Math.min(ownershipDueAtMillis, inbox.turns.nextDueMillis())));
+        transport.wakeAt(LongStream.of(
+                        heartbeatAtMillis,
+                        joinByMillis,
+                        ownershipDueAtMillis,
+                        inbox.turns.nextDueMillis(),
+                        alarms.nextMillis(),
+                        control.nextDeadlineMillis())
+                .min()
+                .orElseThrow());
     }
 
     private void onAssignment(Assignment next, long nowMillis) {
@@ -250,52 +303,37 @@ public final class Membership<M> {
             assignment = next;
             measuring = false;
             load = null;
+            reconcile(nowMillis);
         }
         // One without a lease says only that the coordinator is starting.
         if (!joined && next.leaseMillis() > 0) {
             joinByMillis = Math.min(joinByMillis, nowMillis + Channel.HELLO_TIMEOUT_MILLIS);
             transport.wakeAt(joinByMillis);
         }
+        checkJoined(nowMillis);
     }
 
     /** Makes the sessions and their claims match the assignment, the layout and the gate. */
     private void reconcile(long nowMillis) {
-        SortedSet<Long> needed = new TreeSet<>();
-        Map<Long, Ranges> open = new HashMap<>();
-        Map<Long, Long> awaited = new HashMap<>();
-        assignment.segments().forEach((id, ranges) -> {
-            if (layout.segments().containsKey(id)) {
-                SegmentSession<M> session = sessions.get(id);
-                long metAtMillis = session == null ? Time.NEVER : session.metAtMillis();
-                open.put(id, gate.open(layout, id, ranges, metAtMillis, awaited));
-            }
-        });
-        needed.addAll(open.keySet());
-        needed.addAll(awaited.keySet());
-        for (long id : needed) {
-            sessions.computeIfAbsent(
-                    id,
-                    unused -> new SegmentSession<>(
-                            id, assignment.rangesOf(id), transport, settings, inbox, () -> ++sessionNumbers));
-        }
-        long windowBytes = Math.max(MIN_WINDOW_BYTES, settings.prefetchBytes() / Math.max(1, open.size()));
-        for (SegmentSession<M> session : List.copyOf(sessions.values())) {
-            long id = session.segmentId;
-            if (!layout.segments().containsKey(id)
-                    || (!needed.contains(id) && session.isIdle() && !session.claims.hasNewsOfLoss())) {
-                sessions.remove(id);
-                session.close(nowMillis);
-            } else {
-                Ranges claims = open.getOrDefault(id, Ranges.NONE);
-                session.want(assignment.epoch(), assignment.rangesOf(id), claims, windowBytes, nowMillis);
-                session.wantNoticeSince(awaited.getOrDefault(id, Time.LONG_AGO), nowMillis);
-            }
-        }
+        plan = gate.plan(
+                layout,
+                assignment.segments(),
+                id -> sessions.containsKey(id) ? sessions.get(id).metAtMillis() : Time.NEVER);
+        Stream.concat(plan.passages().keySet().stream(), plan.awaited().keySet().stream())
+                .sorted()
+                .forEach(id -> sessions.computeIfAbsent(
+                        id,
+                        unused -> new SegmentSession<>(
+                                id,
+                                assignment.rangesOf(id),
+                                transport,
+                                alarms,
+                                settings,
+                                inbox,
+                                () -> ++sessionNumbers)));
+        List.copyOf(sessions.values()).forEach(session -> review(session, nowMillis));
         if (settings.tracksOwnership()) {
-            List<Claims> claims =
-                    sessions.values().stream().map(session -> session.claims).toList();
-            ownershipDueAtMillis = ownership.update(layout, assignment, gate, claims, nowMillis);
-            transport.wakeAt(ownershipDueAtMillis);
+            updateOwnership(nowMillis);
         }
         trackSettling(nowMillis);
         if (!groupReport().equals(reported)) {
@@ -304,10 +342,60 @@ public final class Membership<M> {
         checkJoined(nowMillis);
     }
 
+    /** Makes one session match the plan. */
+    private void review(SegmentSession<M> session, long nowMillis) {
+        long id = session.segmentId;
+        boolean needed = plan.passages().containsKey(id) || plan.awaited().containsKey(id);
+        if (!layout.segments().containsKey(id) || (!needed && session.isIdle() && !session.claims.hasNewsOfLoss())) {
+            sessions.remove(id);
+            ungreeted.remove(id);
+            unsettled.remove(id);
+            session.close(nowMillis);
+        } else {
+            session.want(
+                    assignment.epoch(),
+                    assignment.rangesOf(id),
+                    plan.passages().getOrDefault(id, Passage.NONE),
+                    windowBytes(),
+                    nowMillis);
+            session.wantNoticeSince(plan.awaited().getOrDefault(id, Time.LONG_AGO), nowMillis);
+            track(session);
+        }
+    }
+
+    private long windowBytes() {
+        long share = settings.prefetchBytes() / Math.max(1, plan.passages().size());
+        return Math.max(share, Math.min(MIN_WINDOW_BYTES, share * MAX_PREFETCHES));
+    }
+
+    private void track(SegmentSession<M> session) {
+        KeysBehind.put(ungreeted, session.segmentId, !session.channel.isGreeted());
+        KeysBehind.put(unsettled, session.segmentId, !session.isSettled());
+    }
+
+    private void updateOwnership(long nowMillis) {
+        List<Claims> claims =
+                sessions.values().stream().map(session -> session.claims).toList();
+        ownershipDueAtMillis = ownership.update(layout, assignment, gate, claims, nowMillis);
+        transport.wakeAt(ownershipDueAtMillis);
+    }
+
+    /** Looks at the keys that one segment has a say in. */
+    private void updateOwnership(SegmentSession<M> changed, long nowMillis) {
+        long id = changed.segmentId;
+        if (isClassic()) {
+            Map<Long, Claims> its = sessions.containsKey(id) ? Map.of(id, changed.claims) : Map.of();
+            ownershipDueAtMillis =
+                    Math.min(ownershipDueAtMillis, ownership.update(id, layout, assignment, gate, its, nowMillis));
+            transport.wakeAt(ownershipDueAtMillis);
+        } else {
+            updateOwnership(nowMillis);
+        }
+    }
+
     /** Waiting for the segments' hellos lets {@code subscribe} fail for a segment that stock consumers hold. */
     private void checkJoined(long nowMillis) {
-        if (joinByMillis != Time.NEVER
-                && (joinByMillis <= nowMillis || sessions.values().stream().allMatch(s -> s.channel.isGreeted()))) {
+        if (joinByMillis != Time.NEVER && (joinByMillis <= nowMillis || ungreeted.isEmpty())) {
             joined = true;
             joinByMillis = Time.NEVER;
             transport.joined();
@@ -316,9 +404,7 @@ public final class Membership<M> {
 
     /** A member that still waits for a handover looks idle, and must not be given more for it. */
     private void trackSettling(long nowMillis) {
-        boolean settled = settings.reportsLoad()
-                && !inbox.paused
-                && sessions.values().stream().allMatch(SegmentSession::isSettled);
+        boolean settled = settings.reportsLoad() && !inbox.paused && unsettled.isEmpty();
         if (!settled) {
             load = null;
         } else if (!measuring) {
@@ -347,7 +433,11 @@ public final class Membership<M> {
                 : null;
         control.send(new GroupReport(
                 assignment, reported.finished(), reported.unfinished(), load, stuck, settings.graceMillis()));
-        heartbeatAtMillis = nowMillis + heartbeatMillis();
+        // On the clock's own beat, so that the members in one process wake it together.
+        int restMillis = assignment.leaseMillis() / RESTING_HEARTBEATS_PER_LEASE;
+        heartbeatAtMillis = restMillis > 0 && alarms.nextMillis() == Time.NEVER
+                ? nowMillis + restMillis - Math.floorMod(nowMillis, restMillis)
+                : nowMillis + heartbeatMillis();
         transport.wakeAt(heartbeatAtMillis);
     }
 

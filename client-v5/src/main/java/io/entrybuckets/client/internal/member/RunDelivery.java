@@ -60,7 +60,7 @@ final class RunDelivery<M> extends Delivery<M> {
     }
 
     private boolean divertsNext() {
-        KeyBehind<Batch<M>> key = session.keys.find(keyAt(next));
+        KeyBehind<Batch<M>> key = session.keys.findForLane(keyAt(next));
         return key != null && key.onShown(places.before(next), places.before(next + 1), () -> batch().alone(next));
     }
 

@@ -47,6 +47,15 @@ final class Runs<M> {
         return byId.isEmpty();
     }
 
+    /** Whether the application has had, and has acknowledged, all that has come, and no watermark waits for a chunk. */
+    boolean areAtRest(SegmentNotice last) {
+        return chunks.cap(Ranges.ALL) == null
+                && last.runs().stream()
+                        .map(RunState::watermark)
+                        .allMatch(mark -> mark.resume().equals(mark.passed()))
+                && byId.values().stream().allMatch(run -> run.prefetched == 0 && !run.acked.isBefore(run.handed));
+    }
+
     void add(RunProgress run, Batch<M> batch, long nowMillis) {
         inbox.add(
                 new RunDelivery<>(session, run, batch, new Places(batch, chunks.cap(run.flowing)), nowMillis),

@@ -3,6 +3,7 @@ package io.entrybuckets.client.internal.member;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.client.internal.member.behind.KeysBehind;
+import io.entrybuckets.client.internal.member.channel.Alarms;
 import io.entrybuckets.client.internal.member.channel.Channel;
 import io.entrybuckets.client.internal.member.channel.Credit;
 import io.entrybuckets.client.internal.member.channel.Link;
@@ -17,6 +18,7 @@ import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -39,9 +41,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A reconnect and a flip are the same step, {@link #restart}: drop what was prefetched, report what was handed, and go
  * on from there in new runs. A lapsed lease only pauses: the notice that renews it also says which lanes are left.
+ * A session with nothing to do lets its lease run out, and asks for the next when it is sent something.
  */
 final class SegmentSession<M> implements KeysBehind.Host {
     private static final int WARNING_INTERVAL_MILLIS = 60_000;
+
+    private enum Occasion {
+        NEWS,
+        RENEWAL,
+        REST,
+        LEAVING
+    }
 
     final long segmentId;
     final Channel channel;
@@ -51,6 +61,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     final Runs<M> runs;
     final DelayedMessages<M> delayed;
     private final Transport transport;
+    private final Alarms alarms;
     private final long ackGroupMillis;
     private final Inbox<M> inbox;
     private final LongSupplier sessionNumbers;
@@ -62,10 +73,15 @@ final class SegmentSession<M> implements KeysBehind.Host {
     private boolean exclusive;
     private long session;
     private @Nullable SegmentNotice notice;
+    private Passage passage = Passage.NONE;
     private long incarnation;
     private long metAtMillis = Time.NEVER;
     private int entriesReceived;
     private long reportAtMillis = Time.NEVER;
+
+    /** When it last had more to do than to renew its lease. */
+    private long busyAtMillis = Time.LONG_AGO;
+
     private boolean awaitedByOthers;
     private long warnedAtMillis = Time.LONG_AGO;
 
@@ -73,11 +89,13 @@ final class SegmentSession<M> implements KeysBehind.Host {
             long segmentId,
             Ranges assigned,
             Transport transport,
+            Alarms alarms,
             MemberSettings settings,
             Inbox<M> inbox,
             LongSupplier sessionNumbers) {
         this.segmentId = segmentId;
         this.transport = transport;
+        this.alarms = alarms;
         ackGroupMillis = settings.ackGroupMillis();
         this.inbox = inbox;
         this.sessionNumbers = sessionNumbers;
@@ -102,6 +120,11 @@ final class SegmentSession<M> implements KeysBehind.Host {
         return notice;
     }
 
+    /** Returns what the dispatcher lets pass into child segments, as of that notice. */
+    Passage passage() {
+        return passage;
+    }
+
     /** Returns when the member first heard of the dispatcher's present incarnation, or {@link Time#NEVER}. */
     long metAtMillis() {
         return metAtMillis;
@@ -120,17 +143,17 @@ final class SegmentSession<M> implements KeysBehind.Host {
                 && inbox.ackQueue.pendingIn(this).isEmpty();
     }
 
-    /** Adds the state of the ranges that are assigned here or still held. {@code shut} is what the gate holds. */
-    void describe(Ranges assigned, Ranges shut, List<RangeState> out, long nowMillis) {
+    /** Adds the state of the ranges that are assigned here or still held.  */
+    void describe(Ranges assigned, List<RangeState> out, long nowMillis) {
         Holdings holdings = claims.holdings();
         Map<RangeState.Reason, Ranges> reasons = new LinkedHashMap<>();
         reasons.put(RangeState.Reason.NO_BROKER, notice == null ? Ranges.ALL : Ranges.NONE);
         reasons.put(RangeState.Reason.REVOKING, holdings.revoking());
-        reasons.put(RangeState.Reason.GATE, shut);
+        reasons.put(RangeState.Reason.GATE, claims.gated());
         reasons.put(
                 RangeState.Reason.RETRY, waitingHashes().minus(claims.flowing).union(keys.failing()));
         reasons.put(RangeState.Reason.HANDOVER, Ranges.ALL.minus(claims.flowing));
-        reasons.put(hasLease(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
+        reasons.put(isInTouch(nowMillis) ? RangeState.Reason.FLOWING : RangeState.Reason.NO_LEASE, Ranges.ALL);
         Ranges rest = assigned.union(holdings.held());
         for (Map.Entry<RangeState.Reason, Ranges> reason : reasons.entrySet()) {
             Ranges ranges = rest.intersect(reason.getValue());
@@ -139,6 +162,10 @@ final class SegmentSession<M> implements KeysBehind.Host {
                 out.add(new RangeState(segmentId, ranges, reason.getKey(), holdings.backlogEntries()));
             }
         }
+    }
+
+    boolean isInTouch(long nowMillis) {
+        return lease.isInOrder(nowMillis);
     }
 
     /** Whether all that the member claims here is flowing. */
@@ -151,28 +178,25 @@ final class SegmentSession<M> implements KeysBehind.Host {
         return Ranges.around(claims.holdings().attempts().stream().mapToInt(Attempt::hash), Integer.MAX_VALUE);
     }
 
-    /**
-     * Sets what the member wants of this segment.
-     *
-     * @param open the part of {@code assigned} that the gate lets through
-     */
-    void want(Epoch newEpoch, Ranges assigned, Ranges open, long windowBytes, long nowMillis) {
-        credit.window.setFull(windowBytes);
+    /** Sets what the member wants of this segment: what is assigned, as far as the gate lets it through. */
+    void want(Epoch newEpoch, Ranges assigned, Passage gate, long windowBytes, long nowMillis) {
+        credit.window.setUsual(windowBytes);
+        keys.setPassage(gate, nowMillis);
         if (!assigned.isEmpty() && assigned.isAll() != exclusive) {
             exclusive = assigned.isAll();
             channel.change(segmentId, assigned);
         }
-        claims.want(newEpoch, assigned, open, nowMillis);
+        claims.want(newEpoch, assigned, assigned.intersect(gate.ranges()), nowMillis);
     }
 
     /** Asks what is finished as of that time, unless it has done so. */
     void wantNoticeSince(long millis, long nowMillis) {
-        long askAtMillis = doubt.raise(millis, nowMillis);
+        long askAtMillis = doubt.raise(millis, notice, nowMillis);
         if (askAtMillis <= nowMillis) {
             report(nowMillis);
         } else if (askAtMillis < reportAtMillis) {
             reportAtMillis = askAtMillis;
-            transport.wakeAt(askAtMillis);
+            wakeAt(askAtMillis);
         }
     }
 
@@ -185,6 +209,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
 
     void onAttached(Link link, long nowMillis) {
         if (channel.onAttached(link, nowMillis)) {
+            wakeAt(channel.nextDeadlineMillis());
             restart(nowMillis);
         }
     }
@@ -235,6 +260,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         }
 
         notice = next;
+        boolean rested = lease.isResting();
         if (lease.onNotice(next, nowMillis)) {
             credit.window.onRenewed(nowMillis - HeldLease.askedAtMillis(next), next.leaseMillis());
         }
@@ -242,6 +268,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         claims.flowing = flowing;
         awaitedByOthers = next.sealed() || !flowing.covers(next.held());
         KeyNotice ofKeys = Objects.requireNonNullElse(next.keys(), KeyNotice.NO_ROOM);
+        passage = Objects.requireNonNullElse(ofKeys.passage(), passage);
         keys.onNotice(ofKeys, next.runs(), flowing, nowMillis);
         transport.wakeAt(inbox.turns.nextDueMillis());
         if (ofKeys.swept() != null) {
@@ -258,7 +285,8 @@ final class SegmentSession<M> implements KeysBehind.Host {
         // The dispatcher waits to hear how far the application got in what it has just stopped.
         if (!flowing.covers(flowingBefore)
                 || !revokingBefore.covers(next.holdings().revoking())
-                || !gone.isEmpty()) {
+                || !gone.isEmpty()
+                || rested) {
             report(nowMillis);
         }
     }
@@ -279,7 +307,12 @@ final class SegmentSession<M> implements KeysBehind.Host {
     void onChunk(Link link, long runId, int count, Chunk<M> chunk, long nowMillis) {
         if (!admit(link, runId, count, chunk.entry(), nowMillis)) {
             return;
-        } else if (runId == Sweep.RUN) {
+        }
+        if (requireNonNull(notice).keys() == null) {
+            credit.onReceived(chunk.surcharge());
+            credit.giveBack(0, chunk.surcharge());
+        }
+        if (runId == Sweep.RUN) {
             sweeps.add(chunk, nowMillis);
         } else if (runId == DelayReport.RUN) {
             delayed.add(chunk, nowMillis);
@@ -310,6 +343,10 @@ final class SegmentSession<M> implements KeysBehind.Host {
             return false;
         }
         entriesReceived = SegmentNotice.nextCount(count);
+        busyAtMillis = nowMillis;
+        if (lease.isResting()) {
+            report(nowMillis);
+        }
         if (runId == Sweep.RUN) {
             credit.giveBack(batch.permits(), 0);
         } else {
@@ -370,7 +407,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     }
 
     void wakeAt(long millis) {
-        transport.wakeAt(millis);
+        alarms.set(segmentId, millis);
     }
 
     /** Returns whether the lanes' messages may be handed over. If not, they have left the inbox's queue. */
@@ -399,7 +436,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
             return true;
         }
         // Dropping them would not do: an entry that takes longer than a lease to arrive would never be handed over.
-        if (inbox.park(this, nowMillis)) {
+        if (inbox.park(this, nowMillis) && !lease.isInOrder(nowMillis)) {
             inbox.leaseLosses++;
             credit.window.onLeaseLapsed();
             transport.warn(
@@ -422,7 +459,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     private void reportIn(long delayMillis, long nowMillis) {
         if (nowMillis + delayMillis < reportAtMillis) {
             reportAtMillis = nowMillis + delayMillis;
-            transport.wakeAt(reportAtMillis);
+            wakeAt(reportAtMillis);
         }
     }
 
@@ -439,10 +476,28 @@ final class SegmentSession<M> implements KeysBehind.Host {
         if (lease.wasGranted() && !claims.flowing.isEmpty()) {
             checkLease(nowMillis);
         }
-        if (Math.min(reportAtMillis, lease.renewAtMillis()) <= nowMillis) {
+        if (reportAtMillis <= nowMillis) {
             report(nowMillis);
+        } else if (lease.renewAtMillis() <= nowMillis) {
+            report(mayRest(nowMillis) ? Occasion.REST : Occasion.RENEWAL, nowMillis);
         }
-        transport.wakeAt(Math.min(reportAtMillis, lease.renewAtMillis()));
+        wakeAt(Math.min(Math.min(reportAtMillis, lease.renewAtMillis()), channel.nextDeadlineMillis()));
+    }
+
+    /** Whether nothing has happened for a lease, and nothing waits for the member or for a notice. The first release's NAR knows no rest. */
+    private boolean mayRest(long nowMillis) {
+        SegmentNotice last = notice;
+        return last != null
+                && last.keys() != null
+                && busyAtMillis + last.leaseMillis() <= nowMillis
+                && hasLease(nowMillis)
+                && !inbox.paused
+                && !doubt.isOpen(last)
+                && claims.areAtRest()
+                && keys.isEmpty()
+                && delayed.isIdle()
+                && runs.areAtRest(last)
+                && inbox.ackQueue.pendingIn(this).isEmpty();
     }
 
     /** Reports the last acknowledgements and gives up every lane. */
@@ -450,7 +505,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         inbox.ackQueue.onClosing(this);
         stopAll(nowMillis);
         claims.withdraw();
-        report(true, nowMillis);
+        report(Occasion.LEAVING, nowMillis);
         runs.loseAll();
         delayed.loseAll();
         channel.close();
@@ -469,6 +524,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     void stopAll(long nowMillis) {
         claims.flowing = Ranges.NONE;
         notice = null;
+        passage = Passage.NONE;
         lease.end();
         inbox.stops++;
         keys.onStopped();
@@ -478,21 +534,25 @@ final class SegmentSession<M> implements KeysBehind.Host {
     }
 
     void report(long nowMillis) {
-        report(false, nowMillis);
+        busyAtMillis = nowMillis;
+        report(Occasion.NEWS, nowMillis);
     }
 
-    private void report(boolean leaving, long nowMillis) {
+    private void report(Occasion occasion, long nowMillis) {
         reportAtMillis = Time.NEVER;
         if (!channel.isAttached()) {
             lease.renewAt(Time.NEVER);
             return;
         }
         boolean wantsProof = doubt.isOpen(notice);
-        boolean wantsLease = lease.onReport(notice, wantsProof, nowMillis);
+        boolean wantsLease =
+                occasion != Occasion.REST && lease.onReport(notice, wantsProof || credit.window.isGrowing(), nowMillis);
         if (wantsLease) {
             doubt.onLeaseRequested(nowMillis);
+        } else if (occasion == Occasion.REST) {
+            lease.rest();
         }
-        transport.wakeAt(lease.renewAtMillis());
+        wakeAt(lease.renewAtMillis());
 
         inbox.recordProgress();
 
@@ -500,7 +560,8 @@ final class SegmentSession<M> implements KeysBehind.Host {
         KeyReport ofKeys = keys.report(
                         notice != null, inbox.paused ? KeyReport.Restraint.PAUSED : KeyReport.Restraint.NONE, nowMillis)
                 .with(delayed.report(incarnation, notice == null));
-        Requests requests = claims.requests(busy(), inbox.ackQueue.pendingIn(this), wantsProof);
+        Requests requests =
+                claims.requests(busy(), inbox.ackQueue.pendingIn(this), wantsProof, occasion == Occasion.REST);
         long seen = notice == null ? 0 : notice.number();
         channel.send(new SegmentReport(
                 session,
@@ -512,7 +573,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
                 runs.progress(),
                 requests,
                 credit.grant(),
-                leaving,
+                occasion == Occasion.LEAVING,
                 OptionalLong.of(inbox.oldestRunIn(this)),
                 ofKeys));
     }

@@ -34,7 +34,7 @@ class ChunksTest {
                     pieces.stream().map(piece -> UTF_8.decode(piece).toString()).collect(Collectors.joining()));
             return empty;
         };
-        chunks.add(new Chunk<>(empty, message, index, count, UTF_8.encode(message + index), join), 0);
+        chunks.add(new Chunk<>(empty, message, index, count, UTF_8.encode(message + index), 0, join), 0);
     }
 
     private static SegmentNotice notice(boolean sealed, long logEnd, long position) {

@@ -91,7 +91,7 @@ public abstract class MemberRig implements Transport {
                 false,
                 1,
                 end,
-                new KeyNotice(reported.keys().revision(), room, List.of(), swept, 0, false));
+                new KeyNotice(reported.keys().revision(), room, List.of(), swept, 0, false, null));
         membership.onNotice(0, data, notice, now);
     }
 
@@ -120,6 +120,7 @@ public abstract class MemberRig implements Transport {
                 index,
                 2,
                 ByteBuffer.allocate(1),
+                0,
                 (first, pieces) -> new FakeBatch(start, first, hash, 1));
         membership.onChunk(0, data, RUN, sent++, chunk, now);
     }

@@ -47,6 +47,12 @@ public final class BatchCursor {
 
     /** Starts before the first message. */
     public BatchCursor(byte[] batch) {
+        this(batch, 0);
+    }
+
+    /** Starts before the message that begins at a byte. */
+    public BatchCursor(byte[] batch, int from) {
+        at = from;
         this.batch = batch;
         sizes = ByteBuffer.wrap(batch);
     }

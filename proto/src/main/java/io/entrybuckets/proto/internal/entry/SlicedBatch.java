@@ -128,6 +128,13 @@ public final class SlicedBatch implements OpenBatch {
     }
 
     @Override
+    public int wholeHash(int index) {
+        BatchCursor message = new BatchCursor(plain, starts[index]);
+        message.next();
+        return message.keyHash();
+    }
+
+    @Override
     public long heldBytes() {
         return plain.length + commonMetadata.length + 10L * starts.length + 512;
     }

@@ -41,7 +41,9 @@ public record KeyProgress(
         HUNG,
         FAILED,
         /** It has failed together with most others, so the attempt did not count. */
-        OUTAGE;
+        OUTAGE,
+        /** It is behind in an earlier segment, and waits for that. */
+        GATE;
 
         public boolean isFailure() {
             return this == FAILED || this == OUTAGE;

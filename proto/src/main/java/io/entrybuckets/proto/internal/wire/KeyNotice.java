@@ -2,6 +2,7 @@ package io.entrybuckets.proto.internal.wire;
 
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Passage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param swept how far the sweep has come, in the one notice that follows its last entry
  * @param lastOutcome the last that it has taken of a report on delayed entries
  * @param owesDelayed whether any of those, in the member's lanes, may be due and not sent
+ * @param passage null if it is the same as in the session's last notice
  */
 public record KeyNotice(
         long revision,
@@ -21,7 +23,8 @@ public record KeyNotice(
         List<KeyProgress> starting,
         @Nullable Offset swept,
         long lastOutcome,
-        boolean owesDelayed) {
+        boolean owesDelayed,
+        @Nullable Passage passage) {
     /** What it means if a dispatcher says nothing of keys. */
-    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null, 0, false);
+    public static final KeyNotice NO_ROOM = new KeyNotice(0, 0, List.of(), null, 0, false, null);
 }

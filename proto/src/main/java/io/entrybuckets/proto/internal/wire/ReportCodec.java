@@ -91,6 +91,9 @@ public final class ReportCodec {
         if (requests.proof()) {
             out.setWantsProof(true);
         }
+        if (requests.rest()) {
+            out.setRests(true);
+        }
         for (Retry retry : requests.retries()) {
             var part = out.addRetry().setRun(retry.run()).setDelayMillis(retry.delayMillis());
             Fields.write(retry.attempt(), part.setAttempt());
@@ -184,7 +187,8 @@ public final class ReportCodec {
                                 ack.hasKeyTable() ? KeysCodec.read(ack.getKeyTable()) : List.of(),
                                 Fields.readEntries(ack.getDelayedsList())))
                         .toList(),
-                report.isWantsProof());
+                report.isWantsProof(),
+                report.isRests());
         return new SegmentReport(
                 report.getSession(),
                 report.getSentAtMillis(),

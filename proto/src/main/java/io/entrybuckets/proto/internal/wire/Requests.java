@@ -13,6 +13,7 @@ import java.util.List;
  * @param paused claimed ranges that it wants to own, but not to be sent yet
  * @param gated assigned ranges that the gate holds. It asks for nothing: the dispatcher only shows it to operators
  * @param proof whether the gate will rely on the answer to this report's request for a lease
+ * @param rest whether the member lets its lease run out, and stays silent until it is sent something
  */
 public record Requests(
         Ranges retained,
@@ -20,7 +21,8 @@ public record Requests(
         Ranges gated,
         List<Retry> retries,
         List<PendingAck> pendingAcks,
-        boolean proof) {
+        boolean proof,
+        boolean rest) {
     public static final Requests NONE =
-            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false);
+            new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false, false);
 }

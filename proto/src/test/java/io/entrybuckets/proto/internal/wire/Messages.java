@@ -10,6 +10,7 @@ import io.entrybuckets.proto.internal.progress.Attempt;
 import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.PendingAck;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Retry;
@@ -77,7 +78,8 @@ record Messages(Random random) {
                                         keys(),
                                         random.nextBoolean() ? offset() : null,
                                         number(),
-                                        random.nextBoolean())
+                                        random.nextBoolean(),
+                                        random.nextBoolean() ? new Passage(ranges(), Set.of(random.nextInt())) : null)
                                 : null);
         };
     }
@@ -131,6 +133,7 @@ record Messages(Random random) {
                         some(() -> new Progress(number(), ranges(), mark(), mark())),
                         keys(),
                         some(this::entry))),
+                random.nextBoolean(),
                 random.nextBoolean());
     }
 

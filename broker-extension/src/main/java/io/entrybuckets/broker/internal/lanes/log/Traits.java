@@ -1,18 +1,19 @@
 package io.entrybuckets.broker.internal.lanes.log;
 
 /**
- * What an entry's metadata says, beyond its stamp, that matters to stock consumers.
+ * What an entry's metadata says, beyond its stamp, that matters to some consumers.
  *
  * @param hash that of the key in its own metadata, within its stamp. {@link #BY_STAMP} if the stamp says as much
  * @param keyless whether that metadata has no key
  * @param origin a hash of its producer and sequence id, which the chunks of a message share
  * @param deliverAtMillis on the wall clock, or 0
+ * @param surcharge the credit that the first release's client counts beyond its cost
  */
-public record Traits(Form form, int hash, boolean keyless, int origin, long deliverAtMillis) {
+public record Traits(Form form, int hash, boolean keyless, int origin, long deliverAtMillis, long surcharge) {
     public static final int BY_STAMP = -1;
 
     /** One message with a key. */
-    public static final Traits PLAIN = new Traits(Form.SINGLE, BY_STAMP, false, 0, 0);
+    public static final Traits PLAIN = new Traits(Form.SINGLE, BY_STAMP, false, 0, 0, 0);
 
     /** How an entry holds its messages. */
     public enum Form {

@@ -33,7 +33,7 @@ public final class Delays {
 
     private static final int ENTRY_BYTES = 32;
 
-    private final boolean honoured;
+    private final boolean asked;
     private final long wallClockAheadMillis;
 
     /** On the wall clock. An entry that a consumer has is due {@link Time#NEVER}. */
@@ -47,9 +47,12 @@ public final class Delays {
     /** What is still to be looked through. */
     private StoredParts.@Nullable Span unsearched;
 
-    /** Unless they are {@code honoured}, only a subscription that still has some takes on more. */
-    public Delays(boolean honoured, StoredParts stored, long wallClockAheadMillis) {
-        this.honoured = honoured;
+    private boolean honoured;
+
+    /** Unless it is {@code asked} to, a subscription honours delays only until it has none left. */
+    public Delays(boolean asked, StoredParts stored, long wallClockAheadMillis) {
+        this.asked = asked;
+        honoured = asked || stored.honoursDelays();
         this.wallClockAheadMillis = wallClockAheadMillis;
         unsearched = stored.delayed();
     }
@@ -64,7 +67,7 @@ public final class Delays {
      */
     public boolean withholds(LogEntry<?> entry, boolean evenIfDue, long nowMillis) {
         long deliverAtMillis = entry.traits().deliverAtMillis();
-        if (deliverAtMillis == 0 || (!honoured && isEmpty())) {
+        if (deliverAtMillis == 0 || !honoured) {
             return false;
         } else if (evenIfDue || entry.traits().form().isChunk() || nowMillis + wallClockAheadMillis < deliverAtMillis) {
             add(entry);
@@ -231,11 +234,20 @@ public final class Delays {
 
     /** Has the entries between two points looked through too. */
     public void searchAlso(Offset from, Offset to) {
-        if ((honoured || !isEmpty()) && from.isBefore(to)) {
+        if (honoured && from.isBefore(to)) {
             unsearched = unsearched == null
                     ? new StoredParts.Span(from, to)
                     : new StoredParts.Span(from.min(unsearched.from()), to.max(unsearched.to()));
         }
+    }
+
+    /** No member can come any more whose progress has passed a delayed entry that is not known here. */
+    public void onNoneUnseen() {
+        honoured &= asked || !isEmpty();
+    }
+
+    boolean areHonoured() {
+        return honoured;
     }
 
     private boolean isUnsearched(Offset entry) {

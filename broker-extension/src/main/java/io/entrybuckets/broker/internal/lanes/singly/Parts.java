@@ -496,7 +496,8 @@ public final class Parts {
             }
         }
         boolean any = Stream.of(next).anyMatch(point -> !point.equals(Offset.START));
-        return new StoredParts(any ? List.of(next) : List.of(), holes, reach.spreadFrom(), delays.span());
+        return new StoredParts(
+                any ? List.of(next) : List.of(), holes, reach.spreadFrom(), delays.span(), delays.areHonoured());
     }
 
     public boolean isFull() {

@@ -8,8 +8,12 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Slicing;
+import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +26,9 @@ public final class Reach {
     private static final int KEYLESS_HASH = KeyHash.routed(0);
 
     private final IntFunction<Mark> watermarkOf;
+
+    /** Gives the keys that members have left behind their lanes, or ahead of them. */
+    private final Supplier<Map<Integer, KeyProgress>> keysApart;
 
     /** Each message before this is done, or is in a part. {@link Offset#START} where only the watermarks count. */
     private final Offset[] next = new Offset[Slices.COUNT];
@@ -37,7 +44,8 @@ public final class Reach {
     /** The slices in which a member has a lane. */
     private long ofMembers;
 
-    public Reach(StoredParts stored, IntFunction<Mark> watermarkOf) {
+    public Reach(StoredParts stored, IntFunction<Mark> watermarkOf, Supplier<Map<Integer, KeyProgress>> keysApart) {
+        this.keysApart = keysApart;
         this.watermarkOf = watermarkOf;
         Arrays.setAll(
                 next,
@@ -94,14 +102,25 @@ public final class Reach {
         return entry.start().isBefore(watermarksTo);
     }
 
-    /** Whether its watermark has passed a message. The hash is {@link Slicing#NO_KEY} for one that may be spread. */
-    public boolean isOver(LogEntry<?> entry, int index, int hash) {
+    /**
+     * Whether a message was over before its slice began to flow.
+     *
+     * @param hash {@link Slicing#NO_KEY} for one that may be spread
+     * @param wholeHash gives all 32 bits
+     */
+    public boolean isOver(LogEntry<?> entry, int index, int hash, IntSupplier wholeHash) {
         if (hash == Slicing.NO_KEY && spreads(entry)) {
             return false;
         }
-        Mark watermark = watermarkOf.apply(KeyHash.routed(hash));
+        Mark mark = watermarkOf.apply(KeyHash.routed(hash));
+        Map<Integer, KeyProgress> keys = keysApart.get();
+        KeyProgress key =
+                keys.isEmpty() ? null : keys.get((wholeHash.getAsInt() & ~HashRange.MAX_HASH) | KeyHash.routed(hash));
+        if (key != null) {
+            mark = (key.from() == null ? mark : mark.min(key.from())).passing(key.done());
+        }
         return new Offset(entry.start().ledger(), entry.start().entry(), index)
-                .isBefore(entry.traits().form().isChunk() ? watermark.resume() : watermark.passed());
+                .isBefore(entry.traits().form().isChunk() ? mark.resume() : mark.passed());
     }
 
     /** Returns how far a slice has been read, whether or not it lacks keyless messages. */

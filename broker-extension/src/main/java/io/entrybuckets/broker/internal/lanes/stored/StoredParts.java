@@ -21,13 +21,15 @@ import org.jspecify.annotations.Nullable;
  * @param holes in order
  * @param spreadFrom the entry from which keyless messages are spread, or null if they all go by hash 1
  * @param delayed where an entry with a delivery time is over only if the cursor has deleted it, or null
+ * @param honoursDelays whether members' runs may have passed such entries since
  */
 public record StoredParts(
         List<Offset> next,
         List<Hole> holes,
         @Nullable Offset spreadFrom,
-        @Nullable Span delayed) {
-    public static final StoredParts NONE = new StoredParts(List.of(), List.of(), null, null);
+        @Nullable Span delayed,
+        boolean honoursDelays) {
+    public static final StoredParts NONE = new StoredParts(List.of(), List.of(), null, null, false);
 
     /** About what a hole takes in the table, beside its bits. */
     private static final int HOLE_BYTES = 14;
@@ -65,6 +67,9 @@ public record StoredParts(
         if (spreadFrom != null) {
             Fields.write(spreadFrom, out.setSpreadFrom());
         }
+        if (honoursDelays) {
+            out.setHonoursDelays(true);
+        }
         if (delayed != null) {
             Fields.write(delayed.from(), out.setDelayedFrom());
             Fields.write(delayed.to(), out.setDelayedTo());
@@ -93,7 +98,8 @@ public record StoredParts(
                 stored.hasSpreadFrom() ? Fields.read(stored.getSpreadFrom()) : null,
                 stored.hasDelayedFrom()
                         ? new Span(Fields.read(stored.getDelayedFrom()), Fields.read(stored.getDelayedTo()))
-                        : null);
+                        : null,
+                stored.isHonoursDelays() || stored.hasDelayedFrom());
     }
 
     private static void write(List<Offset> entries, PbEntries out) {

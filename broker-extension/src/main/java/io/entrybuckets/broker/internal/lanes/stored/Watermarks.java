@@ -87,9 +87,11 @@ public record Watermarks(
 
     /** Returns the ranges that are over for every key, in a segment that is sealed at a point. */
     public Ranges finished(Offset point) {
-        if (keys.lowest() != null || parts.delayed() != null) {
-            return ended;
-        }
+        return keys.lowest() != null || parts.delayed() != null ? ended : lanesAt(point);
+    }
+
+    /** Returns the ranges whose watermarks have reached a point. */
+    public Ranges lanesAt(Offset point) {
         return Ranges.of(lanes.stream()
                 .filter(lane -> !lane.value().isBefore(point))
                 .map(RingMap.Piece::range)

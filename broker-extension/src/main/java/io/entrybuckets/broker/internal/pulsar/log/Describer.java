@@ -5,6 +5,7 @@ import io.entrybuckets.broker.internal.lanes.log.Traits;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.PartId;
+import io.entrybuckets.proto.internal.entry.Costs;
 import io.entrybuckets.proto.internal.entry.SlicedBatch;
 import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
@@ -33,9 +34,9 @@ record Describer(Segment segment, PersistentSubscription subscription) {
     LogEntry<ByteBuf> describe(Entry entry, @Nullable MessageMetadata metadata) {
         int messages = metadata == null ? 1 : Math.max(1, metadata.getNumMessagesInBatch());
         HashRange stamp = metadata == null ? HashRange.ALL : segment.stamp(metadata, entry.getDataBuffer());
-        long cost = SegmentReport.cost(metadata == null ? 0 : metadata.getUncompressedSize(), messages);
+        long cost = metadata == null ? SegmentReport.cost(0, messages) : Costs.of(metadata);
         Traits traits = metadata == null
-                ? new Traits(Traits.Form.UNREADABLE, Traits.BY_STAMP, false, 0, 0)
+                ? new Traits(Traits.Form.UNREADABLE, Traits.BY_STAMP, false, 0, 0, 0)
                 : traitsOf(entry, metadata, stamp);
         // Keeping only a buffer lets the entry give its bytes back to the broker's limit on reads in flight.
         ByteBuf data = EntryBuffers.keep(entry.getDataBuffer(), PulsarByteBufAllocator.DEFAULT);
@@ -58,7 +59,7 @@ record Describer(Segment segment, PersistentSubscription subscription) {
         int hash = stamp.width() == 1 ? Traits.BY_STAMP : Stamps.outerHash(metadata, stamp);
         return form == Traits.Form.SINGLE && hash == Traits.BY_STAMP && !keyless && deliverAtMillis == 0
                 ? Traits.PLAIN
-                : new Traits(form, hash, keyless, originOf(metadata), deliverAtMillis);
+                : new Traits(form, hash, keyless, originOf(metadata), deliverAtMillis, Costs.surcharge(metadata));
     }
 
     /** No client puts a delayed message into a batch with others. */

@@ -16,8 +16,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -127,6 +127,10 @@ final class Activation implements EventLoop.Owner {
         }
     }
 
+    CompletableFuture<Boolean> writeSought(String ids) {
+        return ask(() -> store.writeSought(ids)).thenCompose(written -> written);
+    }
+
     CompletableFuture<Boolean> skip(Skip skip) {
         return ask(() -> startedDispatch().onSkip(skip));
     }
@@ -135,14 +139,14 @@ final class Activation implements EventLoop.Owner {
         return ask(() -> action.test(coordinator));
     }
 
-    private CompletableFuture<Boolean> ask(BooleanSupplier task) {
-        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+    private <T> CompletableFuture<T> ask(Supplier<T> task) {
+        CompletableFuture<T> answer = new CompletableFuture<>();
         Runnable refuse = () -> answer.completeExceptionally(
                 new Refused("The subscription has just been unloaded or moved: try again."));
         loop.execute(
                 () -> {
                     try {
-                        answer.complete(task.getAsBoolean());
+                        answer.complete(task.get());
                     } finally {
                         refuse.run();
                     }

@@ -258,6 +258,13 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         });
     }
 
+    /** Takes its turn among the cursor's other writes. */
+    CompletableFuture<Boolean> writeSought(String ids) {
+        return activation
+                .map(current -> current.writeSought(ids))
+                .orElseGet(() -> stopped.thenCompose(done -> new CursorStore(ours).writeSought(ids)));
+    }
+
     CompletableFuture<Boolean> coordinate(Predicate<CoordinatorHost> action) {
         return activation.map(current -> current.coordinate(action)).orElse(completedFuture(false));
     }

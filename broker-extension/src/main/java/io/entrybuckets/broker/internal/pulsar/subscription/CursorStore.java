@@ -42,6 +42,8 @@ final class CursorStore {
     private static final String TERM = INTERNAL + "term.v1";
     private static final String BIRTH = INTERNAL + "birth.v1";
 
+    private static final String SOUGHT = INTERNAL + "sought.v1";
+
     /** One clash may be with a write of Pulsar's own, which a retry gets past. */
     private static final int CLASHES_BEFORE_RELOAD = 3;
 
@@ -138,6 +140,16 @@ final class CursorStore {
 
     CompletableFuture<Boolean> writeBirth(String birth) {
         return writeProperty("birth", BIRTH, birth);
+    }
+
+    /** Returns the text of the {@link SoughtIds}. */
+    static String soughtIn(ManagedCursor cursor) {
+        return Objects.requireNonNullElse(cursor.getCursorProperties(), Map.<String, String>of())
+                .getOrDefault(SOUGHT, "");
+    }
+
+    CompletableFuture<Boolean> writeSought(String ids) {
+        return writeProperty("ids that were sought", SOUGHT, ids);
     }
 
     void refuseWrites() {

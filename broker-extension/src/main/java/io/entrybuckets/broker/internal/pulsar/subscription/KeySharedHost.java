@@ -9,6 +9,7 @@ import io.entrybuckets.broker.internal.keyshared.StockHost;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
+import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.broker.internal.pulsar.subscription.KeySharedConsumer.Acks;
 import io.entrybuckets.broker.internal.pulsar.subscription.KeySharedConsumer.Refusals;
@@ -20,6 +21,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.OpenBatch;
 import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.Slices;
+import io.entrybuckets.proto.internal.entry.RawHash;
 import io.entrybuckets.proto.internal.entry.SlicedBatch;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.netty.buffer.ByteBuf;
@@ -36,6 +38,7 @@ import java.util.stream.Stream;
 import org.apache.pulsar.broker.service.BrokerServiceException;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.client.api.transaction.TxnID;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -218,6 +221,12 @@ final class KeySharedHost implements StockHost<ByteBuf> {
                     batch.start());
         }
         return open;
+    }
+
+    @Override
+    public int wholeHashOf(LogEntry<ByteBuf> entry) {
+        MessageMetadata metadata = LogReader.metadataOf(entry.data());
+        return metadata == null ? 0 : RawHash.of(metadata);
     }
 
     @Override

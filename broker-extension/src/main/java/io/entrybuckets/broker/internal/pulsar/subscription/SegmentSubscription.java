@@ -53,7 +53,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
     private final Segment segment;
     private final Admission admission;
     private final Seeks seeks = new Seeks(this);
-    private final SoughtIds soughtIds = new SoughtIds();
+    private final SoughtIds soughtIds;
     private final DamagedBatches damagedBatches = new DamagedBatches();
     private final AtomicReference<CompletableFuture<Void>> nextWrite = new AtomicReference<>(new CompletableFuture<>());
     private final Occupancy occupancy;
@@ -75,6 +75,7 @@ public final class SegmentSubscription extends PersistentSubscription implements
         this.plugin = plugin;
         this.segment = segment;
         this.admission = admission;
+        soughtIds = new SoughtIds(CursorStore.soughtIn(cursor));
         occupancy = new Occupancy(plugin.settings().leases(), EventLoop.nowMillis());
     }
 
@@ -278,14 +279,20 @@ public final class SegmentSubscription extends PersistentSubscription implements
     /** An id that a stock consumer of ours has seen stands for the start of its entry. */
     @Override
     public CompletableFuture<Void> resetCursor(Position position) {
-        PartId id = PartId.of(position.getLedgerId(), position.getEntryId());
+        PartId id = PartId.sought(position.getLedgerId(), position.getEntryId());
         boolean seenHere =
                 PartId.isTagged(position.getLedgerId()) || (segment.servesKeyShared(getName()) && isUsedAsKeyShared());
-        if (seenHere) {
-            soughtIds.add(id);
+        if (!seenHere) {
+            return seek(() -> super.resetCursor(position));
         }
-        Position real = seenHere ? PositionFactory.create(id.ledger(), id.entry()) : position;
-        return seek(() -> super.resetCursor(real));
+        String sought = soughtIds.add(id);
+        return (getDispatcher() instanceof BucketDispatcher ours
+                        ? ours.writeSought(sought)
+                        : new CursorStore(this).writeSought(sought))
+                .thenCompose(stored -> stored
+                        ? seek(() -> super.resetCursor(PositionFactory.create(id.ledger(), id.entry())))
+                        : CompletableFuture.failedFuture(
+                                new Refused("The seek could not be stored, as the broker's log explains: try again.")));
     }
 
     /** Pulsar's skip wipes the watermarks, so the faster lanes would repeat. Attached members have them stored anew. */

@@ -138,7 +138,12 @@ public final class KeyBehind<T> {
     /** Its lane shows one of its messages. Returns false if the lane is to hand that over. */
     public boolean onShown(Mark before, Mark after, Supplier<T> message) {
         if (!voids(before.passed())) {
-            return false;
+            if (!table.isGated(key)) {
+                return false;
+            }
+            goBackTo(before, null);
+            exact = false;
+            onRunFrom(before.passed());
         }
         if (next != null) {
             if (!hasMissed()) {
@@ -308,6 +313,10 @@ public final class KeyBehind<T> {
             reason = Reason.CATCHING_UP;
             note = note == null ? null : new KeyProgress.Note(note.key(), "");
             table.turns.endWait(this);
+        }
+        if (failedAt == null && from != null && table.isGated(key) != (reason == Reason.GATE)) {
+            reason = reason == Reason.GATE ? Reason.CATCHING_UP : Reason.GATE;
+            news = true;
         }
         riding &= hasMissed();
         if (from != null && failedAt == null && shown != null && isIdle()) {

@@ -4,12 +4,14 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import io.entrybuckets.proto.internal.progress.Passage;
 import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.KeyReport;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -59,8 +61,13 @@ public final class KeysBehind<T> {
     /** Those that wait for their lane to come as far as they are. */
     private final Set<KeyBehind<T>> idle = new LinkedHashSet<>();
 
-    /** Those that were found with their lane stopped or without a lease. Each notice looks at them again. */
+    /** Those that were found gated, with their lane stopped or without a lease. Each notice looks at them again. */
     private final Set<KeyBehind<T>> benched = new LinkedHashSet<>();
+
+    /** The keys that an earlier segment is not done with. Each falls behind with its first message here. */
+    private final Set<Integer> gated = new HashSet<>();
+
+    private Passage passage = Passage.NONE;
 
     /** The ranges whose keys the member has been told of, and has owned ever since. */
     private Ranges known = Ranges.NONE;
@@ -82,7 +89,7 @@ public final class KeysBehind<T> {
     }
 
     /** Puts a key into a set or takes it out, and returns whether that changes the set. */
-    static <K> boolean put(Set<K> set, K key, boolean in) {
+    public static <K> boolean put(Set<K> set, K key, boolean in) {
         return in ? set.add(key) : !set.isEmpty() && set.remove(key);
     }
 
@@ -90,8 +97,31 @@ public final class KeysBehind<T> {
         return host;
     }
 
+    /** Whether every key goes with its lane. */
     public boolean isEmpty() {
-        return keys.isEmpty();
+        return keys.isEmpty() && gated.isEmpty();
+    }
+
+    /** Follows the gate. A key stays gated while its range is shut, since its messages may be prefetched. */
+    public void setPassage(Passage next, long nowMillis) {
+        if (!next.equals(passage)) {
+            passage = next;
+            boolean freed = gated.removeIf(key -> next.ranges().contains(KeyProgress.hashOf(key))
+                    && !next.heldKeys().contains(key));
+            gated.addAll(next.heldKeys());
+            if (freed) {
+                admitBenched(nowMillis);
+            }
+        }
+    }
+
+    boolean isGated(int key) {
+        return !gated.isEmpty() && gated.contains(key);
+    }
+
+    /** As {@link #find}, for a key of which a lane is about to show a message. */
+    public @Nullable KeyBehind<T> findForLane(int key) {
+        return isGated(key) ? findOrAdd(key) : find(key);
     }
 
     public @Nullable KeyBehind<T> find(int key) {
@@ -146,7 +176,7 @@ public final class KeysBehind<T> {
         put(behind, key, !key.isIdle());
         put(idle, key, key.isIdle());
         boolean awaited = put(out, key, !key.handed.isEmpty()) && !flowing.contains(key.hash());
-        if (key.hasMissed() && !flowing.contains(key.hash())) {
+        if (isGated(key.key) || (key.hasMissed() && !flowing.contains(key.hash()))) {
             benched.add(key);
         }
         turns.place(key, !isBenched(key));
@@ -162,7 +192,7 @@ public final class KeysBehind<T> {
     }
 
     boolean admits(KeyBehind<T> key, long nowMillis) {
-        boolean admitted = flowing.contains(key.hash()) && host.hasLease(nowMillis);
+        boolean admitted = flowing.contains(key.hash()) && !isGated(key.key) && host.hasLease(nowMillis);
         put(benched, key, !admitted);
         return admitted;
     }
@@ -267,13 +297,17 @@ public final class KeysBehind<T> {
                 update(key);
             }
         }
+        admitBenched(nowMillis);
+        if (!unlisted.isEmpty() && hasRoom(0)) {
+            host.onNews(false);
+        }
+    }
+
+    private void admitBenched(long nowMillis) {
         for (KeyBehind<T> key : List.copyOf(benched)) {
             if (admits(key, nowMillis)) {
                 update(key);
             }
-        }
-        if (!unlisted.isEmpty() && hasRoom(0)) {
-            host.onNews(false);
         }
     }
 

@@ -56,7 +56,6 @@ public final class Channel {
         attached = true;
         greeted = false;
         helloDueAtMillis = nowMillis + HELLO_TIMEOUT_MILLIS;
-        transport.wakeAt(helloDueAtMillis);
         return true;
     }
 
@@ -86,7 +85,11 @@ public final class Channel {
             helloDueAtMillis = Time.NEVER;
             transport.unanswered(segmentId, role);
         }
-        transport.wakeAt(helloDueAtMillis);
+    }
+
+    /** Returns when {@link #onTick} must be called. */
+    public long nextDeadlineMillis() {
+        return helloDueAtMillis;
     }
 
     public boolean isCurrent(Link link) {

@@ -35,6 +35,8 @@ public final class Claims {
     /** What it has stopped owning since the application's ownership was last looked at. */
     private Ranges lost = Ranges.NONE;
 
+    private List<Ranges> seen = List.of();
+
     /** When more of the member's own ranges were last acknowledged to the segment's end. */
     long endedAtMillis = Time.LONG_AGO;
 
@@ -58,13 +60,16 @@ public final class Claims {
     public void want(Epoch newEpoch, Ranges assigned, Ranges open, long nowMillis) {
         // An application that is told of its keys needs to know that they stay before they leave the parent.
         Ranges wanted = tracksOwnership ? assigned : open;
-        if (!wanted.equals(claimed) || !assigned.minus(open).equals(gated) || !newEpoch.equals(epoch)) {
+        // The epoch only settles a contest, and the member reports anyway when one starts.
+        boolean isContested = !newEpoch.equals(epoch)
+                && !holdings.held().minus(holdings.revoking()).covers(wanted);
+        epoch = newEpoch;
+        if (!wanted.equals(claimed) || !assigned.minus(open).equals(gated) || isContested) {
             claimed = wanted;
             // From the claim on, or a segment that is sealed at once could open its children to others first.
             retained = tracksOwnership ? retained.union(wanted.minus(holdings.ended())) : retained;
             paused = wanted.minus(open);
             gated = assigned.minus(open);
-            epoch = newEpoch;
             report.accept(nowMillis);
         }
     }
@@ -92,9 +97,22 @@ public final class Claims {
         return claimed;
     }
 
+    /** Returns what is assigned, and held by the gate. */
+    public Ranges gated() {
+        return gated;
+    }
+
     /** {@code inUse} is retained too. */
-    public Requests requests(Ranges inUse, List<PendingAck> acks, boolean proof) {
-        return new Requests(retained.union(inUse), paused, gated, List.of(), acks, proof);
+    public Requests requests(Ranges inUse, List<PendingAck> acks, boolean proof, boolean rest) {
+        return new Requests(retained.union(inUse), paused, gated, List.of(), acks, proof, rest);
+    }
+
+    /** Whether the member has just what it claims, and no listener relies on its lease. */
+    public boolean areAtRest() {
+        return !tracksOwnership
+                && flowing.equals(claimed)
+                && holdings.held().equals(claimed)
+                && holdings.revoking().isEmpty();
     }
 
     public boolean retainsNothing() {
@@ -132,7 +150,17 @@ public final class Claims {
         return tracksOwnership && !lost.isEmpty();
     }
 
+    /** Whether anything that decides the application's ownership has changed since that was last looked at. */
+    public boolean hasNews() {
+        return !lost.isEmpty() || !seen.equals(facts());
+    }
+
+    private List<Ranges> facts() {
+        return List.of(claimed, flowing, holdings.held(), holdings.revoking(), holdings.ended());
+    }
+
     Ranges takeLost() {
+        seen = facts();
         Ranges taken = lost;
         lost = Ranges.NONE;
         return taken;

@@ -18,12 +18,13 @@ public final class Doubt {
 
     private long lastRequestAtMillis = Time.LONG_AGO;
 
-    /** Returns when to ask, or {@link Time#NEVER} if the question is not new. */
-    public long raise(long millis, long nowMillis) {
-        if (millis <= sinceMillis) {
+    /** Returns when to ask, or {@link Time#NEVER} if the question is not new, or must wait for the answer to the last. */
+    public long raise(long millis, @Nullable SegmentNotice last, long nowMillis) {
+        if (millis <= sinceMillis || isOpen(last)) {
             return Time.NEVER;
         }
-        sinceMillis = millis;
+        // It also serves every child that has been met since.
+        sinceMillis = Math.max(millis, nowMillis - 1);
         // A notice names its request only by the time.
         askedFromMillis = Math.max(nowMillis, lastRequestAtMillis + 1);
         return askedFromMillis;

@@ -1,18 +1,20 @@
 package io.entrybuckets.client.internal.member.claims;
 
-import static java.util.Objects.requireNonNull;
-
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.progress.Passage;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.LongUnaryOperator;
 
 /**
- * Holds a hash in a child segment until every ancestor is done with it.
+ * Holds a key in a child segment until every ancestor is done with it.
  *
  * <p>A member learns what is done from each ancestor's own dispatcher, and claims only what is. So the gate needs no
  * word between brokers, and a coordinator that is wrong cannot open it. A pruned ancestor is done; silence is not.
@@ -21,21 +23,59 @@ import java.util.TreeSet;
  * proven after the member met the child's present incarnation: a seek since then would have replaced that too.
  */
 public final class Gate {
-    private record Answer(Ranges finished, Ranges proven, long asOfMillis) {
-        static final Answer NONE = new Answer(Ranges.NONE, Ranges.NONE, Time.LONG_AGO);
+    /**
+     * What the gate says of an assignment.
+     *
+     * @param passages what may be claimed in each assigned segment, and the keys in it that must not be handed over
+     * @param awaited the ancestors that hold up the rest, each with the time from which its answer counts
+     */
+    public record Plan(Map<Long, Passage> passages, Map<Long, Long> awaited) {
+        public static final Plan NONE = new Plan(Map.of(), Map.of());
     }
 
+    /** What some segments are known to be done with, as of some time or later. */
+    private record Done(Passage passage, long asOfMillis) {
+        static final Done ALL = new Done(Passage.ALL, Time.NEVER);
+
+        Done and(Done other) {
+            return new Done(passage.intersect(other.passage), Math.min(asOfMillis, other.asOfMillis));
+        }
+    }
+
+    private record Answer(Ranges finished, Done proven) {
+        static final Answer NONE = new Answer(Ranges.NONE, new Done(Passage.NONE, Time.LONG_AGO));
+    }
+
+    /** What a segment's descendants need of it. {@code unmet} says that the member has yet to meet one of them. */
+    private record Need(Ranges ranges, long sinceMillis, boolean unmet) {
+        Need and(Need other) {
+            return new Need(ranges.union(other.ranges), Math.max(sinceMillis, other.sinceMillis), unmet || other.unmet);
+        }
+    }
+
+    private final boolean byKeys;
     private final SortedMap<Long, Answer> answers = new TreeMap<>();
     private long soughtAtMillis = Time.LONG_AGO;
 
-    /** A notice that proves less than an earlier one can take from what that one proved, and adds nothing to it. */
-    public void learn(long segmentId, Ranges finished, long asOfMillis) {
-        Answer last = answers.getOrDefault(segmentId, Answer.NONE);
-        answers.put(
-                segmentId,
+    /** Unless it goes {@code byKeys}, a key that is behind in an ancestor holds up the range around it. */
+    public Gate(boolean byKeys) {
+        this.byKeys = byKeys;
+    }
+
+    /**
+     * Returns whether this is news. A notice that proves less than an earlier one can take from what that one proved, and adds nothing to it.
+     */
+    public boolean learn(long segmentId, Ranges finished, Passage passage, long asOfMillis) {
+        Done last = answerOf(segmentId).proven();
+        Passage told = byKeys
+                ? new Passage(finished.union(passage.ranges()), passage.heldKeys())
+                : new Passage(finished, Set.of());
+        Answer answer = new Answer(
+                finished,
                 last.asOfMillis() <= asOfMillis
-                        ? new Answer(finished, finished, asOfMillis)
-                        : new Answer(finished, last.proven().intersect(finished), last.asOfMillis()));
+                        ? new Done(told, asOfMillis)
+                        : new Done(last.passage().intersect(told), last.asOfMillis()));
+        return !answer.equals(answers.put(segmentId, answer));
     }
 
     /** Shuts every child, since a seek reaches the segments one by one. */
@@ -46,7 +86,11 @@ public final class Gate {
 
     /** Returns what a segment's dispatcher has last called finished, however long ago. */
     Ranges finished(long segmentId) {
-        return answers.getOrDefault(segmentId, Answer.NONE).finished();
+        return answerOf(segmentId).finished();
+    }
+
+    private Answer answerOf(long segmentId) {
+        return answers.getOrDefault(segmentId, Answer.NONE);
     }
 
     public void forgetPruned(Layout layout) {
@@ -54,31 +98,54 @@ public final class Gate {
     }
 
     /**
-     * Returns the part of some ranges that may be claimed.
+     * Goes through the layout once from the parents down, and once back up.
      *
-     * @param metAtMillis when the member met the segment's present incarnation, or {@link Time#NEVER}
-     * @param awaited gains the ancestors that hold up the rest, each with the time from which its answer counts
+     * @param metAtMillis gives when the member met a segment's present incarnation, or {@link Time#NEVER}
      */
-    public Ranges open(Layout layout, long segmentId, Ranges ranges, long metAtMillis, Map<Long, Long> awaited) {
-        long sinceMillis = Math.max(metAtMillis, soughtAtMillis);
-        Ranges open = ranges;
-        for (long ancestor : layout.ancestors(segmentId)) {
-            Answer answer = answers.getOrDefault(ancestor, Answer.NONE);
-            Ranges done = answer.asOfMillis() < sinceMillis ? Ranges.NONE : answer.proven();
-            if (!done.covers(ranges)) {
-                // Only an answer that is as late as the last one can add to it.
-                long wantedMillis =
-                        Math.max(answer.asOfMillis(), sinceMillis == Time.NEVER ? Time.LONG_AGO : sinceMillis);
-                awaited.merge(ancestor, wantedMillis, Math::max);
-                open = open.intersect(done);
+    public Plan plan(Layout layout, Map<Long, Ranges> assigned, LongUnaryOperator metAtMillis) {
+        Plan plan = new Plan(new TreeMap<>(), new TreeMap<>());
+        Map<Long, Done> doneThrough = new HashMap<>();
+        NavigableMap<Long, Need> needs = new TreeMap<>();
+        for (Layout.Segment segment : layout.segments().values()) {
+            Done before = segment.parents().stream()
+                    .map(parent -> doneThrough.getOrDefault(parent, Done.ALL))
+                    .reduce(Done.ALL, Done::and);
+            doneThrough.put(segment.id(), before.and(answerOf(segment.id()).proven()));
+            Ranges ranges = assigned.get(segment.id());
+            if (ranges != null) {
+                long sinceMillis = Math.max(metAtMillis.applyAsLong(segment.id()), soughtAtMillis);
+                Passage passage = before.asOfMillis() < sinceMillis ? Passage.NONE : before.passage();
+                plan.passages().put(segment.id(), passage);
+                Need need = new Need(
+                        ranges, sinceMillis == Time.NEVER ? Time.LONG_AGO : sinceMillis, sinceMillis == Time.NEVER);
+                segment.parents().forEach(parent -> needs.merge(parent, need, Need::and));
             }
         }
-        return open;
+        for (Map.Entry<Long, Need> last; (last = needs.pollLastEntry()) != null; ) {
+            Layout.Segment ancestor = layout.segments().get(last.getKey());
+            Need need = last.getValue();
+            if (ancestor != null) {
+                await(ancestor.id(), need, plan);
+                ancestor.parents().forEach(parent -> needs.merge(parent, need, Need::and));
+            }
+        }
+        return plan;
+    }
+
+    private void await(long ancestor, Need need, Plan plan) {
+        Done proven = answerOf(ancestor).proven();
+        if (need.unmet()
+                || proven.asOfMillis() < need.sinceMillis()
+                || !proven.passage().ranges().covers(need.ranges())
+                || !proven.passage().heldKeys().isEmpty()) {
+            // Only an answer that is as late as the last one can add to it.
+            plan.awaited().put(ancestor, Math.max(proven.asOfMillis(), need.sinceMillis()));
+        }
     }
 
     public Set<Long> whollyFinished() {
         Set<Long> segments = new TreeSet<>(answers.keySet());
-        segments.removeIf(id -> !requireNonNull(answers.get(id)).finished().isAll());
+        segments.removeIf(id -> !finished(id).isAll());
         return segments;
     }
 }

@@ -17,6 +17,9 @@ public final class HeldLease {
 
     private long renewAtMillis = Time.NEVER;
 
+    /** Until then the lease may be over because the member has rested, which is no trouble. */
+    private long excusedUntilMillis = Time.LONG_AGO;
+
     /** Returns a time after which a notice was written: when its lease was asked for. */
     public static long askedAtMillis(SegmentNotice notice) {
         return notice.leaseUntilMillis() - notice.leaseMillis();
@@ -43,11 +46,29 @@ public final class HeldLease {
         boolean prolonged = isValid(nowMillis) && untilMillis < notice.leaseUntilMillis();
         untilMillis = notice.leaseUntilMillis();
         heldUntilMillis = untilMillis;
+
+        excusedUntilMillis = Time.LONG_AGO;
         return prolonged;
     }
 
     public void end() {
         untilMillis = Time.LONG_AGO;
+        excusedUntilMillis = Time.LONG_AGO;
+    }
+
+    /** Lets it run out, until the next report. */
+    public void rest() {
+        excusedUntilMillis = Time.NEVER;
+        renewAtMillis = Time.NEVER;
+    }
+
+    public boolean isResting() {
+        return excusedUntilMillis == Time.NEVER;
+    }
+
+    /** Whether the member has a lease, or lacks one only because it has rested. */
+    public boolean isInOrder(long nowMillis) {
+        return nowMillis < Math.max(untilMillis, excusedUntilMillis);
     }
 
     public long renewAtMillis() {
@@ -59,10 +80,13 @@ public final class HeldLease {
     }
 
     /** Returns whether a report that goes out now asks for a lease, and sets the time of the next. */
-    public boolean onReport(@Nullable SegmentNotice last, boolean wantsProof, long nowMillis) {
+    public boolean onReport(@Nullable SegmentNotice last, boolean early, long nowMillis) {
+        if (isResting() && last != null) {
+            excusedUntilMillis = nowMillis + last.leaseMillis();
+        }
         int renewalMillis = last == null ? FIRST_RENEWAL_MILLIS : last.leaseMillis() / RENEWALS_PER_LEASE;
         // It keeps asking until it is answered, because the broker reads only the newest of several reports.
-        boolean asks = last == null || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis || wantsProof;
+        boolean asks = last == null || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis || early;
         if (asks || renewAtMillis <= nowMillis) {
             renewAtMillis = nowMillis + renewalMillis;
         }

@@ -10,6 +10,7 @@ import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,12 +108,12 @@ public final class Ownership {
     /** The member is about to leave, or has been stopped by an error. */
     @Nullable
     Change last(boolean graceful, long nowMillis) {
+        if (announced.isEmpty()) {
+            return null;
+        }
         KeySpace gone =
                 graceful ? lost.union(unguarded(nowMillis)).union(busy()).intersect(announced) : announced;
-        if (!gone.isEmpty()) {
-            return new Change(Kind.LOST, partition, gone);
-        }
-        return announced.isEmpty() ? null : new Change(Kind.REVOKED, partition, announced);
+        return gone.isEmpty() ? new Change(Kind.REVOKED, partition, announced) : new Change(Kind.LOST, partition, gone);
     }
 
     /** Looks at every segment again, and tells each what to retain. Returns when to look next, whatever happens. */
@@ -124,6 +125,7 @@ public final class Ownership {
         places.clear();
         KeySpace taken = KeySpace.NONE;
         long deadlineMillis = Time.NEVER;
+        Map<Long, KeySpace> upstream = new HashMap<>();
         boolean holdsClaims = segments.values().stream().allMatch(Claims::areHeld);
         for (Claims claims : segments.values()) {
             Layout.Segment segment = segment(layout, claims.segmentId);
@@ -131,7 +133,7 @@ public final class Ownership {
             Holdings holdings = claims.holdings();
             // What flows has been reached, even if an ancestor's new broker has yet to say so again.
             KeySpace reached = KeySpace.of(segment, Ranges.ALL)
-                    .minus(inAncestors(layout, segment, gate, segments))
+                    .minus(inAncestors(layout, segment, gate, segments, upstream))
                     .union(KeySpace.of(segment, claims.flowing));
             // A dispatcher's first notice may not know yet that a segment, long finished, has ended.
             Ranges past = holdings.ended().union(gate.finished(segment.id()).minus(claims.flowing));
@@ -177,20 +179,33 @@ public final class Ownership {
     }
 
     /** Returns the keys that have yet to come through some ancestor, unless that is only waiting for this member. */
-    private static KeySpace inAncestors(Layout layout, Layout.Segment segment, Gate gate, Map<Long, Claims> segments) {
-        KeySpace behind = KeySpace.NONE;
-        for (long id : layout.ancestors(segment.id())) {
-            Claims claims = segments.get(id);
-            Ranges done = gate.finished(id)
-                    .union(claims == null ? Ranges.NONE : claims.holdings().ended());
-            behind = behind.union(KeySpace.of(segment(layout, id), Ranges.ALL.minus(done)));
+    private static KeySpace inAncestors(
+            Layout layout, Layout.Segment segment, Gate gate, Map<Long, Claims> segments, Map<Long, KeySpace> known) {
+        KeySpace behind = known.get(segment.id());
+        if (behind == null) {
+            behind = KeySpace.NONE;
+            for (long id : segment.parents()) {
+                Layout.Segment parent = layout.segments().get(id);
+                Claims claims = segments.get(id);
+                if (parent != null) {
+                    Ranges done = gate.finished(id)
+                            .union(
+                                    claims == null
+                                            ? Ranges.NONE
+                                            : claims.holdings().ended());
+                    behind = behind.union(KeySpace.of(parent, Ranges.ALL.minus(done)))
+                            .union(inAncestors(layout, parent, gate, segments, known));
+                }
+            }
+            known.put(segment.id(), behind);
         }
         return behind;
     }
 
     private static KeySpace heldInDescendants(Layout layout, Layout.Segment segment, Map<Long, Claims> segments) {
-        return segments.values().stream()
-                .filter(claims -> layout.ancestors(claims.segmentId).contains(segment.id()))
+        return layout.descendants(segment.id()).stream()
+                .map(segments::get)
+                .filter(Objects::nonNull)
                 .map(claims -> KeySpace.of(
                         segment(layout, claims.segmentId), claims.holdings().held()))
                 .reduce(KeySpace.NONE, KeySpace::union);
@@ -212,7 +227,7 @@ public final class Ownership {
     }
 
     private static boolean namesChildOf(Layout.Segment segment, Layout layout, Assignment assignment) {
-        return assignment.segments().keySet().stream()
-                .anyMatch(id -> layout.ancestors(id).contains(segment.id()));
+        return layout.descendants(segment.id()).stream()
+                .anyMatch(id -> !assignment.rangesOf(id).isEmpty());
     }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
@@ -18,48 +17,61 @@ import org.jspecify.annotations.Nullable;
  * partition counts as a topic of its own.
  */
 public final class Ownerships {
-
     private final SortedMap<Long, Ownership> byPartition = new TreeMap<>();
 
     /** Spares the hand-over of each message a look at every partition. */
-    private boolean hasNews;
+    private final SortedMap<Long, Ownership> withNews = new TreeMap<>();
 
     public Ownership.@Nullable Change next(long nowMillis) {
-        return hasNews ? first(ownership -> ownership.next(nowMillis)) : null;
+        return withNews.isEmpty() ? null : first(withNews, ownership -> ownership.next(nowMillis));
     }
 
     public Ownership.@Nullable Change last(boolean graceful, long nowMillis) {
-        return first(ownership -> ownership.last(graceful, nowMillis));
+        return first(byPartition, ownership -> ownership.last(graceful, nowMillis));
     }
 
     public void onTold(Ownership.Change change) {
         requireNonNull(byPartition.get(change.partition())).onTold(change);
-        lookForNews();
+        lookForNews(change.partition());
     }
 
-    /** See {@link Ownership#update}. */
+    /** Updates every partition. See {@link Ownership#update}. */
     public long update(Layout layout, Assignment assignment, Gate gate, List<Claims> segments, long nowMillis) {
-        Map<Long, Map<Long, Claims>> grouped = new HashMap<>();
+        Map<Long, Map<Long, Claims>> grouped = new TreeMap<>();
+        byPartition.keySet().forEach(partition -> grouped.put(partition, new TreeMap<>()));
         for (Claims claims : segments) {
             long partition = claims.segmentId < layout.partitions() ? claims.segmentId : Ownership.NO_PARTITION;
-            byPartition.computeIfAbsent(partition, Ownership::new);
             grouped.computeIfAbsent(partition, first -> new TreeMap<>()).put(claims.segmentId, claims);
         }
         long deadlineMillis = Time.NEVER;
-        for (Map.Entry<Long, Ownership> part : byPartition.entrySet()) {
-            Map<Long, Claims> its = grouped.getOrDefault(part.getKey(), Map.of());
-            deadlineMillis = Math.min(deadlineMillis, part.getValue().update(layout, assignment, gate, its, nowMillis));
+        for (Map.Entry<Long, Map<Long, Claims>> part : grouped.entrySet()) {
+            deadlineMillis = Math.min(
+                    deadlineMillis, update(part.getKey(), layout, assignment, gate, part.getValue(), nowMillis));
         }
-        lookForNews();
         return deadlineMillis;
     }
 
-    private void lookForNews() {
-        hasNews = byPartition.values().stream().anyMatch(Ownership::hasNews);
+    /** Updates one partition, given the claims in its segments. */
+    public long update(
+            long partition, Layout layout, Assignment assignment, Gate gate, Map<Long, Claims> its, long nowMillis) {
+        long deadlineMillis =
+                byPartition.computeIfAbsent(partition, Ownership::new).update(layout, assignment, gate, its, nowMillis);
+        lookForNews(partition);
+        return deadlineMillis;
     }
 
-    private Ownership.@Nullable Change first(Function<Ownership, Ownership.@Nullable Change> changeOf) {
-        for (Ownership ownership : byPartition.values()) {
+    private void lookForNews(long partition) {
+        Ownership ownership = requireNonNull(byPartition.get(partition));
+        if (ownership.hasNews()) {
+            withNews.put(partition, ownership);
+        } else {
+            withNews.remove(partition);
+        }
+    }
+
+    private static Ownership.@Nullable Change first(
+            Map<Long, Ownership> among, Function<Ownership, Ownership.@Nullable Change> changeOf) {
+        for (Ownership ownership : among.values()) {
             Ownership.Change change = changeOf.apply(ownership);
             if (change != null) {
                 return change;

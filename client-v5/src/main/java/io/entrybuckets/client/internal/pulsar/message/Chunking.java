@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.pulsar.message;
 
 import io.entrybuckets.client.internal.member.Chunk;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.entry.Costs;
 import io.entrybuckets.proto.internal.entry.Payloads;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -31,6 +32,7 @@ public final class Chunking {
                 // Only its own metadata opens an encrypted chunk, so that rides along, beyond the buffer's limit.
                 ByteBuffer.wrap(
                         encrypted ? ArrayUtils.addAll(payload, metadata.toByteArray()) : payload, 0, payload.length),
+                Costs.surcharge(entry),
                 (first, pieces) -> join(source, start, first, metadata, pieces));
     }
 

@@ -8,11 +8,11 @@ import io.entrybuckets.client.internal.member.Empty;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.BatchCursor;
+import io.entrybuckets.proto.internal.entry.Costs;
 import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
 import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
-import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
@@ -142,15 +142,11 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
 
     /** Returns an entry that is only counted. */
     public static <M> Empty<M> empty(Offset start, MessageMetadata entry) {
-        return new Empty<>(start, Pulsar5Stamps.of(entry), permits(entry), cost(entry));
+        return new Empty<>(start, Pulsar5Stamps.of(entry), permits(entry), Costs.of(entry));
     }
 
     private static int permits(MessageMetadata entry) {
         return Math.max(1, entry.getNumMessagesInBatch());
-    }
-
-    private static long cost(MessageMetadata entry) {
-        return SegmentReport.cost(entry.getUncompressedSize(), permits(entry));
     }
 
     private void index() {
@@ -206,7 +202,7 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
 
     @Override
     public long cost() {
-        return cost(metadata);
+        return Costs.of(metadata);
     }
 
     @Override

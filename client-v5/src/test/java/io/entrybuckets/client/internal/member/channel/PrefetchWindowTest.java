@@ -2,6 +2,7 @@ package io.entrybuckets.client.internal.member.channel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -13,7 +14,7 @@ class PrefetchWindowTest {
     @ValueSource(ints = {20, 100, 500})
     void aSlowLinkSettlesOnAWindowThatKeepsItsLeaseAndAFastOneGetsAllBack(int bytesPerMilli) {
         PrefetchWindow window = new PrefetchWindow();
-        window.setFull(FULL_BYTES);
+        window.setUsual(FULL_BYTES);
         int lapses = 0;
         for (int renewal = 0; renewal < 100; renewal++) {
             long tookMillis = window.bytes() / bytesPerMilli;
@@ -30,5 +31,19 @@ class PrefetchWindowTest {
             window.onRenewed(1, LEASE_MILLIS);
         }
         assertThat(window.bytes()).isEqualTo(FULL_BYTES);
+    }
+
+    @Test
+    void distantBrokerGetsALargerWindowByItsQuickestAnswer() {
+        PrefetchWindow window = new PrefetchWindow();
+        window.setUsual(FULL_BYTES);
+        while (window.isGrowing()) {
+            window.onRenewed(400, LEASE_MILLIS);
+        }
+        assertThat(window.bytes()).isEqualTo(16 * FULL_BYTES);
+
+        window.onRenewed(40, LEASE_MILLIS);
+        window.onRenewed(400, LEASE_MILLIS);
+        assertThat(window.bytes()).isEqualTo(4 * FULL_BYTES);
     }
 }

@@ -6,9 +6,10 @@ import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
-import java.util.HashMap;
+import io.entrybuckets.proto.internal.progress.Passage;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The gate of a segment that has a parent and a grandparent. */
@@ -19,8 +20,8 @@ class GateTest {
     private static final long MET_AT_MILLIS = 100;
     private static final Ranges LOW = Ranges.of(0, 99);
 
-    private final Gate gate = new Gate();
-    private final Map<Long, Long> awaited = new HashMap<>();
+    private final Gate gate = new Gate(true);
+    private Map<Long, Long> awaited;
     private Layout layout =
             Layout.of(1, List.of(segment(GRANDPARENT), segment(PARENT, GRANDPARENT), segment(CHILD, PARENT)));
 
@@ -32,17 +33,17 @@ class GateTest {
 
     @Test
     void hashPassesOnlyOnceEveryAncestorIsDoneWithIt() {
-        gate.learn(PARENT, Ranges.ALL, MET_AT_MILLIS);
+        gate.learn(PARENT, Ranges.ALL, Passage.NONE, MET_AT_MILLIS);
         assertThat(open()).isEqualTo(Ranges.NONE);
 
-        gate.learn(GRANDPARENT, LOW, MET_AT_MILLIS);
+        gate.learn(GRANDPARENT, LOW, Passage.NONE, MET_AT_MILLIS);
         assertThat(open()).isEqualTo(LOW);
         assertThat(awaited).containsOnlyKeys(GRANDPARENT);
     }
 
     @Test
     void prunedAncestorIsDone() {
-        gate.learn(PARENT, Ranges.ALL, MET_AT_MILLIS);
+        gate.learn(PARENT, Ranges.ALL, Passage.NONE, MET_AT_MILLIS);
 
         layout = Layout.of(2, List.of(segment(PARENT, GRANDPARENT), segment(CHILD, PARENT)));
 
@@ -60,7 +61,7 @@ class GateTest {
     void childThatHasNotAnsweredStaysShut() {
         ancestorsFinish(Ranges.ALL, MET_AT_MILLIS);
 
-        assertThat(gate.open(layout, CHILD, Ranges.ALL, Time.NEVER, awaited)).isEqualTo(Ranges.NONE);
+        assertThat(passage(Time.NEVER).ranges()).isEqualTo(Ranges.NONE);
     }
 
     @Test
@@ -87,14 +88,31 @@ class GateTest {
         assertThat(open()).isEqualTo(Ranges.ALL);
     }
 
+    @Test
+    void keyPassesOnlyOnceNoAncestorIsProvenToHoldIt() {
+        gate.learn(GRANDPARENT, Ranges.NONE, new Passage(Ranges.ALL, Set.of(1)), MET_AT_MILLIS);
+        gate.learn(PARENT, Ranges.NONE, new Passage(Ranges.ALL, Set.of(2)), MET_AT_MILLIS);
+        gate.learn(PARENT, Ranges.ALL, Passage.NONE, Time.LONG_AGO);
+        assertThat(passage(MET_AT_MILLIS)).isEqualTo(new Passage(Ranges.ALL, Set.of(1, 2)));
+
+        gate.learn(PARENT, Ranges.ALL, Passage.NONE, MET_AT_MILLIS);
+        assertThat(passage(MET_AT_MILLIS)).isEqualTo(new Passage(Ranges.ALL, Set.of(1)));
+        assertThat(awaited).containsOnlyKeys(GRANDPARENT);
+    }
+
     private void ancestorsFinish(Ranges ranges, long asOfMillis) {
-        gate.learn(GRANDPARENT, ranges, asOfMillis);
-        gate.learn(PARENT, ranges, asOfMillis);
+        gate.learn(GRANDPARENT, ranges, Passage.NONE, asOfMillis);
+        gate.learn(PARENT, ranges, Passage.NONE, asOfMillis);
     }
 
     private Ranges open() {
-        awaited.clear();
-        return gate.open(layout, CHILD, Ranges.ALL, MET_AT_MILLIS, awaited);
+        return passage(MET_AT_MILLIS).ranges();
+    }
+
+    private Passage passage(long metAtMillis) {
+        Gate.Plan plan = gate.plan(layout, Map.of(CHILD, Ranges.ALL), id -> metAtMillis);
+        awaited = plan.awaited();
+        return plan.passages().get(CHILD);
     }
 
     private static Layout.Segment segment(long id, Long... parents) {
