@@ -10,10 +10,6 @@
   <artifactId>entry-buckets-benchmarks</artifactId>
   <description>The demo and the benchmarks.</description>
 
-  <properties>
-    <jmh.version>1.37</jmh.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.entrybuckets</groupId>
@@ -48,11 +44,6 @@
       <version>RELEASE220</version>
     </dependency>
     <dependency>
-      <groupId>org.openjdk.jmh</groupId>
-      <artifactId>jmh-core</artifactId>
-      <version>${jmh.version}</version>
-    </dependency>
-    <dependency>
       <groupId>io.entrybuckets</groupId>
       <artifactId>entry-buckets-quorum-reader</artifactId>
     </dependency>
@@ -64,18 +55,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <annotationProcessorPaths combine.children="append">
-            <path>
-              <groupId>org.openjdk.jmh</groupId>
-              <artifactId>jmh-generator-annprocess</artifactId>
-              <version>${jmh.version}</version>
-            </path>
-          </annotationProcessorPaths>
-        </configuration>
-      </plugin>
       <!-- For the scripts in bin/, which run these classes outside Maven. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

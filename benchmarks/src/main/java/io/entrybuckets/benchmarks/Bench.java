@@ -2,12 +2,9 @@ package io.entrybuckets.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import io.entrybuckets.benchmarks.admin.StatusTime;
 import io.entrybuckets.benchmarks.balance.Balance;
-import io.entrybuckets.benchmarks.bystander.Bystander;
 import io.entrybuckets.benchmarks.classic.Classic;
 import io.entrybuckets.benchmarks.classic.KeyShared;
-import io.entrybuckets.benchmarks.cost.Cost;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Chart;
@@ -17,7 +14,7 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.get.Gets;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
-import io.entrybuckets.benchmarks.latency.Latency;
+import io.entrybuckets.benchmarks.links.Links;
 import io.entrybuckets.benchmarks.processor.Processing;
 import io.entrybuckets.benchmarks.quorum.QuorumReading;
 import io.entrybuckets.benchmarks.scale.Scale;
@@ -30,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -47,10 +45,8 @@ public final class Bench implements Callable<Integer> {
 
     private static final Map<String, Benchmark> BENCHMARKS = new TreeMap<>(Map.ofEntries(
             Map.entry("drain", new Drain()),
-            Map.entry("cost", new Cost()),
-            Map.entry("latency", new Latency()),
+            Map.entry("links", new Links()),
             Map.entry("scale", new Scale()),
-            Map.entry("bystander", new Bystander()),
             Map.entry("handover", new Handover()),
             Map.entry("isolation", new Isolation()),
             Map.entry("balance", new Balance()),
@@ -58,7 +54,6 @@ public final class Bench implements Callable<Integer> {
             Map.entry("classic", new Classic()),
             Map.entry("key-shared", new KeyShared()),
             Map.entry("get", new Gets()),
-            Map.entry("admin", new StatusTime()),
             Map.entry("quorum", new QuorumReading())));
 
     private static final int MISSED = 1;
@@ -114,13 +109,16 @@ public final class Bench implements Callable<Integer> {
                 scorecard.note("%n== %s".formatted(each));
             }
             Run.Options own = named == null ? new Run.Options(benchmark.parts(), smoke, jfr, noise) : options;
+            long startNanos = System.nanoTime();
             try (Run run = Run.start(benchmark, own, scorecard)) {
                 benchmark.measure(run);
+                scorecard.note("%n%s took %d s"
+                        .formatted(each, TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos)));
             } catch (Exception | AssertionError failure) {
                 if (RunDirectory.isShuttingDown()) {
                     return BROKEN;
                 }
-                // The next has a broker of its own, and an hour's figures are worth keeping.
+                // The next has a broker of its own, and the figures so far are worth keeping.
                 RunDirectory.explain(each + " broke off", failure);
                 broken.add(each);
             }

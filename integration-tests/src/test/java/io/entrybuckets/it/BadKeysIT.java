@@ -14,6 +14,7 @@ import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Payload;
+import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
 import java.util.Collections;
@@ -331,6 +332,37 @@ class BadKeysIT {
             assertThat(charged).containsExactly("key-500");
             assertThat(largest).hasValue(200);
             assertThat(overlapped).isFalse();
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void healthyKeysGoOnAfterASplitThoughTenThousandAreBehindInTheParent(Standalone pulsar) throws Exception {
+        try (Group group = new Group(pulsar, 1, 4)) {
+            Checker checker = new Checker(20_000);
+            Checker.Tally tally = checker.consumer("a");
+            Publisher publisher = group.publisher(checker);
+            group.own(EntryBuckets.keyed(group.consumer()).process(16, message -> {
+                Payload payload = Payload.decode(message.value());
+                if (broken.get() && payload.key() % 2 == 0 && payload.sequence() == 0) {
+                    throw new IllegalStateException("on purpose");
+                }
+                tally.handle(payload);
+            }));
+            publisher.publish(20_000);
+            checker.awaitFirstDeliveries(10_000, Group.PATIENCE);
+
+            pulsar.topics().splitSegment(group.topic, 0);
+            publisher.publish(20_000);
+
+            checker.awaitFirstDeliveries(20_000, Group.PATIENCE);
+            assertThat(tally.keys()).allMatch(key -> key % 2 == 1);
+            broken.set(false);
+            assertThat(checker.awaitComplete(Group.PATIENCE)
+                            .assertCompleteAndOrdered()
+                            .repeats())
+                    .isZero();
+            group.awaitNoBacklog();
         }
     }
 }

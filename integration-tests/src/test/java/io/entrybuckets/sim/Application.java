@@ -130,7 +130,7 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
         checkNotEvicted(received);
         if (received.era() == world.era) {
             message.checkDue(world.scheduler.nowMillis());
-            message.key.onHanded(new Key.Hold(member, message), world.scenario.mayRepeat());
+            message.key.onHanded(new Key.Hold(member, message), world.scenario.mayRepeat(message.key));
         }
     }
 

@@ -60,6 +60,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
     // ---- Events
 
     void onReport(Connection from, SegmentReport report) {
+        world.lastReportAtMillis = world.scheduler.nowMillis();
         members.onReport(from, from.memberId(), from.memberId(), report, now());
         lookAtLog();
     }

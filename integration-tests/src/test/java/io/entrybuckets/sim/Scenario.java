@@ -3,6 +3,7 @@ package io.entrybuckets.sim;
 import io.entrybuckets.broker.internal.lanes.DispatchSettings;
 import io.entrybuckets.broker.internal.members.LeaseSettings;
 import io.entrybuckets.controller.internal.CoordinatorSettings;
+import io.entrybuckets.proto.KeyHash;
 
 /**
  * What stays the same throughout one schedule.
@@ -138,9 +139,12 @@ record Scenario(
         return dispatch.honoursDelays();
     }
 
-    /** A stock consumer joins the chunks of a message that a member has finished amid those of another. */
-    boolean mayRepeat() {
-        return !graceful || (keyShared.mixed() && keyShared.consumers() > 0 && chunkPercent > 0);
+    /** A stock consumer joins the chunks of a message that a member has finished amid those of another. And the hash of keyless messages goes back when the first member joins. */
+    boolean mayRepeat(Key key) {
+        return !graceful
+                || (keyShared.mixed()
+                        && keyShared.consumers() > 0
+                        && (chunkPercent > 0 || key.routedHash() == KeyHash.routed(0)));
     }
 
     int leaseMillis() {

@@ -44,6 +44,7 @@ final class Schedule {
         await(Violation.Promise.LIVENESS, () -> firstOpen(message -> true));
         await(Violation.Promise.LIVENESS, this::firstBacklog);
         await(Violation.Promise.QUIET_WHEN_IDLE, this::recentWrite);
+        await(Violation.Promise.QUIET_WHEN_IDLE, this::recentReport);
         // Closing the dispatchers shows what their windows have leaked.
         List.copyOf(world.members).forEach(member -> member.leave(true));
         List.copyOf(world.stockConsumers).forEach(StockConsumer::close);
@@ -136,6 +137,14 @@ final class Schedule {
         return scheduler.nowMillis() - world.lastWriteAtMillis > leaseMillis
                 ? Optional.empty()
                 : Optional.of("cursors are still being written");
+    }
+
+    /** A listener relies on its lease, and the first release's client knows no rest. */
+    private Optional<String> recentReport() {
+        boolean rests = !world.scenario.listens() && world.scenario.earlierClientPercent() == 0;
+        return rests && scheduler.nowMillis() - world.lastReportAtMillis <= leaseMillis
+                ? Optional.of("members still report")
+                : Optional.empty();
     }
 
     /** Whether it is of a bad key, or shares its hash with one that may hold the gate for a listener. */

@@ -33,6 +33,7 @@ final class World {
     int entriesSent;
     long nextStockId = 1_000;
     long lastWriteAtMillis;
+    long lastReportAtMillis;
 
     private final Consumer<String> trace;
     private int brokersStarted;

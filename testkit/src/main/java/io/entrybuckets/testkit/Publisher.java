@@ -33,7 +33,7 @@ public final class Publisher implements AutoCloseable {
     private final Checker checker;
     private final Semaphore inFlight = new Semaphore(MAX_IN_FLIGHT);
     private IntSupplier keys;
-    private int payloadBytes = 100;
+    private IntSupplier payloadBytes = () -> 100;
     private long sent;
     private @Nullable FutureTask<?> steady;
     private volatile boolean stopping;
@@ -96,7 +96,12 @@ public final class Publisher implements AutoCloseable {
         if (size < Payload.MIN_BYTES) {
             throw new IllegalArgumentException("A payload needs " + Payload.MIN_BYTES + " bytes, not " + size);
         }
-        payloadBytes = size;
+        return payloadBytes(() -> size);
+    }
+
+    /** Chooses the size of each message. */
+    public Publisher payloadBytes(IntSupplier choice) {
+        payloadBytes = choice;
         return this;
     }
 
@@ -169,7 +174,7 @@ public final class Publisher implements AutoCloseable {
         producer.send()
                 .apply(
                         Payload.keyName(key),
-                        new Payload(key, checker.publish(key), Payload.nowMicros()).encode(payloadBytes))
+                        new Payload(key, checker.publish(key), Payload.nowMicros()).encode(payloadBytes.getAsInt()))
                 .whenComplete((id, cause) -> {
                     if (cause != null) {
                         failure = cause;

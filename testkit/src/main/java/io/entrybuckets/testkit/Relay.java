@@ -8,6 +8,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -44,6 +45,7 @@ public final class Relay implements AutoCloseable {
     private final AtomicReference<@Nullable Delay> delay = new AtomicReference<>();
     private boolean paused;
     private volatile long bytesPerSecond = Long.MAX_VALUE;
+    private volatile Duration latency = Duration.ZERO;
 
     public Relay(int brokerPort) throws IOException {
         this.brokerPort = brokerPort;
@@ -93,6 +95,11 @@ public final class Relay implements AutoCloseable {
     /** Makes each connection this slow towards the client. */
     public void limit(long newBytesPerSecond) {
         bytesPerSecond = newBytesPerSecond;
+    }
+
+    /** Has the connections that are opened from now on take this long each way. */
+    public void latency(Duration eachWay) {
+        latency = eachWay;
     }
 
     /** Holds up the next connection on which the broker sends this text, from there on and for this long. */
@@ -146,6 +153,8 @@ public final class Relay implements AutoCloseable {
     /** The side that was left open in an abandoned pipe is read and ignored, until its own end closes it. */
     private void copy(Pipe pipe, Socket from, Socket to) {
         byte[] buffer = new byte[64 << 10];
+        Duration eachWay = latency;
+        DelayLine line = eachWay.isZero() ? null : new DelayLine(to);
         try {
             for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
                 if (from == pipe.broker) {
@@ -158,7 +167,9 @@ public final class Relay implements AutoCloseable {
                     }
                 }
                 try {
-                    if (!pipe.abandoned) {
+                    if (line != null) {
+                        line.write(Arrays.copyOf(buffer, length), eachWay);
+                    } else if (!pipe.abandoned) {
                         to.getOutputStream().write(buffer, 0, length);
                     }
                 } catch (IOException e) {

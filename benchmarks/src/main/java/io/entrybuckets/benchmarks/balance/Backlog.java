@@ -52,14 +52,14 @@ final class Backlog {
     private Backlog() {}
 
     static void warmUp(Run run) throws Exception {
-        run.once(flavor -> trial(run, flavor, 2 * BUCKETS, run.scaled(20_000, 8_000), evenKeys()));
+        run.once(flavor -> trial(run, flavor, 2 * BUCKETS, 8_000, evenKeys()));
     }
 
     static void moreMembersThanBuckets(Run run) throws Exception {
         int members = 16;
         Scorecard card = run.scorecard();
         card.section(members + " consumers on " + BUCKETS + " buckets");
-        Pair<Result> result = run.once(flavor -> trial(run, flavor, members, messages(run), evenKeys()));
+        Pair<Result> result = run.once(flavor -> trial(run, flavor, members, messages(run) / 2, evenKeys()));
         card.figure("consumers that work", result.map(Result::working), Target.atLeast(members, ""));
         report(card, result, 1.3);
     }
@@ -67,7 +67,7 @@ final class Backlog {
     static void zipfKeys(Run run) throws Exception {
         Scorecard card = run.scorecard();
         card.section("4 consumers, Zipf keys");
-        report(card, run.once(flavor -> trial(run, flavor, 4, messages(run), zipf())), 1.15);
+        report(card, run.once(flavor -> trial(run, flavor, 4, messages(run), zipf())), 1.1);
     }
 
     private static void report(Scorecard card, Pair<Result> result, double maxTimesIdeal) {

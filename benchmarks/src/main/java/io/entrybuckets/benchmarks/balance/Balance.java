@@ -4,11 +4,11 @@ import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Run;
 import java.util.List;
 
-/** Whether every member gets its share: with few buckets, uneven keys, uneven members, and in large groups. */
+/** Whether every member gets its share: with few buckets, uneven keys and uneven members. */
 public final class Balance implements Benchmark {
     @Override
     public List<String> parts() {
-        return List.of("16", "zipf", "slow", "assignor", "200");
+        return List.of("16", "zipf", "slow");
     }
 
     @Override
@@ -24,12 +24,6 @@ public final class Balance implements Benchmark {
         }
         if (run.includes("slow")) {
             SlowMember.measure(run);
-        }
-        if (run.includes("assignor")) {
-            AssignorTime.measure(run);
-        }
-        if (run.includes("200")) {
-            LargeGroup.measure(run);
         }
     }
 }

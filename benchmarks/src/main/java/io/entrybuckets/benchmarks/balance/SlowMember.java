@@ -27,8 +27,8 @@ final class SlowMember {
     private static final Duration SLOW = FAST.multipliedBy(10);
     private static final double LOAD = 0.7;
     private static final Duration LEVEL = Duration.ofSeconds(1);
-    private static final int LEVEL_LIMIT_SECONDS = 30;
-    private static final int WATCH_SECONDS = 20;
+    private static final int LEVEL_LIMIT_SECONDS = 15;
+    private static final int WATCH_SECONDS = 10;
 
     private record Result(double loadPercent, double slowPercent, LagAndMoves history, Verdict verdict) {
         double levelSeconds() {

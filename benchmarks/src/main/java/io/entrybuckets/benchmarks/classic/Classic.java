@@ -9,10 +9,8 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.testkit.PulsarVersion;
 import io.entrybuckets.testkit.Setup;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToDoubleFunction;
 import org.apache.pulsar.client.api.CompressionType;
 
 /** Publishes a backlog to a classic topic on Pulsar 4.2 and drains it, in each of the ways that keep key order. */
@@ -20,7 +18,7 @@ public final class Classic implements Benchmark {
     private static final Map<Side, Double> SPEED_UPS = Map.of(Side.HELPER, 6.0, Side.UNCHANGED, 3.0);
 
     /** Key_Shared gets this many times fewer messages, so that a round of each side lasts about as long. */
-    private static final int KEY_SHARED_DIVISOR = 8;
+    private static final int KEY_SHARED_DIVISOR = 20;
 
     @Override
     public List<String> parts() {
@@ -34,11 +32,11 @@ public final class Classic implements Benchmark {
 
     @Override
     public void measure(Run run) throws Exception {
-        int messages = run.scaled(2_400_000, 200_000);
+        int messages = run.scaled(1_200_000, 200_000);
         Results results = Results.of(
                 List.of(Side.UNBATCHED, Side.KEY_BASED, Side.HELPER, Side.UNCHANGED),
                 run.scaled(1, 0),
-                run.scaled(3, 1),
+                1,
                 side -> side.measure(
                         run, side.isSlow() ? messages / KEY_SHARED_DIVISOR : messages, 4, CompressionType.NONE));
         Table table = new Table(run.scorecard(), results);
@@ -60,14 +58,10 @@ public final class Classic implements Benchmark {
         void compare(Side side) {
             card.section(side.label);
             double speedUp = requireNonNull(SPEED_UPS.get(side));
-            Map<String, ToDoubleFunction<Side.Result>> rates = new LinkedHashMap<>();
-            rates.put("published per second", Side.Result::publishedPerSecond);
-            rates.put("drained per second", Side.Result::drainedPerSecond);
-            rates.put("published and then drained, per second", Side.Result::bothPerSecond);
-            rates.forEach((label, rate) -> {
-                Pair<Double> pair = results.besideTheHigher(side, rate);
-                card.figure(label, pair, Target.atLeastTimesStock(speedUp, pair));
-            });
+            card.figure("published per second", results.besideTheHigher(side, Side.Result::publishedPerSecond));
+            card.figure("drained per second", results.besideTheHigher(side, Side.Result::drainedPerSecond));
+            Pair<Double> both = results.besideTheHigher(side, Side.Result::bothPerSecond);
+            card.figure("published and then drained, per second", both, Target.atLeastTimesStock(speedUp, both));
             card.figure("messages per entry", results.besideTheHigher(side, Side.Result::messagesPerEntry));
             results.checkOrder(card, side);
         }

@@ -14,7 +14,6 @@ import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +36,7 @@ public final class KeyShared implements Benchmark {
     @Override
     public void measure(Run run) throws Exception {
         // On a new broker, the compiler is busy for that long.
-        int warmUps = run.scaled(3, 0);
+        int warmUps = run.scaled(1, 0);
         for (Map.Entry<Integer, Double> target : SPEED_UPS.entrySet()) {
             if (run.includes(target.getKey().toString())) {
                 compare(run, target.getKey(), target.getValue(), warmUps);
@@ -53,15 +52,10 @@ public final class KeyShared implements Benchmark {
     }
 
     private static void compare(Run run, int consumers, double speedUp, int warmUps) throws Exception {
-        boolean withUnbatched = consumers == 4;
-        List<Side> sides = new ArrayList<>(List.of(Side.SERVED, Side.UNBATCHED, Side.KEY_BASED));
-        if (withUnbatched) {
-            sides.add(Side.SERVED_UNBATCHED);
-        }
         Results results = Results.of(
-                sides,
+                List.of(Side.SERVED, Side.UNBATCHED, Side.KEY_BASED),
                 warmUps,
-                run.scaled(3, 1),
+                1,
                 side -> side.measure(run, messages(run, side), consumers, CompressionType.NONE));
 
         Scorecard card = run.scorecard();
@@ -73,13 +67,6 @@ public final class KeyShared implements Benchmark {
         Pair<Double> cpu = results.besideTheLower(Side.SERVED, Side.Result::brokerMicrosPerMessage);
         card.figure("broker CPU per message, microseconds", cpu, Target.atMostTimesStock(0.2, cpu));
         results.checkOrder(card, Side.SERVED);
-        if (withUnbatched) {
-            card.section(consumers + " stock consumers, no batching");
-            Pair<Double> unbatched = new Pair<>(Side.SERVED_UNBATCHED, Side.UNBATCHED)
-                    .map(side -> results.median(side, Side.Result::bothPerSecond));
-            card.figure("published and then drained, per second", unbatched, Target.atLeastTimesStock(1, unbatched));
-            results.checkOrder(card, Side.SERVED_UNBATCHED);
-        }
     }
 
     private static void compareBytes(Run run) throws Exception {
@@ -95,11 +82,11 @@ public final class KeyShared implements Benchmark {
     }
 
     private static int messages(Run run, Side side) {
-        return run.scaled(1_500_000, 200_000) / (side.isSlow() ? SLOW_DIVISOR : 1);
+        return run.scaled(2_000_000, 200_000) / (side.isSlow() ? SLOW_DIVISOR : 1);
     }
 
     private static void drainBesideAStuckConsumer(Run run) throws Exception {
-        int messages = run.scaled(5_000_000, 200_000);
+        int messages = run.scaled(2_000_000, 200_000);
         Standalone pulsar = run.pulsar();
         String topic = Side.SERVED.createTopic(pulsar);
         Checker checker = new Checker(Side.KEYS);

@@ -29,8 +29,7 @@ enum Side {
     KEY_BASED("Key_Shared, key-based batching", Readers.STOCK),
     HELPER("ours, with BucketBatcher", Readers.OURS),
     UNCHANGED("ours, with default batching", Readers.OURS),
-    SERVED("Key_Shared on our dispatcher, default batching", Readers.SERVED),
-    SERVED_UNBATCHED("Key_Shared on our dispatcher, no batching", Readers.SERVED);
+    SERVED("Key_Shared on our dispatcher, default batching", Readers.SERVED);
 
     /** Whose consumers read. {@code SERVED} are stock ones, on our dispatcher. */
     private enum Readers {
@@ -73,7 +72,7 @@ enum Side {
 
     /** Whether each message is an entry of its own, or nearly, which takes many times as long. */
     boolean isSlow() {
-        return readers == Readers.STOCK || this == SERVED_UNBATCHED;
+        return readers == Readers.STOCK;
     }
 
     Result measure(Run run, int messages, int consumers, CompressionType compression) throws Exception {
@@ -129,7 +128,7 @@ enum Side {
 
     private ProducerBuilder<byte[]> batching(ProducerBuilder<byte[]> producer) {
         return switch (this) {
-            case UNBATCHED, SERVED_UNBATCHED -> producer.enableBatching(false);
+            case UNBATCHED -> producer.enableBatching(false);
             case KEY_BASED -> producer.batcherBuilder(BatcherBuilder.KEY_BASED);
             case HELPER -> producer.batcherBuilder(BucketBatcher.create());
             case UNCHANGED, SERVED -> producer;

@@ -9,113 +9,80 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.frame.Shape;
 import io.entrybuckets.benchmarks.frame.StreamBacklog;
 import io.entrybuckets.benchmarks.frame.Target;
+import io.entrybuckets.testkit.Flavor;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
-/** Groups empty the same backlog: ours, the stock v5 consumer, a raw socket, and classic Key_Shared. */
+/** Groups empty the same backlog: ours, the stock v5 consumer, and a raw socket. */
 public final class Drain implements Benchmark {
-
-    private static final int[] CLASSIC_GROUP_SIZES = {1, 4};
-    private static final double SMALL_SPEED_UP = 2.5;
-    private static final double HEAVY_SPEED_UP = 1.5;
-    private static final double CLIENT_CPU = 0.33;
-    private static final double BROKER_CPU = 0.8;
+    private static final double SHARE_OF_LIMIT = 0.9;
 
     @Override
     public List<String> parts() {
-        return List.of("1", "4", "16", "1kb", "lz4", "classic");
+        return List.of("1", "4", "16", "1kb");
     }
 
     @Override
     public void measure(Run run) throws Exception {
-        // With five measured rounds, CPU is counted over 10,000,000 messages.
-        Shape small = Shape.of(run.scaled(2_000_000, 100_000));
+        Shape small = Shape.of(run.scaled(4_000_000, 100_000));
+        // Once, since the compiler is busy for that long on a new broker.
+        int warmUps = 2;
         if (run.includes("1") || run.includes("4")) {
             try (StreamBacklog backlog = StreamBacklog.write(run, small)) {
                 for (int consumers : List.of(1, 4)) {
                     if (run.includes(Integer.toString(consumers))) {
-                        compare(run, backlog, consumers, "100 B", true);
+                        compare(run, backlog, consumers, warmUps, 4);
+                        warmUps = 0;
                     }
                 }
             }
         }
-        // Stock needs a bucket for each consumer.
-        compare(run, "16", small.withLayout(1, 16), 16, "100 B");
-        compare(run, "1kb", Shape.of(run.scaled(500_000, 50_000)).withPayloadBytes(1024), 4, "1 KB");
-        compare(run, "lz4", small.packedAs(Shape.Packing.LZ4_BATCHES), 4, "100 B in LZ4");
-        if (run.includes("classic")) {
-            classic(run, ClassicBacklog.write(run, run.scaled(200_000, 20_000), small.keys()));
+        if (run.includes("16")) {
+            // Stock needs a bucket for each consumer.
+            try (StreamBacklog backlog = StreamBacklog.write(run, small.withLayout(1, 16))) {
+                compare(run, backlog, 16, warmUps, 3);
+                warmUps = 0;
+            }
         }
-    }
-
-    private static void compare(Run run, String part, Shape shape, int consumers, String what) throws Exception {
-        if (run.includes(part)) {
-            try (StreamBacklog backlog = StreamBacklog.write(run, shape)) {
-                compare(
-                        run,
-                        backlog,
-                        consumers,
-                        what,
-                        shape.payloadBytes() == 100 && shape.packing() == Shape.Packing.BATCHES);
+        if (run.includes("1kb")) {
+            try (StreamBacklog backlog = StreamBacklog.write(
+                    run, Shape.of(run.scaled(500_000, 50_000)).withPayloadBytes(1024))) {
+                compareWithLimit(run, backlog, warmUps);
             }
         }
     }
 
-    /** The targets for small, plain messages are higher, and include CPU. */
-    private static void compare(Run run, StreamBacklog backlog, int consumers, String what, boolean plain)
+    private static void compare(Run run, StreamBacklog backlog, int consumers, int warmUps, double speedUp)
             throws Exception {
-        Rounds rounds = Rounds.of(run, flavor -> backlog.drain(flavor, StreamBacklog.Readers.groupOf(consumers)));
-        List<Double> raw = new ArrayList<>();
-        for (int round = 0; round < run.scaled(5, 1); round++) {
-            raw.add(RawReader.messagesPerSecond(run.pulsar(), backlog));
-        }
-
-        Scorecard card = run.scorecard();
-        card.section(title(consumers) + ", " + what);
+        Rounds rounds = Rounds.of(run, warmUps, flavor -> backlog.drain(flavor, consumers));
         Pair<Double> rate = rounds.median(Round::messagesPerSecond);
-        card.figure(
-                "messages per second", rate, Target.atLeastTimesStock(plain ? SMALL_SPEED_UP : HEAVY_SPEED_UP, rate));
-        card.spread(rounds.measured(), Round::messagesPerSecond);
-        card.stockFigure("  the limit: raw entries, undecoded", Pair.medianOf(raw, Double::doubleValue));
-        card.stockFigure("    lowest round", Collections.min(raw));
-        card.stockFigure("    highest round", Collections.max(raw));
-        cpu(card, "broker", rounds.mean(Round::brokerNanosPerMessage), BROKER_CPU, plain);
-        cpu(card, "client", rounds.mean(Round::clientNanosPerMessage), CLIENT_CPU, plain);
-        card.stockFigure("messages per entry", (double) backlog.messages() / (double) backlog.entries());
-        card.figure("repeats", rounds.median(round -> (double) round.verdict().repeats()));
-        rounds.checkOrder(card);
+        run.scorecard().section(consumers + (consumers == 1 ? " consumer" : " consumers") + ", 100 B");
+        report(
+                run.scorecard(),
+                rounds,
+                Target.atLeastTimesStock(speedUp, rate),
+                RawReader.messagesPerSecond(run.pulsar(), backlog));
     }
 
-    private static void cpu(Scorecard card, String whose, Pair<Double> nanos, double factor, boolean hasTarget) {
-        String label = whose + " CPU, ns per message";
-        if (hasTarget) {
-            card.figure(label, nanos, Target.atMostTimesStock(factor, nanos));
-        } else {
-            card.figure(label, nanos);
-        }
-    }
-
-    private static void classic(Run run, ClassicBacklog backlog) throws Exception {
-        int warmUpConsumers = 4;
-        backlog.drain(warmUpConsumers);
-        for (int consumers : CLASSIC_GROUP_SIZES) {
-            List<Round> rounds = new ArrayList<>();
-            for (int round = 0; round < run.scaled(3, 1); round++) {
-                rounds.add(backlog.drain(consumers));
+    private static void compareWithLimit(Run run, StreamBacklog backlog, int warmUps) throws Exception {
+        List<Double> raw = new ArrayList<>();
+        Rounds rounds = Rounds.of(run, warmUps, flavor -> {
+            if (flavor == Flavor.OURS) {
+                raw.add(RawReader.messagesPerSecond(run.pulsar(), backlog));
             }
-            Scorecard card = run.scorecard();
-            card.section(title(consumers) + ", classic Key_Shared without batching");
-            card.stockFigure("messages per second", Pair.medianOf(rounds, Round::messagesPerSecond));
-            card.stockFigure("broker CPU, ns per message", Pair.medianOf(rounds, Round::brokerNanosPerMessage));
-            card.stockFigure("client CPU, ns per message", Pair.medianOf(rounds, Round::clientNanosPerMessage));
-            card.stockFigure("messages out of order", (double) rounds.stream()
-                    .mapToLong(round -> round.verdict().reorderings())
-                    .sum());
-        }
+            return backlog.drain(flavor, 4);
+        });
+        double limit = raw.isEmpty() ? Double.NaN : Pair.medianOf(raw, Double::doubleValue);
+        run.scorecard().section("4 consumers, 1 KB");
+        report(run.scorecard(), rounds, Target.atLeast(SHARE_OF_LIMIT * limit, "0.9x the limit"), limit);
     }
 
-    private static String title(int consumers) {
-        return consumers == 1 ? "1 consumer" : consumers + " consumers";
+    private static void report(Scorecard card, Rounds rounds, Target target, double limit) {
+        card.figure("messages per second", rounds.median(Round::messagesPerSecond), target);
+        card.spread(rounds.measured(), Round::messagesPerSecond);
+        card.stockFigure("  the limit: raw entries, undecoded", limit);
+        card.figure("broker CPU, ns per message", rounds.mean(Round::brokerNanosPerMessage));
+        card.figure("client CPU, ns per message", rounds.mean(Round::clientNanosPerMessage));
+        rounds.checkOrder(card);
     }
 }

@@ -30,6 +30,10 @@ public record Footprint(Size dispatch, Size rest) {
     /** Direct memory is that of the pooled buffers among the objects, each with all that Netty set aside for it. */
     public record Size(long heapBytes, long directBytes) {}
 
+    public long heapBytes() {
+        return dispatch.heapBytes() + rest.heapBytes();
+    }
+
     private static final String STOCK_DISPATCHER = "PersistentEntryBucketDispatcherMultipleConsumers";
 
     /** Our subclasses of Pulsar's topic and subscription are there for the stock side too, and hold what it holds. */

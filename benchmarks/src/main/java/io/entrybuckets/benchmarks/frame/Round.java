@@ -1,14 +1,22 @@
 package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.Verdict;
-import java.util.List;
 
-/** Each subscription emptying the backlog once. CPU is that of the whole process. */
-public record Round(
-        double messagesPerSecond, double brokerNanosPerMessage, double clientNanosPerMessage, List<Verdict> verdicts) {
+/** One stretch of time that was measured. CPU is that of the whole process. */
+public record Round(double seconds, long messages, double brokerCpuSeconds, double clientCpuSeconds, Verdict verdict) {
+    public double messagesPerSecond() {
+        return (double) messages / seconds;
+    }
 
-    /** Of the first subscription, which most rounds have alone. */
-    public Verdict verdict() {
-        return verdicts.get(0);
+    public double brokerNanosPerMessage() {
+        return brokerCpuSeconds * 1e9 / (double) messages;
+    }
+
+    public double clientNanosPerMessage() {
+        return clientCpuSeconds * 1e9 / (double) messages;
+    }
+
+    public double cpuSeconds() {
+        return brokerCpuSeconds + clientCpuSeconds;
     }
 }

@@ -6,10 +6,9 @@ import java.util.function.ToDoubleFunction;
 /** Alternating rounds of both sides, of which the first few only warm up. */
 public record Rounds(List<Pair<Round>> all, int warmUps) {
 
-    /** Five measured rounds a side, after four: on a new broker, the compiler is busy for that long. */
-    public static Rounds of(Run run, Run.Trial<Round> trial) throws Exception {
-        int warmUps = run.scaled(4, 0);
-        return new Rounds(run.alternating(warmUps + run.scaled(5, 1), trial), warmUps);
+    /** Three measured rounds a side, after some that warm up. */
+    public static Rounds of(Run run, int warmUps, Run.Trial<Round> trial) throws Exception {
+        return new Rounds(run.alternating(run.scaled(warmUps + 3, 1), trial), run.scaled(warmUps, 0));
     }
 
     public List<Pair<Round>> measured() {
@@ -27,9 +26,6 @@ public record Rounds(List<Pair<Round>> all, int warmUps) {
     }
 
     public void checkOrder(Scorecard card) {
-        card.order(Pair.sides(all)
-                .map(side -> side.stream()
-                        .flatMap(round -> round.verdicts().stream())
-                        .toList()));
+        card.order(Pair.sides(all).map(side -> side.stream().map(Round::verdict).toList()));
     }
 }

@@ -3,7 +3,6 @@ package io.entrybuckets.benchmarks.frame;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Standalone;
 import java.time.Duration;
-import java.util.List;
 import org.apache.pulsar.common.policies.data.DispatchRate;
 
 /**
@@ -37,28 +36,21 @@ public final class StartingGate {
         return new StartingGate(pulsar);
     }
 
+    /** Times from the first delivery after the gate opens, to the last of the backlog. */
     public Round race(Checker checker) throws Exception {
-        return race(List.of(checker));
-    }
-
-    /** Times from the first delivery after the gate opens, to the last of every subscription's backlog. */
-    public Round race(List<Checker> checkers) throws Exception {
-        Checker first = checkers.get(0);
         System.gc();
         Thread.sleep(SETTLING.toMillis());
-        long slippedThrough = first.firstDeliveries();
-        if (slippedThrough > MAX_HEAD_START * first.published()) {
+        long slippedThrough = checker.firstDeliveries();
+        if (slippedThrough > MAX_HEAD_START * checker.published()) {
             throw new IllegalStateException(
                     "%,d messages got past a dispatch rate limit of one an hour".formatted(slippedThrough));
         }
         var opening = pulsar.admin().namespaces().removeSubscriptionDispatchRateAsync(NAMESPACE);
-        first.awaitFirstDeliveries(slippedThrough + 1, DRAIN_LIMIT);
-        Reading start = Reading.now(pulsar, checkers);
-        for (Checker checker : checkers) {
-            checker.awaitFirstDeliveries(checker.published(), DRAIN_LIMIT);
-        }
-        Reading end = Reading.now(pulsar, checkers);
+        checker.awaitFirstDeliveries(slippedThrough + 1, DRAIN_LIMIT);
+        Reading start = Reading.now(pulsar, checker);
+        checker.awaitFirstDeliveries(checker.published(), DRAIN_LIMIT);
+        Reading end = Reading.now(pulsar, checker);
         opening.get();
-        return end.since(start, checkers);
+        return end.since(start, checker);
     }
 }

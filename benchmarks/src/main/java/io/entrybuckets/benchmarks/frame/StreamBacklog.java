@@ -2,32 +2,18 @@ package io.entrybuckets.benchmarks.frame;
 
 import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
-import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
+import org.apache.pulsar.client.api.v5.ProducerBuilder;
 import org.apache.pulsar.client.api.v5.PulsarClient;
 import org.apache.pulsar.common.policies.data.ScalableSubscriptionType;
 
 /** A topic that is written once. Every round of both sides reads it on new subscriptions. */
 public final class StreamBacklog implements AutoCloseable {
-
-    /** Who reads it: so many subscriptions at once, of so many members each. */
-    public record Readers(int subscriptions, int members, AckPolicy acks) {
-
-        /** One subscription, whose members acknowledge every 1,000 messages. */
-        public static Readers groupOf(int members) {
-            return new Readers(1, members, AckPolicy.everyMessages(1_000));
-        }
-    }
-
-    /** Looks at the outcome while the members are still connected. */
-    public interface Inspection<T> {
-        T after(Round round) throws Exception;
-    }
 
     /** A subscription that never reads, so that Pulsar keeps the log between rounds. */
     private static final String KEEPER = "keeper";
@@ -44,6 +30,11 @@ public final class StreamBacklog implements AutoCloseable {
     }
 
     public static StreamBacklog write(Run run, Shape shape) throws Exception {
+        return write(run, shape, producer -> producer);
+    }
+
+    public static StreamBacklog write(Run run, Shape shape, UnaryOperator<ProducerBuilder<byte[]>> packing)
+            throws Exception {
         Standalone pulsar = run.pulsar();
         String topic = pulsar.createTopic(shape.segments(), shape.buckets());
         run.enable(topic);
@@ -52,10 +43,7 @@ public final class StreamBacklog implements AutoCloseable {
         SplittableRandom random = new SplittableRandom(1);
         try (PulsarClient client = Flavor.STOCK.connect(pulsar);
                 Publisher publisher = new Publisher(
-                        shape.packing()
-                                .configure(Publisher.producer(client, topic))
-                                .create(),
-                        written)) {
+                        packing.apply(Publisher.producer(client, topic)).create(), written)) {
             publisher
                     .payloadBytes(shape.payloadBytes())
                     .keys(() -> random.nextInt(shape.keys()))
@@ -72,32 +60,27 @@ public final class StreamBacklog implements AutoCloseable {
         return written.published();
     }
 
+    /** Returns a checker that expects all of it. */
+    public Checker newChecker() {
+        return written.expectingTheSame();
+    }
+
     public long entries() throws Exception {
         return run.pulsar().backlog(topic, KEEPER);
     }
 
-    public Round drain(Flavor flavor, Readers readers) throws Exception {
-        return drain(flavor, readers, round -> round);
-    }
-
-    public <T> T drain(Flavor flavor, Readers readers, Inspection<T> inspection) throws Exception {
-        List<Checker> checkers = new ArrayList<>();
-        List<Group> groups = new ArrayList<>();
+    /** Has a new group empty it, whose members acknowledge every 1,000 messages. */
+    public Round drain(Flavor flavor, int members) throws Exception {
+        Checker checker = newChecker();
+        String name = "round-" + ++subscriptions;
         StartingGate gate = StartingGate.shut(run.pulsar());
-        try (Closer names = new Closer();
-                AutoCloseable members = () -> Closer.closeAtOnce(groups)) {
-            for (int i = 0; i < readers.subscriptions(); i++) {
-                String name = "round-" + ++subscriptions;
-                checkers.add(written.expectingTheSame());
-                groups.add(new Group(run, flavor, topic, name, checkers.get(i)));
-                for (int member = 0; member < readers.members(); member++) {
-                    groups.get(i).join(readers.acks(), message -> {});
-                }
-                names.add(() -> run.pulsar().topics().deleteSubscription(topic, name));
+        try (Group group = new Group(run, flavor, topic, name, checker)) {
+            for (int member = 0; member < members; member++) {
+                group.join(AckPolicy.everyMessages(1_000), message -> {});
             }
-            Round round = gate.race(checkers);
-            groups.forEach(group -> requireEvenShares(flavor, group.handled()));
-            return inspection.after(round);
+            Round round = gate.race(checker);
+            requireEvenShares(flavor, group.handled());
+            return round;
         }
     }
 

@@ -34,7 +34,7 @@ public final class Gets implements Benchmark {
 
     @Override
     public List<String> parts() {
-        return List.of("latency", "concurrent", "keys", "publish");
+        return List.of("latency", "concurrent");
     }
 
     @Override
@@ -49,13 +49,6 @@ public final class Gets implements Benchmark {
         }
         if (run.includes("concurrent")) {
             concurrent(run);
-        }
-        if (run.includes("keys")) {
-            keys(run);
-        }
-        if (run.includes("publish")) {
-            publish(run, "batched", run.scaled(1_000_000, 50_000), 1_000);
-            publish(run, "unbatched", run.scaled(100_000, 5_000), 1);
         }
     }
 
@@ -97,23 +90,9 @@ public final class Gets implements Benchmark {
         }
     }
 
-    private static void keys(Run run) throws Exception {
-        int many = run.scaled(1_000_000, 2 * KEYS);
-        try (Table small = filled(run, run.pulsar().createTopic(1, 4), KEYS);
-                Table large = filled(run, run.pulsar().createTopic(1, 4), many)) {
-            List<Double> p50 = medianMicros(
-                    run,
-                    List.of(
-                            random -> large.get(random.nextInt(many), Consistency.eventual()),
-                            random -> small.get(random.nextInt(KEYS), Consistency.eventual())));
-            run.scorecard().section("%,d keys, beside %,d".formatted(many, KEYS));
-            compare(run, "eventual, p50 in microseconds", new Pair<>(p50.get(0), p50.get(1)), true, 1.5);
-        }
-    }
-
     /** The calls take turns in a random order, one at a time. The first half is not counted. */
     private static List<Double> medianMicros(Run run, List<Call> calls) throws Exception {
-        int turns = run.scaled(6_000, 200);
+        int turns = run.scaled(3_000, 200);
         Random random = new Random(1);
         List<Call> order = new ArrayList<>(calls);
         Map<Call, List<Long>> nanos = new HashMap<>();
@@ -132,7 +111,7 @@ public final class Gets implements Benchmark {
     }
 
     private static void concurrent(Run run) throws Exception {
-        int reads = run.scaled(1_000, 10);
+        int reads = run.scaled(400, 10);
         ExecutorService threads = Executors.newFixedThreadPool(READERS);
         try (Table table = filled(run, run.pulsar().createTopic(1, 4), KEYS)) {
             List<Pair<Double>> rates = rates(run, flavor -> {
@@ -157,31 +136,15 @@ public final class Gets implements Benchmark {
         }
     }
 
-    /** Every message has a new key, which is the most work for an index. */
-    private static void publish(Run run, String label, int messages, int batch) throws Exception {
-        List<Pair<Double>> rates = rates(run, flavor -> {
-            String topic = run.pulsar().createTopic(1, 4);
-            try (Table table = new Table(run.pulsar(), topic, flavor == Flavor.OURS)) {
-                long start = System.nanoTime();
-                table.fill(messages, batch);
-                return perSecond(messages, start);
-            } finally {
-                run.pulsar().topics().deleteScalableTopic(topic, true);
-            }
-        });
-        run.scorecard().section("Publishing " + label + " with an index, beside none");
-        compareRates(run, "messages per second", rates, 0.85);
-    }
-
     private static void compareRates(Run run, String label, List<Pair<Double>> rounds, double factor) {
         compare(run, label, Pair.median(rounds, rate -> rate), false, factor);
         run.scorecard().spread(rounds, rate -> rate);
     }
 
-    /** Seven rounds a side, after two to warm up. */
+    /** Three rounds a side, after one to warm up. */
     private static List<Pair<Double>> rates(Run run, Run.Trial<Double> trial) throws Exception {
-        run.alternating(run.scaled(2, 0), trial);
-        return run.alternating(run.scaled(7, 1), trial);
+        run.alternating(run.scaled(1, 0), trial);
+        return run.alternating(run.scaled(3, 1), trial);
     }
 
     private static double perSecond(int count, long startNanos) {

@@ -18,7 +18,7 @@ public final class Handover implements Benchmark {
 
     public Handover() {
         parts.put("join", JoinAndLeave::measure);
-        parts.put("rare-acks", RareAcks::measure);
+
         parts.put("kill", Kill::measure);
         parts.put("freeze", Freeze::measure);
         parts.put("split", SplitAndMerge::measure);

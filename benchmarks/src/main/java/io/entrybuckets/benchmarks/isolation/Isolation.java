@@ -5,16 +5,16 @@ import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.testkit.Setup;
 import java.util.List;
 
-/** One member of four stops: what that costs the others and the broker. And what isolation costs a healthy group. */
+/** One member of four stops: what that costs the others and the broker.  */
 public final class Isolation implements Benchmark {
     @Override
     public List<String> parts() {
-        return List.of("stuck", "reads", "memory");
+        return List.of("stuck", "memory");
     }
 
     @Override
     public void configure(Setup<?> broker) {
-        StorageReads.configure(broker);
+
         // The question is what a member costs while it keeps its ranges.
         broker.setting("entryBucketsStuckMemberMillis", 0);
     }
@@ -24,9 +24,7 @@ public final class Isolation implements Benchmark {
         if (run.includes("stuck")) {
             StuckMember.measure(run);
         }
-        if (run.includes("reads")) {
-            StorageReads.measure(run);
-        }
+
         // Last, because it leaves Pulsar's entry cache off.
         if (run.includes("memory")) {
             Memory.measure(run);

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
-/** What the broker holds while one member is stopped, after some messages and after ten times as many. */
+/** What the broker holds while one member is stopped, after some messages and after four times as many. */
 final class Memory {
     private static final String CACHE_SIZE = "managedLedgerCacheSizeMB";
     private static final Target SAME = Target.atMost(20, "");
@@ -31,7 +31,7 @@ final class Memory {
 
     static void measure(Run run) throws Exception {
         int few = 500_000;
-        int many = run.scaled(10, 2) * few;
+        int many = run.scaled(4, 2) * few;
         turnCacheOff(run.pulsar());
         Scorecard card = run.scorecard();
         card.section("broker memory while one of four is stopped");

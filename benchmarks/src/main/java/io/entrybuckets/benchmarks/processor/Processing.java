@@ -35,7 +35,6 @@ public final class Processing implements Benchmark {
         }
         if (run.includes("retry")) {
             rareFailures(run, run.scaled(1_000_000, 50_000));
-            rareFailures(run, run.scaled(100_000, 20_000));
         }
         if (run.includes("slow") || run.includes("batches")) {
             slowHandler(run);
@@ -52,15 +51,15 @@ public final class Processing implements Benchmark {
     }
 
     private static void emptyHandler(Run run) throws Exception {
-        Workload workload = Workload.write(run, FEW_KEYS, run.scaled(1_000_000, 100_000));
-        int warmUps = run.scaled(2, 0);
+        Workload workload = Workload.write(run, FEW_KEYS, run.scaled(2_000_000, 100_000));
+        int warmUps = run.scaled(1, 0);
         List<Pair<Workload.Result>> all =
-                run.alternating(warmUps + run.scaled(5, 1), flavor -> workload.run(flavor, message -> {}));
+                run.alternating(warmUps + run.scaled(3, 1), flavor -> workload.run(flavor, message -> {}));
 
         Scorecard card = run.scorecard();
         card.section("an empty handler");
         Pair<Double> rate = Pair.median(all.subList(warmUps, all.size()), Workload.Result::messagesPerSecond);
-        card.figure("messages per second", rate, Target.atLeastTimesStock(1, rate));
+        card.figure("messages per second", rate, Target.atLeastTimesStock(4, rate));
         card.order(Pair.sides(all)
                 .map(side -> side.stream().map(Workload.Result::verdict).toList()));
     }
@@ -121,7 +120,7 @@ public final class Processing implements Benchmark {
         Scorecard card = run.scorecard();
         card.section("a handler of 10 ms, and keys that always fail");
         List<Workload.Result> results = new ArrayList<>();
-        for (int percent : List.of(1, 10, 50)) {
+        for (int percent : List.of(10, 50)) {
             Workload.Result result =
                     workload.process(new Sleeper(HANDLER), key -> key * 37 % 100 < percent, message -> false);
             card.ourFigure(

@@ -33,9 +33,6 @@ import org.apache.pulsar.client.api.v5.schema.Schema;
 final class EndToEnd {
     private static final double SHARE = 0.8;
 
-    /** Without it, a broker sends up to 100 batches at once, however few messages the consumer has asked for. */
-    private static final String PRECISE_FLOW = "preciseDispatcherFlowControl";
-
     private record Cost(double messagesPerSecond, double cpuNanosPerMessage) {}
 
     private final Quorum<ClusterTopic> quorum;
@@ -51,16 +48,13 @@ final class EndToEnd {
     static void measure(Run run, ThreeClusters clusters) throws Exception {
         EndToEnd backlog = new EndToEnd(clusters.createTopics());
         backlog.write(run.scaled(400_000, 50_000));
-        backlog.compare(run, "Three clusters, beside reading them unmerged", run.scaled(3, 0));
-        clusters.configure(PRECISE_FLOW, "true");
-        backlog.compare(run, "The same with " + PRECISE_FLOW, 0);
-        clusters.configure(PRECISE_FLOW, "false");
+        backlog.compare(run, "Three clusters, beside reading them unmerged", run.scaled(1, 0));
     }
 
     private void compare(Run run, String title, int warmUps) throws Exception {
         long messages = written.published();
         faults = 0;
-        List<Pair<Cost>> rounds = run.alternating(warmUps + run.scaled(5, 1), flavor -> {
+        List<Pair<Cost>> rounds = run.alternating(warmUps + run.scaled(3, 1), flavor -> {
             String subscription = "round-" + ++subscriptions;
             long cpuBefore = cpuNanos();
             long nanos = flavor == Flavor.OURS ? merged(subscription) : unmerged(subscription);

@@ -49,13 +49,6 @@ record ThreeClusters(Map<String, Standalone> brokers, Map<String, PulsarClient> 
         return new ThreeClusters(brokers, clients);
     }
 
-    /** Changes a dynamic setting of every broker. */
-    void configure(String setting, String value) throws Exception {
-        for (Standalone broker : brokers.values()) {
-            broker.admin().brokers().updateDynamicConfiguration(setting, value);
-        }
-    }
-
     /** A new topic on each, with 1, 2 and 4 segments. */
     Map<String, ClusterTopic> createTopics() throws Exception {
         Map<String, ClusterTopic> topics = new TreeMap<>();

@@ -35,7 +35,12 @@ import org.jspecify.annotations.Nullable;
 final class Flow implements AutoCloseable {
     private static final String SUBSCRIPTION = "soak";
     private static final int KEYS = 1_000;
-    private static final int MESSAGES_PER_SECOND = 500;
+
+    /** The three flows make 5,000. */
+    private static final int MESSAGES_PER_SECOND = 1_667;
+
+    private static final int MESSAGES_PER_LARGE_ONE = 5_000;
+    private static final int LARGE_BYTES = 1_000_000;
     private static final int MAX_WORKERS = 6;
     private static final int MESSAGES_PER_FAILURE = 200;
     private static final int SLOW_KEY_MILLIS = 3_000;
@@ -84,7 +89,10 @@ final class Flow implements AutoCloseable {
         join();
         join();
         processor = process();
-        publisher = closer.add(producing.start(this)).start(MESSAGES_PER_SECOND);
+        publisher = closer.add(producing.start(this))
+                .payloadBytes(
+                        () -> ThreadLocalRandom.current().nextInt(MESSAGES_PER_LARGE_ONE) == 0 ? LARGE_BYTES : 100)
+                .start(MESSAGES_PER_SECOND);
     }
 
     /** Stamped batches, on a topic that is split, merged and rebucketed. */

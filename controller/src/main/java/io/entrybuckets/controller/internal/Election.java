@@ -1,6 +1,7 @@
 package io.entrybuckets.controller.internal;
 
 import io.entrybuckets.proto.internal.Layout;
+import io.entrybuckets.proto.internal.RetryDelay;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.GroupReport;
@@ -31,8 +32,6 @@ public final class Election<C> {
         SubscriptionCoordinator elect(long term, Layout layout, long nowMillis);
     }
 
-    private static final int RETRY_MILLIS = 100;
-
     private final long segmentId;
     private final Host<C> host;
 
@@ -47,6 +46,7 @@ public final class Election<C> {
 
     private @Nullable SubscriptionCoordinator coordinator;
     private boolean storing;
+    private final RetryDelay retry = new RetryDelay();
     private long retryAtMillis = Time.NEVER;
 
     public Election(long segmentId, Host<C> host) {
@@ -98,7 +98,7 @@ public final class Election<C> {
     public void onTermStored(long term, boolean success, long nowMillis) {
         storing = false;
         if (!success) {
-            retryAtMillis = nowMillis + RETRY_MILLIS;
+            retryAtMillis = nowMillis + retry.nextMillis();
         } else if (layout != null) {
             SubscriptionCoordinator elected = host.elect(term, layout, nowMillis);
             coordinator = elected;

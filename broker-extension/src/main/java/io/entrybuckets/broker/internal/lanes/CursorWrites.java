@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.RetryDelay;
 import io.entrybuckets.proto.internal.Time;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * <p>A write of the watermarks doubles as the {@link Proof}, so it is repeated while anything is unacknowledged.
  */
 final class CursorWrites implements Proof {
-    private static final int RETRY_MILLIS = 100;
 
     /** A record with many keys or holes is followed by a rest, which keeps their share of the writes to this rate. */
     private static final int KEY_BYTES_PER_MILLI = 45;
@@ -39,6 +39,7 @@ final class CursorWrites implements Proof {
     private long restMillis;
     private long provenAtMillis = Time.LONG_AGO;
     private long retryWatermarksAtMillis = Time.LONG_AGO;
+    private final RetryDelay watermarksRetry = new RetryDelay();
     private long compareAtMillis = Time.NEVER;
     private boolean rewrite;
 
@@ -59,6 +60,7 @@ final class CursorWrites implements Proof {
 
     private boolean ownersChanged = true;
     private long retryOwnersAtMillis = Time.LONG_AGO;
+    private final RetryDelay ownersRetry = new RetryDelay();
 
     CursorWrites(
             DispatchSettings settings, LaneTable table, Host<?> host, Offset floor, LongFunction<Watermarks> present) {
@@ -167,10 +169,11 @@ final class CursorWrites implements Proof {
     void onOwnersStored(boolean success, long nowMillis) {
         if (success) {
             unstored = unstored.minus(requireNonNull(beingOwned));
+            ownersRetry.reset();
         }
         beingOwned = null;
         ownersChanged |= !success;
-        retryOwnersAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
+        retryOwnersAtMillis = success ? Time.LONG_AGO : nowMillis + ownersRetry.nextMillis();
     }
 
     void onWatermarksStored(boolean success, long nowMillis) {
@@ -179,11 +182,12 @@ final class CursorWrites implements Proof {
             floor = stored.floor();
             provenAtMillis = writtenAtMillis;
             lastProvingWrite = writesBegun;
+            watermarksRetry.reset();
         } else {
             rewrite = true;
         }
         beingStored = null;
-        retryWatermarksAtMillis = success ? Time.LONG_AGO : nowMillis + RETRY_MILLIS;
+        retryWatermarksAtMillis = success ? Time.LONG_AGO : nowMillis + watermarksRetry.nextMillis();
     }
 
     void close(long nowMillis) {

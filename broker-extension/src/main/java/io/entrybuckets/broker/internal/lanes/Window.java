@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.RetryDelay;
 import io.entrybuckets.proto.internal.Time;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -42,7 +43,6 @@ final class Window<E> {
     }
 
     private static final int PAGE_OVERHEAD_BYTES = 256;
-    private static final int RETRY_MILLIS = 500;
 
     private final Host<E> host;
     private final TreeMap<Offset, Page<E>> pages = new TreeMap<>();
@@ -55,6 +55,7 @@ final class Window<E> {
 
     private long bytes;
     private long clock;
+    private final RetryDelay retry = new RetryDelay();
     private long retryAtMillis = Time.NEVER;
 
     Window(Host<E> host) {
@@ -118,6 +119,7 @@ final class Window<E> {
 
     void add(ReadKind kind, List<LogEntry<E>> entries, Offset to) {
         Offset from = requireNonNull(reading.remove(kind));
+        retry.reset();
         if (from.isBefore(to)) {
             Page<E> page = new Page<>(from, to, entries);
             page.usedAt = ++clock;
@@ -129,7 +131,7 @@ final class Window<E> {
 
     void failed(ReadKind kind, long nowMillis) {
         reading.remove(kind);
-        retryAtMillis = nowMillis + RETRY_MILLIS;
+        retryAtMillis = nowMillis + retry.nextMillis();
     }
 
     long bytes() {

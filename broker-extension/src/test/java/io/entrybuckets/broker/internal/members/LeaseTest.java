@@ -65,4 +65,24 @@ class LeaseTest extends DispatcherRig {
         dispatcher.onSealed(now);
         report(1, Ranges.ALL, END, Requests.NONE);
     }
+
+    @Test
+    void memberThatRestsKeepsItsLanesUntilItFailsToAnswerANotice() {
+        holdTheEntry(1);
+        report(
+                1,
+                Ranges.ALL,
+                END,
+                new Requests(Ranges.NONE, Ranges.NONE, Ranges.NONE, List.of(), List.of(), false, true));
+
+        now += 10 * LEASE_MILLIS;
+        members.onTick(now);
+        assertThat(dispatcher.heldBy(1)).isEqualTo(Ranges.ALL);
+
+        dispatcher.onSealed(now);
+        members.onTick(now);
+        now += LEASE_MILLIS;
+        members.onTick(now);
+        assertThat(dispatcher.heldBy(1)).isEqualTo(Ranges.NONE);
+    }
 }

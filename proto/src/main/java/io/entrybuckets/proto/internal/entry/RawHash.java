@@ -24,7 +24,7 @@ public final class RawHash {
                 : entry.hasPartitionKey() ? of(entry.getPartitionKey()) : 0;
     }
 
-    static int of(byte[] bytes, int start, int length) {
+    public static int of(byte[] bytes, int start, int length) {
         return Hashing.murmur3_32_fixed().hashBytes(bytes, start, length).asInt();
     }
 

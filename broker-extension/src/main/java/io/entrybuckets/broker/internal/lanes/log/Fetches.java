@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes.log;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.RetryDelay;
 import io.entrybuckets.proto.internal.Time;
 import java.util.HashMap;
 import java.util.List;
@@ -23,8 +24,6 @@ public final class Fetches<E> {
     /** Nothing says how large an entry is before it is read, so this goes by the largest of the last fetch. */
     private static final int USUAL_BYTES = 1 << 20;
 
-    private static final int RETRY_MILLIS = 500;
-
     private final SingleEntries log;
     private final Consumer<E> release;
 
@@ -34,6 +33,7 @@ public final class Fetches<E> {
     private List<Offset> wanted = List.of();
     private List<Offset> underWay = List.of();
     private int size = 4;
+    private final RetryDelay retry = new RetryDelay();
     private long retryAtMillis = Time.NEVER;
 
     public Fetches(SingleEntries log, Consumer<E> release) {
@@ -68,6 +68,7 @@ public final class Fetches<E> {
     }
 
     public void onFetched(List<LogEntry<E>> found) {
+        retry.reset();
         underWay.forEach(entry -> atHand.put(entry, Optional.empty()));
         found.forEach(entry -> atHand.put(entry.start(), Optional.of(entry)));
         underWay = List.of();
@@ -77,7 +78,7 @@ public final class Fetches<E> {
 
     public void onFailed(long nowMillis) {
         underWay = List.of();
-        retryAtMillis = nowMillis + RETRY_MILLIS;
+        retryAtMillis = nowMillis + retry.nextMillis();
     }
 
     /** Whether a fetch is under way, or waits to be tried again. */

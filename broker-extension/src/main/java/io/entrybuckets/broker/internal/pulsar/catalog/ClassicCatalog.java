@@ -2,6 +2,9 @@ package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import com.google.common.cache.CacheBuilder;
+import com.google.common.cache.CacheLoader;
+import com.google.common.cache.LoadingCache;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
 import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.entry.TopicNames;
@@ -16,8 +19,10 @@ import org.apache.pulsar.broker.resources.NamespaceResources;
 import org.apache.pulsar.broker.resources.PulsarResources;
 import org.apache.pulsar.broker.service.BrokerService;
 import org.apache.pulsar.broker.service.Topic;
+import org.apache.pulsar.broker.service.persistent.PersistentSubscription;
 import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.common.api.proto.CommandSubscribe.InitialPosition;
 import org.apache.pulsar.common.naming.NamespaceName;
 import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.naming.TopicName;
@@ -33,6 +38,15 @@ public final class ClassicCatalog implements Catalog {
     private final PulsarService pulsar;
     private final PulsarResources resources;
     private final NamespaceResources.PartitionedTopicResources partitioned;
+
+    private record Size(TopicName topic, int partitions) {}
+
+    // Each partition reads its topic's layout. They share one, for as long as any holds it.
+    private final LoadingCache<Integer, Layout> layouts =
+            CacheBuilder.newBuilder().weakValues().build(CacheLoader.from(Layout::classic));
+    private final LoadingCache<Size, Map<Long, String>> logs = CacheBuilder.newBuilder()
+            .weakValues()
+            .build(CacheLoader.from(size -> TopicNames.logs(size.topic(), size.partitions())));
 
     public ClassicCatalog(PulsarService pulsar) {
         this.pulsar = pulsar;
@@ -88,8 +102,9 @@ public final class ClassicCatalog implements Catalog {
                                 .thenApply(properties -> Optional.of(found(topic, 0, properties))));
     }
 
-    private static TopicLayout found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
-        return new TopicLayout(topic, Layout.classic(partitions), TopicNames.logs(topic, partitions), properties);
+    private TopicLayout found(TopicName topic, int partitions, @Nullable Map<String, String> properties) {
+        return new TopicLayout(
+                topic, layouts.getUnchecked(partitions), logs.getUnchecked(new Size(topic, partitions)), properties);
     }
 
     @Override
@@ -143,7 +158,19 @@ public final class ClassicCatalog implements Catalog {
                         pulsar, topic, subscription, startAtLatest, log -> cursor(pulsar, log, subscription));
     }
 
+    /** A log that is loaded here needs no call to the admin API, of which a wide topic would make thousands. */
     public static Cursors.Cursor cursor(PulsarService pulsar, String log, String subscription) {
+        Topic loaded = pulsar.getBrokerService().getTopicReference(log).orElse(null);
+        if (loaded != null) {
+            return new Cursors.Cursor(
+                    () -> completedFuture(loaded.getSubscription(subscription) != null),
+                    atLatest -> loaded.createSubscription(
+                                    subscription,
+                                    atLatest ? InitialPosition.Latest : InitialPosition.Earliest,
+                                    false,
+                                    Map.of())
+                            .thenAccept(created -> ((PersistentSubscription) created).deactivateCursor()));
+        }
         return new Cursors.Cursor(
                 () -> subscriptionsOf(pulsar, log).thenApply(names -> names.contains(subscription)),
                 atLatest -> Admin.call(

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.catalog;
 
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
+import io.entrybuckets.proto.internal.RetryDelay;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -13,7 +14,6 @@ import org.slf4j.LoggerFactory;
 /** Reads something from the metadata store, at the start and after each change to its nodes. Owned by the loop. */
 public final class Watch<T> {
     private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
-    private static final int RETRY_MILLIS = 500;
 
     /**
      * What is watched.
@@ -28,6 +28,7 @@ public final class Watch<T> {
     private final EventLoop loop;
     private final Consumer<T> listener;
     private final Runnable onChange;
+    private final RetryDelay retry = new RetryDelay();
 
     /** One read at a time, so that answers cannot overtake each other. */
     private boolean reading;
@@ -63,10 +64,11 @@ public final class Watch<T> {
         reading = false;
         if (error != null) {
             LOG.warn("[{}] Cannot read {}, and will try again: {}", source.topic, source.what, error.toString());
-            loop.after(RETRY_MILLIS).execute(this::read);
+            loop.after(retry.nextMillis()).execute(this::read);
         } else if (stale) {
             read();
         } else {
+            retry.reset();
             listener.accept(found);
         }
     }

@@ -10,6 +10,7 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.entry.BatchCursor;
 import io.entrybuckets.proto.internal.entry.Costs;
 import io.entrybuckets.proto.internal.entry.Pulsar5Stamps;
+import io.entrybuckets.proto.internal.entry.RawHash;
 import io.entrybuckets.proto.internal.entry.Stamps;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.reads.MessageAddress;
@@ -20,7 +21,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.Schema;
 import org.apache.pulsar.client.api.v5.Message;
 import org.apache.pulsar.client.impl.BatchMessageIdImpl;
@@ -212,7 +212,9 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
 
     /** Hashes every key now, outside the consumer's lock, for a processor that will ask for all. Only before it is shared. */
     public EntryBatch<T> hashed() {
-        hashes = IntStream.range(0, size()).map(this::hash).toArray();
+        int[] all = new int[size()];
+        Arrays.setAll(all, this::hash);
+        hashes = all;
         return this;
     }
 
@@ -224,9 +226,7 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
         byte[] key = orderingKey(index);
         if (key == null && batched) {
             int from = noted(index, KEY_START);
-            key = from == BatchCursor.NO_KEY
-                    ? null
-                    : Arrays.copyOfRange(payload, from, from + noted(index, KEY_LENGTH));
+            return from == BatchCursor.NO_KEY ? 0 : RawHash.of(payload, from, noted(index, KEY_LENGTH));
         } else if (key == null && metadata.hasPartitionKey()) {
             key = metadata.getPartitionKey().getBytes(UTF_8);
         }

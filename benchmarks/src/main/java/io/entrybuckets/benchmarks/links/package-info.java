@@ -1,0 +1,5 @@
+/** x */
+@NullMarked
+package io.entrybuckets.benchmarks.links;
+
+import org.jspecify.annotations.NullMarked;
