@@ -207,7 +207,7 @@
             -Dtestkit.log=target/logs/tests-${surefire.forkNumber}.log -Dtestkit.fork=${surefire.forkNumber}
             -Dtestkit.archives=target/class-archives
           </argLine>
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
         </configuration>
       </plugin>
     </plugins>

@@ -99,7 +99,7 @@ public final class Ranges {
     }
 
     public boolean contains(int hash) {
-        return edgesUpTo(hash) % 2 == 1;
+        return edges.length == 2 ? edges[0] <= hash && hash < edges[1] : edgesUpTo(hash) % 2 == 1;
     }
 
     /** Whether every hash from {@code min} to {@code max} is in the set. */

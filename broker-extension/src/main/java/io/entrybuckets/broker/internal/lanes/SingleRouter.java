@@ -13,9 +13,11 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.DelayReport;
+import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SingleRouter<E> {
     private static final int MAX_SEARCHED_AT_ONCE = 256;
-
-    private interface Taker<E> {
-        void take(LogEntry<E> entry);
-    }
 
     /** What has come of an attempt to hand over single entries. */
     private enum Outcome {
@@ -163,10 +161,15 @@ final class SingleRouter<E> {
 
     /** Whether an entry is kept from such a consumer's run or sweep. The first release's client knows no delays. */
     boolean withholds(Outlet<E> outlet, Run run, LogEntry<E> entry, long nowMillis) {
-        return isOver(entry)
-                || (outlet.followsKeys()
-                        && run.ranges.contains(entry.hash())
-                        && singles.delays.withholds(entry, true, nowMillis));
+        if (isOver(entry)) {
+            return true;
+        } else if (!outlet.followsKeys() || !run.ranges.contains(entry.hash())) {
+            return false;
+        }
+        // A sweep adds none: it follows its lanes, which may since have gone to a consumer that knows no delays.
+        return run.id == Sweep.RUN
+                ? entry.traits().deliverAtMillis() != 0 && singles.delays.mayHave(entry.start())
+                : singles.delays.withholds(entry, true, nowMillis);
     }
 
     /** The window may still have an entry that the cursor has deleted, and no watermark tells that of a delayed one. */
@@ -203,7 +206,7 @@ final class SingleRouter<E> {
      * the first is being fetched, since they would leave it no room.
      */
     private boolean serveDue(
-            Holder<E> holder, boolean spread, BooleanSupplier hasRoom, Taker<E> taker, long nowMillis) {
+            Holder<E> holder, boolean spread, BooleanSupplier hasRoom, Consumer<LogEntry<E>> taker, long nowMillis) {
         if (singles.delays.isEmpty()) {
             return true;
         }
@@ -222,7 +225,7 @@ final class SingleRouter<E> {
     }
 
     /** Hands over the entries that are wanted, for as long as they are at hand, and has the rest fetched. */
-    private Outcome handOver(Supplier<List<Offset>> wanted, BooleanSupplier hasRoom, Taker<E> taker) {
+    private Outcome handOver(Supplier<List<Offset>> wanted, BooleanSupplier hasRoom, Consumer<LogEntry<E>> taker) {
         boolean any = false;
         while (hasRoom.getAsBoolean()) {
             List<Offset> entries = wanted.get();
@@ -239,7 +242,7 @@ final class SingleRouter<E> {
                 if (entry == null) {
                     singles.parts.drop(start);
                 } else {
-                    taker.take(entry);
+                    taker.accept(entry);
                 }
                 any = true;
             }

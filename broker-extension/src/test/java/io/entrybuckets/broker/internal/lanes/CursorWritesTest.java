@@ -7,6 +7,7 @@ import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Time;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -95,5 +96,21 @@ class CursorWritesTest extends EngineRig {
 
         endWatermarksWrite(true);
         assertThat(dispatcher.finished()).isEqualTo(Ranges.ALL);
+    }
+
+    @Test
+    void writeThatKeepsFailingIsTriedLessAndLessOften() {
+        publish(LOW);
+        runStorage();
+        a.acknowledge(Ranges.ALL, 1);
+        List<Long> waits = new ArrayList<>();
+        for (int failures = 0; failures < 9; failures++) {
+            waits.add(dispatcher.nextDeadlineMillis() - now);
+            now = dispatcher.nextDeadlineMillis();
+            dispatcher.advance(now);
+            endWatermarksWrite(false);
+        }
+
+        assertThat(waits).endsWith(400L, 800L, 1_600L, 3_200L, 5_000L, 5_000L);
     }
 }

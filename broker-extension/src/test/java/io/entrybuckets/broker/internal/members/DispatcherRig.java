@@ -109,7 +109,7 @@ abstract class DispatcherRig {
                 new SegmentReport(
                         session,
                         now,
-                        true,
+                        !requests.rest(),
                         seen,
                         epoch,
                         claims,

@@ -69,6 +69,7 @@ class LeaseTest extends DispatcherRig {
     @Test
     void memberThatRestsKeepsItsLanesUntilItFailsToAnswerANotice() {
         holdTheEntry(1);
+        report(1, Ranges.ALL, END, Requests.NONE);
         report(
                 1,
                 Ranges.ALL,

@@ -117,10 +117,12 @@ final class AckQueue<M> {
     }
 
     List<PendingAck> pendingIn(SegmentSession<M> session) {
-        return acks.stream()
-                .map(ack -> ack.parts.get(session))
-                .filter(Objects::nonNull)
-                .toList();
+        return acks.isEmpty()
+                ? List.of()
+                : acks.stream()
+                        .map(ack -> ack.parts.get(session))
+                        .filter(Objects::nonNull)
+                        .toList();
     }
 
     void onVerdicts(SegmentSession<M> session, List<Holdings.Verdict> verdicts, long nowMillis) {

@@ -47,7 +47,7 @@ public final class Membership<M> {
     private static final int HEARTBEATS_PER_LEASE = 5;
     private static final int FIRST_HEARTBEAT_MILLIS = 200;
     /** Heartbeats carry the load, which should be fresh however long a lease is. */
-    private static final int MAX_HEARTBEAT_MILLIS = 1_000;
+    private static final int MAX_HEARTBEAT_MILLIS = 500;
 
     /** A segment's share of the prefetch is no less, unless those shares would add up to over {@link #MAX_PREFETCHES} times the whole. */
     private static final long MIN_WINDOW_BYTES = 256 * 1024;

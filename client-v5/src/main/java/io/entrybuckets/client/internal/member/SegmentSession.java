@@ -264,6 +264,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         if (lease.onNotice(next, nowMillis)) {
             credit.window.onRenewed(nowMillis - HeldLease.askedAtMillis(next), next.leaseMillis());
         }
+        wakeAt(lease.renewAtMillis());
         Ranges flowing = next.runs().stream().map(RunState::ranges).reduce(Ranges.NONE, Ranges::union);
         claims.flowing = flowing;
         awaitedByOthers = next.sealed() || !flowing.covers(next.held());

@@ -33,7 +33,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Pulsar builds it as a Failover consumer, and so keeps no state per message for it.
  */
-public final class KeySharedConsumer extends Consumer {
+public final class KeySharedConsumer extends TakenOverConsumer {
     /** In its stats, this property has the id by which lanes name it. */
     public static final String ID_PROPERTY = Identity.PREFIX + "consumer";
 
@@ -69,22 +69,7 @@ public final class KeySharedConsumer extends Consumer {
     private volatile long lastAckedAtMillis;
 
     public KeySharedConsumer(Consumer stock) {
-        super(
-                stock.getSubscription(),
-                SubType.Failover,
-                stock.getSubscription().getTopicName(),
-                stock.consumerId(),
-                stock.getPriorityLevel(),
-                stock.consumerName(),
-                true,
-                stock.cnx(),
-                stock.cnx().getAuthRole(),
-                stock.getMetadata(),
-                false,
-                stock.getKeySharedMeta(),
-                null,
-                stock.getConsumerEpoch(),
-                stock.getSchemaType());
+        super(stock);
     }
 
     /** Ranges of a consumer's own choosing ignore slices, and one that takes messages out of order has nothing to gain. */

@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Pulsar takes it for a Failover consumer whatever it asked for, so it keeps no state per message for it.
  */
-public final class MemberConsumer extends Consumer {
+public final class MemberConsumer extends TakenOverConsumer {
     private static final Logger LOG = LoggerFactory.getLogger(MemberConsumer.class);
 
     private final Identity identity;
@@ -58,22 +58,7 @@ public final class MemberConsumer extends Consumer {
     private volatile Restraint restraint = Restraint.NONE;
 
     public MemberConsumer(Consumer stock) throws MalformedException {
-        super(
-                stock.getSubscription(),
-                SubType.Failover,
-                stock.getSubscription().getTopicName(),
-                stock.consumerId(),
-                stock.getPriorityLevel(),
-                stock.consumerName(),
-                true,
-                stock.cnx(),
-                stock.cnx().getAuthRole(),
-                stock.getMetadata(),
-                false,
-                stock.getKeySharedMeta(),
-                null,
-                stock.getConsumerEpoch(),
-                stock.getSchemaType());
+        super(stock);
         identity = Identity.from(stock.getMetadata());
         askedType = stock.subType();
     }

@@ -106,13 +106,17 @@ public final class KeysBehind<T> {
     public void setPassage(Passage next, long nowMillis) {
         if (!next.equals(passage)) {
             passage = next;
-            boolean freed = gated.removeIf(key -> next.ranges().contains(KeyProgress.hashOf(key))
-                    && !next.heldKeys().contains(key));
+            boolean freed = ungate(next.ranges().union(Ranges.ALL.minus(known)));
             gated.addAll(next.heldKeys());
             if (freed) {
                 admitBenched(nowMillis);
             }
         }
+    }
+
+    private boolean ungate(Ranges ranges) {
+        return gated.removeIf(key ->
+                ranges.contains(KeyProgress.hashOf(key)) && !passage.heldKeys().contains(key));
     }
 
     boolean isGated(int key) {
@@ -337,6 +341,7 @@ public final class KeysBehind<T> {
     /** Forgets the keys of ranges that are no longer the member's. */
     public void lose(Ranges gone) {
         known = known.minus(gone);
+        ungate(gone);
         flowing = flowing.minus(gone);
         keys.values().stream().filter(key -> gone.contains(key.hash())).toList().forEach(this::remove);
     }

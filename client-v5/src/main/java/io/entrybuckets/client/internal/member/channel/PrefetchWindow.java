@@ -7,7 +7,7 @@ import io.entrybuckets.proto.internal.Time;
  *
  * <p>A window is all that a round trip can bring, so a distant broker needs a large one. But a lease renewal travels behind the entries. Over a slow link, or to a starved process, a full window takes longer than a
  * lease, and the member would keep having to stop and wait for one. So a lapsed lease shrinks the window, and each prompt
- * renewal doubles it, as far as the distance calls for.
+ * renewal at least doubles it, as far as the distance calls for.
  */
 public final class PrefetchWindow {
     private static final int MAX_HALVINGS = 6;
@@ -53,7 +53,8 @@ public final class PrefetchWindow {
         int wanted = Math.min(
                 MAX_DOUBLINGS, Long.SIZE - 1 - Long.numberOfLeadingZeros(Math.max(1, roundTripMillis / NEAR_MILLIS)));
         boolean prompt = tookMillis < leaseMillis / PROMPT_DIVISOR;
-        doublings = Math.min(wanted, prompt ? doublings + 1 : doublings);
+        int steps = doublings >= 0 && 2 * tookMillis < leaseMillis / PROMPT_DIVISOR ? 2 : 1;
+        doublings = Math.min(wanted, prompt ? doublings + steps : doublings);
         growing = prompt && doublings > 0 && doublings < wanted;
     }
 }

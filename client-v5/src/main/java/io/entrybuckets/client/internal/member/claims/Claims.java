@@ -107,12 +107,9 @@ public final class Claims {
         return new Requests(retained.union(inUse), paused, gated, List.of(), acks, proof, rest);
     }
 
-    /** Whether the member has just what it claims, and no listener relies on its lease. */
+    /** Whether all that the member holds is claimed and flowing, and no listener relies on its lease. */
     public boolean areAtRest() {
-        return !tracksOwnership
-                && flowing.equals(claimed)
-                && holdings.held().equals(claimed)
-                && holdings.revoking().isEmpty();
+        return !tracksOwnership && flowing.equals(holdings.held()) && claimed.covers(flowing);
     }
 
     public boolean retainsNothing() {

@@ -1,5 +1,6 @@
 package io.entrybuckets.client.internal.member.claims;
 
+import io.entrybuckets.proto.internal.RetryDelay;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import org.jspecify.annotations.Nullable;
@@ -7,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** How long a member may hand over one segment's messages, and when it asks for longer. All on the member's clock. */
 public final class HeldLease {
     private static final int RENEWALS_PER_LEASE = 5;
-    /** Until a notice says how long a lease is: short enough for the shortest. */
-    private static final int FIRST_RENEWAL_MILLIS = 200;
+    /** Paces the reports that wait for a hello. */
+    private final RetryDelay unanswered = new RetryDelay();
 
     private long untilMillis = Time.LONG_AGO;
 
@@ -40,6 +41,10 @@ public final class HeldLease {
 
     /** Returns whether the notice has prolonged a lease that was still running. */
     public boolean onNotice(SegmentNotice notice, long nowMillis) {
+        unanswered.reset();
+        if (!isResting()) {
+            renewAtMillis = Math.min(renewAtMillis, nowMillis + notice.leaseMillis() / RENEWALS_PER_LEASE);
+        }
         if (nowMillis >= notice.leaseUntilMillis()) {
             return false;
         }
@@ -84,7 +89,7 @@ public final class HeldLease {
         if (isResting() && last != null) {
             excusedUntilMillis = nowMillis + last.leaseMillis();
         }
-        int renewalMillis = last == null ? FIRST_RENEWAL_MILLIS : last.leaseMillis() / RENEWALS_PER_LEASE;
+        int renewalMillis = last == null ? 2 * unanswered.nextMillis() : last.leaseMillis() / RENEWALS_PER_LEASE;
         // It keeps asking until it is answered, because the broker reads only the newest of several reports.
         boolean asks = last == null || untilMillis - last.leaseMillis() + renewalMillis <= nowMillis || early;
         if (asks || renewAtMillis <= nowMillis) {

@@ -41,6 +41,7 @@ import org.slf4j.LoggerFactory;
  */
 final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(MembershipHost.class);
+    private static final int KNOCK_INTERVAL_MILLIS = 1_000;
     private static final long PREFETCH_BYTES = 4 << 20;
     private static final long PREFETCH_BYTES_IN_NAMESPACE = 1 << 20;
 
@@ -70,6 +71,7 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
     private volatile @Nullable Layout layout;
 
     private @Nullable Membership<Message<T>> membership;
+    private long knockedAtMillis = Time.LONG_AGO;
     private long timerAtMillis = Time.NEVER;
     private @Nullable ScheduledFuture<?> timer;
 
@@ -306,7 +308,11 @@ final class MembershipHost<T> implements Transport, LayoutWatch.Listener {
 
     @Override
     public void unanswered(long segmentId, Identity.Role role) {
-        subscriber.onSilence(nameOf(segmentId), () -> onStockBroker(segmentId, role));
+        // A broker that is slow with thousands of segments must not be asked about each.
+        if (role == Identity.Role.CONTROL || knockedAtMillis + KNOCK_INTERVAL_MILLIS <= nowMillis()) {
+            knockedAtMillis = nowMillis();
+            subscriber.onSilence(nameOf(segmentId), () -> onStockBroker(segmentId, role));
+        }
     }
 
     private void onStockBroker(long segmentId, Identity.Role role) {
