@@ -29,7 +29,7 @@ final class FieldValues {
                 add(path, type, field, has ? List.of(getter(type, field).invoke(value)) : List.of());
             } else if (name.matches("get.*At") && accessor.getParameterCount() == 1) {
                 String field = name.substring("get".length(), name.length() - "At".length());
-                String plural = field.replaceFirst("y$", "ie") + "e?s";
+                String plural = field.replaceFirst("y$", "(y|ie)") + "e?s";
                 int count = (int) getter(type, plural + "Count").invoke(value);
                 List<Object> elements = new ArrayList<>();
                 for (int i = 0; i < count; i++) {

@@ -21,7 +21,7 @@ final class Member<L, E> {
     Holds asked = Holds.UNKNOWN;
     Stranded stranded = Stranded.NONE;
 
-    /** Whether it keeps its lanes beyond its lease, for as long as it is told nothing. */
+    /** Whether it keeps its lanes beyond its lease, for as long as it is sent nothing. */
     boolean resting;
 
     /** When it loses its lanes and claims, unless it reports first. */

@@ -37,6 +37,7 @@ final class Session<L, E> implements Outlet<E> {
     private final int leaseMillis;
     private final LongConsumer onTold;
 
+    private long turnAtMillis;
     private long notices;
     private boolean noticeDue = true;
 
@@ -145,6 +146,7 @@ final class Session<L, E> implements Outlet<E> {
 
     @Override
     public void beginTurn(long nowMillis) {
+        turnAtMillis = nowMillis;
         noticeDue |= member.lease.renew(dispatcher, leaseMillis, nowMillis);
         if (noticeDue) {
             noticeDue = false;
@@ -204,6 +206,9 @@ final class Session<L, E> implements Outlet<E> {
 
     @Override
     public void send(long run, List<LogEntry<E>> entries) {
+        if (member.resting) {
+            onTold.accept(turnAtMillis);
+        }
         links.send(link, run, entriesSent, entries);
         for (LogEntry<E> entry : entries) {
             costSent += run == Sweep.RUN

@@ -120,6 +120,10 @@ abstract class DispatcherRig {
                         OptionalLong.empty(),
                         null),
                 now);
+        endWrites();
+    }
+
+    void endWrites() {
         while (storing) {
             storing = false;
             dispatcher.onWatermarksStored(!fenced, now);

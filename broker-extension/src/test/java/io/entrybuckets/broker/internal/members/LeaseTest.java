@@ -1,11 +1,23 @@
 package io.entrybuckets.broker.internal.members;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.anyInt;
+import static org.mockito.ArgumentMatchers.anyLong;
+import static org.mockito.Mockito.times;
+import static org.mockito.Mockito.verify;
+import static org.mockito.Mockito.when;
 
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.proto.HashRange;
+import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.wire.Requests;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LeaseTest extends DispatcherRig {
     private static final Requests PROOF =
@@ -66,8 +78,9 @@ class LeaseTest extends DispatcherRig {
         report(1, Ranges.ALL, END, Requests.NONE);
     }
 
-    @Test
-    void memberThatRestsKeepsItsLanesUntilItFailsToAnswerANotice() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void memberThatRestsKeepsItsLanesUntilItFailsToAnswer(boolean ofAnEntry) {
         holdTheEntry(1);
         report(1, Ranges.ALL, END, Requests.NONE);
         report(
@@ -80,7 +93,19 @@ class LeaseTest extends DispatcherRig {
         members.onTick(now);
         assertThat(dispatcher.heldBy(1)).isEqualTo(Ranges.ALL);
 
-        dispatcher.onSealed(now);
+        if (ofAnEntry) {
+            when(host.logEnd()).thenReturn(Offset.after(1, 1));
+            dispatcher.onRead(
+                    ReadKind.HEAD,
+                    List.of(new LogEntry<>(END, HashRange.ALL, 1, 1, 1, "")),
+                    Offset.after(END.ledger(), END.entry()),
+                    now);
+            members.onTick(now);
+            endWrites();
+            verify(links, times(2)).send(any(), anyLong(), anyInt(), any());
+        } else {
+            dispatcher.onSealed(now);
+        }
         members.onTick(now);
         now += LEASE_MILLIS;
         members.onTick(now);

@@ -352,10 +352,10 @@ public final class Inbox<M> {
         }
     }
 
-    /** Sets aside what a segment has prefetched, and what it still gets. Returns false if that is so already. */
-    boolean park(SegmentSession<M> session, long nowMillis) {
+    /** Sets aside what a segment has prefetched, and what it still gets.  */
+    void park(SegmentSession<M> session, long nowMillis) {
         if (parked.containsKey(session)) {
-            return false;
+            return;
         }
         recordProgress();
         List<RunDelivery<M>> aside = new ArrayList<>();
@@ -363,7 +363,6 @@ public final class Inbox<M> {
         parked.put(session, aside);
         releaseDone(nowMillis);
         skipSpent(nowMillis);
-        return true;
     }
 
     boolean isParked(SegmentSession<M> session) {

@@ -437,7 +437,8 @@ final class SegmentSession<M> implements KeysBehind.Host {
             return true;
         }
         // Dropping them would not do: an entry that takes longer than a lease to arrive would never be handed over.
-        if (inbox.park(this, nowMillis) && !lease.isInOrder(nowMillis)) {
+        inbox.park(this, nowMillis);
+        if (lease.takeLapse(nowMillis)) {
             inbox.leaseLosses++;
             credit.window.onLeaseLapsed();
             transport.warn(

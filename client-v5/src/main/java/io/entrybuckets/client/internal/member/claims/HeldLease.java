@@ -17,6 +17,7 @@ public final class HeldLease {
     private long heldUntilMillis = Time.NEVER;
 
     private long renewAtMillis = Time.NEVER;
+    private boolean lapseIsKnown;
 
     /** Until then the lease may be over because the member has rested, which is no trouble. */
     private long excusedUntilMillis = Time.LONG_AGO;
@@ -51,6 +52,7 @@ public final class HeldLease {
         boolean prolonged = isValid(nowMillis) && untilMillis < notice.leaseUntilMillis();
         untilMillis = notice.leaseUntilMillis();
         heldUntilMillis = untilMillis;
+        lapseIsKnown = false;
 
         excusedUntilMillis = Time.LONG_AGO;
         return prolonged;
@@ -65,6 +67,13 @@ public final class HeldLease {
     public void rest() {
         excusedUntilMillis = Time.NEVER;
         renewAtMillis = Time.NEVER;
+    }
+
+    /** Returns true once for each time that the member is without a lease against its will. */
+    public boolean takeLapse(long nowMillis) {
+        boolean news = !lapseIsKnown && !isInOrder(nowMillis);
+        lapseIsKnown |= news;
+        return news;
     }
 
     public boolean isResting() {
