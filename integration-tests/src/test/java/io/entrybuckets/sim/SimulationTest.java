@@ -58,9 +58,14 @@ class SimulationTest {
     }
 
     private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {
-        long seed = LongStream.range(0, SCHEDULES)
-                .parallel()
-                .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))
+        // Some safeguards matter in only one schedule of thousands.  So it tries a hundred at a time.
+        long seed = LongStream.iterate(0, first -> first < 10 * SCHEDULES, first -> first + 100)
+                .boxed()
+                .flatMap(first -> LongStream.range(first, first + 100)
+                        .parallel()
+                        .mapToObj(candidate -> Simulation.firstFailure(candidate, 1, sabotage, null))
+                        .toList()
+                        .stream())
                 .flatMap(Optional::stream)
                 .filter(failure -> failure.cause() instanceof Violation violation && violation.promise == promise)
                 .findFirst()
