@@ -215,7 +215,7 @@ class KeysBehindIT {
         await().atMost(PATIENCE)
                 .until(
                         () -> get("/locate?key=bad").findValuesAsText("reason"),
-                        List.of("RETRY", "FAILED", "GATE")::equals);
+                        List.of("RETRY", "FAILED", "GATE", "GATE")::equals);
         assertThat(cli("locate", "--key", "bad").succeeded()).contains("of segment 0. Attempts: 1.", "gate: ");
         assertThat(cli("skip", "--key", "bad", "--yes").succeeded()).containsPattern("Segment +0\n");
         await().atMost(PATIENCE).until(() -> handled.contains("next"));

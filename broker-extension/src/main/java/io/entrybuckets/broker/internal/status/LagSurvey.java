@@ -86,7 +86,7 @@ public final class LagSurvey {
                 .filter(key -> located.orElse(key.key()) == key.key())
                 .toList();
 
-        List<RingMap.Piece<LaneState>> lanes = withRetries(standing.ring(), shown);
+        List<RingMap.Piece<LaneState>> lanes = withWaitingKeys(standing.ring(), shown);
         RingMap<Integer> starts = new RingMap<>(0);
         lanes.forEach(lane -> starts.put(lane.range(), lane.range().start()));
         Map<Integer, List<KeyProgress>> byStart = shown.stream().collect(groupingBy(key -> starts.get(key.hash())));
@@ -110,9 +110,10 @@ public final class LagSurvey {
                 .toList();
     }
 
-    /** The oldest keys that have failed each get a lane one hash wide, as they do with a client that follows no keys. */
-    private List<RingMap.Piece<LaneState>> withRetries(RingMap<LaneState> painted, List<KeyProgress> keys) {
+    /** The oldest keys that have failed, or wait at a gate, each get a lane one hash wide, as they do with a client that follows no keys. */
+    private List<RingMap.Piece<LaneState>> withWaitingKeys(RingMap<LaneState> painted, List<KeyProgress> keys) {
         int retries = 0;
+        int gated = 0;
         for (KeyProgress key : keys) {
             LaneState lane = painted.get(key.hash());
             if (retries < Attempt.MAX_PER_SEGMENT && key.reason().isFailure() && SERVED.contains(unfinished(lane))) {
@@ -122,6 +123,13 @@ public final class LagSurvey {
                 painted.put(
                         rangeOf(key),
                         new LaneState(lane.owner(), lane.nextOwner(), lane.watermark(), Reason.RETRY, retry));
+            } else if (gated < Attempt.MAX_PER_SEGMENT
+                    && key.reason() == KeyProgress.Reason.GATE
+                    && SERVED.contains(unfinished(lane))) {
+                gated++;
+                painted.put(
+                        rangeOf(key),
+                        new LaneState(lane.owner(), lane.nextOwner(), lane.watermark(), Reason.GATE, null));
             }
         }
         return painted.pieces();
