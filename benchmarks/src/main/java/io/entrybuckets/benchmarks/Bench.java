@@ -3,8 +3,6 @@ package io.entrybuckets.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.benchmarks.balance.Balance;
-import io.entrybuckets.benchmarks.classic.Classic;
-import io.entrybuckets.benchmarks.classic.KeyShared;
 import io.entrybuckets.benchmarks.drain.Drain;
 import io.entrybuckets.benchmarks.frame.Benchmark;
 import io.entrybuckets.benchmarks.frame.Chart;
@@ -14,6 +12,7 @@ import io.entrybuckets.benchmarks.frame.Scorecard;
 import io.entrybuckets.benchmarks.get.Gets;
 import io.entrybuckets.benchmarks.handover.Handover;
 import io.entrybuckets.benchmarks.isolation.Isolation;
+import io.entrybuckets.benchmarks.keyshared.KeyShared;
 import io.entrybuckets.benchmarks.links.Links;
 import io.entrybuckets.benchmarks.processor.Processing;
 import io.entrybuckets.benchmarks.quorum.QuorumReading;
@@ -51,7 +50,6 @@ public final class Bench implements Callable<Integer> {
             Map.entry("isolation", new Isolation()),
             Map.entry("balance", new Balance()),
             Map.entry("processor", new Processing()),
-            Map.entry("classic", new Classic()),
             Map.entry("key-shared", new KeyShared()),
             Map.entry("get", new Gets()),
             Map.entry("quorum", new QuorumReading())));

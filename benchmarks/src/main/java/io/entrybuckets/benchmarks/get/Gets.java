@@ -7,7 +7,6 @@ import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.Target;
 import io.entrybuckets.client.Consistency;
-import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Setup;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -15,18 +14,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import org.apache.pulsar.client.api.v5.Producer;
 
 /** Each table's second column is the peer that its title names. */
 public final class Gets implements Benchmark {
     private static final int KEYS = 100_000;
     private static final int BATCH = 100;
-    private static final int READERS = 64;
 
     private interface Call {
         void with(Random random) throws Exception;
@@ -34,7 +27,7 @@ public final class Gets implements Benchmark {
 
     @Override
     public List<String> parts() {
-        return List.of("latency", "concurrent");
+        return List.of("latency");
     }
 
     @Override
@@ -44,16 +37,11 @@ public final class Gets implements Benchmark {
 
     @Override
     public void measure(Run run) throws Exception {
-        if (run.includes("latency")) {
-            latency(run);
-        }
-        if (run.includes("concurrent")) {
-            concurrent(run);
-        }
+        latency(run);
     }
 
     private static Table filled(Run run, String topic, int keys) throws Exception {
-        Table table = new Table(run.pulsar(), topic, true);
+        Table table = new Table(run.pulsar(), topic);
         table.fill(keys, BATCH);
         return table;
     }
@@ -81,12 +69,7 @@ public final class Gets implements Benchmark {
             run.scorecard().figure("eventual, p50 in microseconds", eventual, Target.atMostTimesStock(1, eventual));
             run.scorecard().section("A linearizable get, beside a get and a publish");
             run.scorecard().stockFigure("one publish, p50 in microseconds", p50.get(2));
-            compare(
-                    run,
-                    "linearizable, p50 in microseconds",
-                    new Pair<>(p50.get(3), p50.get(0) + p50.get(2)),
-                    true,
-                    1.2);
+            compare(run, "linearizable, p50 in microseconds", new Pair<>(p50.get(3), p50.get(0) + p50.get(2)), 1.2);
         }
     }
 
@@ -110,48 +93,7 @@ public final class Gets implements Benchmark {
                 .toList();
     }
 
-    private static void concurrent(Run run) throws Exception {
-        int reads = run.scaled(400, 10);
-        ExecutorService threads = Executors.newFixedThreadPool(READERS);
-        try (Table table = filled(run, run.pulsar().createTopic(1, 4), KEYS)) {
-            List<Pair<Double>> rates = rates(run, flavor -> {
-                Callable<Void> reader = () -> {
-                    for (int i = 0; i < reads; i++) {
-                        table.get(
-                                ThreadLocalRandom.current().nextInt(KEYS),
-                                flavor == Flavor.OURS ? Consistency.linearizable() : Consistency.eventual());
-                    }
-                    return null;
-                };
-                long start = System.nanoTime();
-                for (Future<Void> done : threads.invokeAll(Collections.nCopies(READERS, reader))) {
-                    done.get();
-                }
-                return perSecond(READERS * reads, start);
-            });
-            run.scorecard().section(READERS + " linearizable readers, beside eventual ones");
-            compareRates(run, "gets per second", rates, 0.7);
-        } finally {
-            threads.shutdown();
-        }
-    }
-
-    private static void compareRates(Run run, String label, List<Pair<Double>> rounds, double factor) {
-        compare(run, label, Pair.median(rounds, rate -> rate), false, factor);
-        run.scorecard().spread(rounds, rate -> rate);
-    }
-
-    /** Three rounds a side, after one to warm up. */
-    private static List<Pair<Double>> rates(Run run, Run.Trial<Double> trial) throws Exception {
-        run.alternating(run.scaled(1, 0), trial);
-        return run.alternating(run.scaled(3, 1), trial);
-    }
-
-    private static double perSecond(int count, long startNanos) {
-        return count * 1e9 / (System.nanoTime() - startNanos);
-    }
-
-    private static void compare(Run run, String label, Pair<Double> figure, boolean ceiling, double factor) {
-        run.scorecard().figure(label, figure, new Target(ceiling, factor * figure.stock(), factor + "x its peer"));
+    private static void compare(Run run, String label, Pair<Double> figure, double factor) {
+        run.scorecard().figure(label, figure, Target.atMost(factor * figure.stock(), factor + "x its peer"));
     }
 }

@@ -28,13 +28,9 @@ final class Table implements AutoCloseable {
 
     private final PulsarClient client;
 
-    Table(Standalone pulsar, String topic, boolean indexed) throws Exception {
+    Table(Standalone pulsar, String topic) throws Exception {
         this.topic = topic;
-        if (indexed) {
-            pulsar.enableWithKeyIndex(topic);
-        } else {
-            pulsar.enable(topic);
-        }
+        pulsar.enableWithKeyIndex(topic);
         client = EntryBuckets.builder().serviceUrl(pulsar.serviceUrl()).build();
         reader = EntryBuckets.reader(client, Schema.bytes())
                 .topic(topic)

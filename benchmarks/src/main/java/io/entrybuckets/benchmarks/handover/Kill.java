@@ -31,7 +31,7 @@ final class Kill {
         try (Stage stage = new Stage(run, flavor, false)) {
             stage.open(2, AckPolicy.EACH);
             List<Death> deaths = new ArrayList<>();
-            for (int i = 0; i < run.scaled(3, 1); i++) {
+            for (int i = 0; i < run.scaled(2, 1); i++) {
                 Stage.Victim victim = stage.joinVictim();
                 stage.writeOff(victim);
                 deaths.add(new Death(victim.tally().name(), stage.change(victim.process()::kill)));

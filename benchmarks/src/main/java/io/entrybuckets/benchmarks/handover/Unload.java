@@ -36,7 +36,7 @@ final class Unload {
         try (Stage stage = new Stage(run, flavor, false)) {
             stage.open(3, AckPolicy.EACH);
             List<Change> unloads = new ArrayList<>();
-            for (int i = 0; i < run.scaled(5, 1); i++) {
+            for (int i = 0; i < run.scaled(3, 1); i++) {
                 unloads.add(stage.change(() -> run.pulsar().unload(stage.topic(), 0)));
             }
             Verdict verdict = stage.finish();

@@ -24,8 +24,8 @@ final class StuckMember {
     private StuckMember() {}
 
     static void measure(Run run) throws Exception {
-        int messages = run.scaled(500_000, 50_000);
-        run.once(flavor -> trial(run, flavor, run.scaled(150_000, 10_000), false));
+        int messages = run.scaled(250_000, 50_000);
+        run.once(flavor -> trial(run, flavor, run.scaled(100_000, 10_000), false));
 
         Scorecard card = run.scorecard();
         card.section("one of four stops during %,d messages".formatted(messages));

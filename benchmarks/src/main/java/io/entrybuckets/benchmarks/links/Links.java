@@ -1,7 +1,7 @@
 package io.entrybuckets.benchmarks.links;
 
 import io.entrybuckets.benchmarks.frame.Benchmark;
-import io.entrybuckets.benchmarks.frame.Group;
+import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Pair;
 import io.entrybuckets.benchmarks.frame.Reading;
 import io.entrybuckets.benchmarks.frame.Round;
@@ -84,9 +84,10 @@ public final class Links implements Benchmark {
 
     private Round trial(Run run, Flavor flavor, StreamBacklog backlog) throws Exception {
         Checker checker = backlog.newChecker();
-        try (Group group = new Group(run, flavor, backlog.topic(), "round-" + ++subscriptions, checker)) {
-            group.join(AckPolicy.everyMessages(1_000), message -> {});
+        try (Member member = new Member("member", flavor.connect(run.pulsar()), checker.consumer("member"))) {
+            // Before the subscribe, during which either side may already prefetch.
             Reading start = Reading.now(run.pulsar(), checker);
+            member.join(backlog.topic(), "round-" + ++subscriptions, AckPolicy.everyMessages(1_000));
             checker.awaitComplete(Duration.ofMinutes(2));
             return Reading.now(run.pulsar(), checker).since(start, checker);
         }

@@ -1,4 +1,4 @@
-package io.entrybuckets.benchmarks.classic;
+package io.entrybuckets.benchmarks.keyshared;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,14 +1,10 @@
-package io.entrybuckets.benchmarks.classic;
+package io.entrybuckets.benchmarks.keyshared;
 
-import io.entrybuckets.benchmarks.frame.Member;
 import io.entrybuckets.benchmarks.frame.Round;
 import io.entrybuckets.benchmarks.frame.Run;
 import io.entrybuckets.benchmarks.frame.StartingGate;
-import io.entrybuckets.client.BucketBatcher;
-import io.entrybuckets.testkit.AckPolicy;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Closer;
-import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Publisher;
 import io.entrybuckets.testkit.Standalone;
@@ -23,28 +19,16 @@ import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.ProducerBuilder;
 import org.apache.pulsar.client.api.PulsarClient;
 
-/** A way to keep key order over several consumers: how the producer batches, and whose consumers read. */
+/** A way to keep key order over several consumers: how the producer batches, and whose dispatcher serves. */
 enum Side {
-    UNBATCHED("Key_Shared, no batching", Readers.STOCK),
-    KEY_BASED("Key_Shared, key-based batching", Readers.STOCK),
-    HELPER("ours, with BucketBatcher", Readers.OURS),
-    UNCHANGED("ours, with default batching", Readers.OURS),
-    SERVED("Key_Shared on our dispatcher, default batching", Readers.SERVED);
-
-    /** Whose consumers read. {@code SERVED} are stock ones, on our dispatcher. */
-    private enum Readers {
-        STOCK,
-        OURS,
-        SERVED
-    }
+    UNBATCHED,
+    KEY_BASED,
+    /** Default batching, on our dispatcher. The others are on Pulsar's. */
+    SERVED;
 
     /** One backlog, written and then read. */
-    record Result(
-            double publishedPerSecond,
-            double publishingNanosPerMessage,
-            double messagesPerEntry,
-            double bytesPerMessage,
-            Round drain) {
+    record Result(double publishedPerSecond, double publishingNanosPerMessage, double bytesPerMessage, Round drain) {
+
         /** The broker's CPU, to take a message and to deliver it. */
         double brokerMicrosPerMessage() {
             return (publishingNanosPerMessage + drain.brokerNanosPerMessage()) / 1e3;
@@ -62,17 +46,9 @@ enum Side {
     static final int KEYS = 100_000;
     static final String SUBSCRIPTION = "group";
 
-    final String label;
-    private final Readers readers;
-
-    Side(String label, Readers readers) {
-        this.label = label;
-        this.readers = readers;
-    }
-
     /** Whether each message is an entry of its own, or nearly, which takes many times as long. */
     boolean isSlow() {
-        return readers == Readers.STOCK;
+        return this != SERVED;
     }
 
     Result measure(Run run, int messages, int consumers, CompressionType compression) throws Exception {
@@ -83,23 +59,16 @@ enum Side {
         double publishedPerSecond = publish(pulsar, topic, checker, messages, compression);
         double publishingNanos =
                 (double) pulsar.broker().cpuTime().minus(cpuBefore).toNanos();
-        long entries = pulsar.backlog(topic, SUBSCRIPTION);
+
         Round drain = drain(pulsar, topic, checker, consumers);
         long bytes = pulsar.admin().topics().getStats(topic).getBytesOutCounter();
-        return new Result(
-                publishedPerSecond,
-                publishingNanos / messages,
-                (double) messages / entries,
-                (double) bytes / messages,
-                drain);
+        return new Result(publishedPerSecond, publishingNanos / messages, (double) bytes / messages, drain);
     }
 
     String createTopic(Standalone pulsar) throws Exception {
         String topic = pulsar.createClassicTopic(0);
         pulsar.admin().topics().createSubscription(topic, SUBSCRIPTION, MessageId.earliest);
-        if (readers == Readers.OURS) {
-            pulsar.enable(topic);
-        } else if (readers == Readers.SERVED) {
+        if (this == SERVED) {
             pulsar.enableKeyShared(topic);
         }
         return topic;
@@ -130,8 +99,7 @@ enum Side {
         return switch (this) {
             case UNBATCHED -> producer.enableBatching(false);
             case KEY_BASED -> producer.batcherBuilder(BatcherBuilder.KEY_BASED);
-            case HELPER -> producer.batcherBuilder(BucketBatcher.create());
-            case UNCHANGED, SERVED -> producer;
+            case SERVED -> producer;
         };
     }
 
@@ -143,15 +111,11 @@ enum Side {
             group.add(() -> Closer.closeAtOnce(clients));
             for (int i = 0; i < consumers; i++) {
                 Checker.Tally tally = checker.consumer("consumer-" + i);
-                if (readers == Readers.OURS) {
-                    group.add(new Member(tally.name(), Flavor.OURS.connect(pulsar), tally))
-                            .join(topic, SUBSCRIPTION, AckPolicy.EACH);
-                } else {
-                    PulsarClient client = connect(pulsar);
-                    clients.add(client);
-                    var consumer = KeySharedWorker.consumer(client, topic, SUBSCRIPTION);
-                    group.add(KeySharedWorker.start(consumer.subscribe(), tally));
-                }
+
+                PulsarClient client = connect(pulsar);
+                clients.add(client);
+                var consumer = KeySharedWorker.consumer(client, topic, SUBSCRIPTION);
+                group.add(KeySharedWorker.start(consumer.subscribe(), tally));
             }
             return gate.race(checker);
         }
