@@ -49,11 +49,6 @@ public final class Membership<M> {
     /** Heartbeats carry the load, which should be fresh however long a lease is. */
     private static final int MAX_HEARTBEAT_MILLIS = 500;
 
-    /** A segment's share of the prefetch is no less, unless those shares would add up to over {@link #MAX_PREFETCHES} times the whole. */
-    private static final long MIN_WINDOW_BYTES = 256 * 1024;
-
-    private static final int MAX_PREFETCHES = 16;
-
     /** While all its segments rest, a member has no load to tell of. */
     private static final int RESTING_HEARTBEATS_PER_LEASE = 2;
 
@@ -356,16 +351,11 @@ public final class Membership<M> {
                     assignment.epoch(),
                     assignment.rangesOf(id),
                     plan.passages().getOrDefault(id, Passage.NONE),
-                    windowBytes(),
+                    settings.prefetchBytes() / Math.max(1, plan.passages().size()),
                     nowMillis);
             session.wantNoticeSince(plan.awaited().getOrDefault(id, Time.LONG_AGO), nowMillis);
             track(session);
         }
-    }
-
-    private long windowBytes() {
-        long share = settings.prefetchBytes() / Math.max(1, plan.passages().size());
-        return Math.max(share, Math.min(MIN_WINDOW_BYTES, share * MAX_PREFETCHES));
     }
 
     private void track(SegmentSession<M> session) {

@@ -179,8 +179,8 @@ final class SegmentSession<M> implements KeysBehind.Host {
     }
 
     /** Sets what the member wants of this segment: what is assigned, as far as the gate lets it through. */
-    void want(Epoch newEpoch, Ranges assigned, Passage gate, long windowBytes, long nowMillis) {
-        credit.window.setUsual(windowBytes);
+    void want(Epoch newEpoch, Ranges assigned, Passage gate, long prefetchBytes, long nowMillis) {
+        credit.window.setShare(prefetchBytes);
         keys.setPassage(gate, nowMillis);
         if (!assigned.isEmpty() && assigned.isAll() != exclusive) {
             exclusive = assigned.isAll();

@@ -13,6 +13,7 @@ public final class PrefetchWindow {
     private static final int MAX_HALVINGS = 6;
     private static final int HALVINGS_PER_LAPSE = 3;
     private static final int MAX_DOUBLINGS = 4;
+    private static final long MIN_USUAL_BYTES = 256 * 1024;
 
     /** A renewal is prompt if it takes less than this part of a lease, so that twice the window is still safe. */
     private static final int PROMPT_DIVISOR = 10;
@@ -20,6 +21,10 @@ public final class PrefetchWindow {
     /** The round trip that the usual window is meant for. */
     private static final int NEAR_MILLIS = 8;
 
+    /** The segment's share of the consumer's prefetch. */
+    private long shareBytes;
+
+    /** That share, or more if it is too small to be of use. Only the share grows, so that many segments cannot add up. */
     private long usualBytes;
 
     /** Halvings count as negative. */
@@ -31,11 +36,12 @@ public final class PrefetchWindow {
     private boolean growing = true;
 
     public long bytes() {
-        return Math.max(1, doublings < 0 ? usualBytes >> -doublings : usualBytes << doublings);
+        return Math.max(1, doublings < 0 ? usualBytes >> -doublings : Math.max(usualBytes, shareBytes << doublings));
     }
 
-    public void setUsual(long bytes) {
-        usualBytes = bytes;
+    public void setShare(long bytes) {
+        shareBytes = bytes;
+        usualBytes = Math.max(bytes, Math.min(MIN_USUAL_BYTES, bytes << MAX_DOUBLINGS));
     }
 
     /** Whether the next renewal may make it larger than usual, and so should not wait for its turn. */

@@ -14,7 +14,7 @@ class PrefetchWindowTest {
     @ValueSource(ints = {20, 100, 500})
     void aSlowLinkSettlesOnAWindowThatKeepsItsLeaseAndAFastOneGetsAllBack(int bytesPerMilli) {
         PrefetchWindow window = new PrefetchWindow();
-        window.setUsual(FULL_BYTES);
+        window.setShare(FULL_BYTES);
         int lapses = 0;
         for (int renewal = 0; renewal < 100; renewal++) {
             long tookMillis = window.bytes() / bytesPerMilli;
@@ -36,7 +36,7 @@ class PrefetchWindowTest {
     @Test
     void distantBrokerGetsALargerWindowByItsQuickestAnswer() {
         PrefetchWindow window = new PrefetchWindow();
-        window.setUsual(FULL_BYTES);
+        window.setShare(FULL_BYTES);
         while (window.isGrowing()) {
             window.onRenewed(400, LEASE_MILLIS);
         }
@@ -45,5 +45,18 @@ class PrefetchWindowTest {
         window.onRenewed(40, LEASE_MILLIS);
         window.onRenewed(400, LEASE_MILLIS);
         assertThat(window.bytes()).isEqualTo(4 * FULL_BYTES);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 32, 256, 4_096})
+    void windowsOfAllSegmentsStayWithinSixteenTimesThePrefetchAtAnyDistance(int segments) {
+        PrefetchWindow window = new PrefetchWindow();
+        window.setShare(FULL_BYTES / segments);
+
+        for (int renewal = 0; renewal < 10; renewal++) {
+            window.onRenewed(200, LEASE_MILLIS);
+        }
+
+        assertThat(window.bytes() * segments).isEqualTo(16 * FULL_BYTES);
     }
 }
