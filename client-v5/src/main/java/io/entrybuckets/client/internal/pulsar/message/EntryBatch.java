@@ -28,7 +28,6 @@ import org.apache.pulsar.client.impl.MessageIdImpl;
 import org.apache.pulsar.client.impl.MessageImpl;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 import org.apache.pulsar.common.api.proto.SingleMessageMetadata;
-import org.apache.pulsar.common.util.Murmur3_32Hash;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -224,13 +223,13 @@ public final class EntryBatch<T> implements Batch<Message<T>> {
             return hashes[index];
         }
         byte[] key = orderingKey(index);
-        if (key == null && batched) {
-            int from = noted(index, KEY_START);
-            return from == BatchCursor.NO_KEY ? 0 : RawHash.of(payload, from, noted(index, KEY_LENGTH));
-        } else if (key == null && metadata.hasPartitionKey()) {
-            key = metadata.getPartitionKey().getBytes(UTF_8);
+        if (key != null) {
+            return RawHash.of(key);
+        } else if (!batched) {
+            return RawHash.of(metadata);
         }
-        return key == null ? 0 : Murmur3_32Hash.makeRawHash(key);
+        int from = noted(index, KEY_START);
+        return from == BatchCursor.NO_KEY ? 0 : RawHash.of(payload, from, noted(index, KEY_LENGTH));
     }
 
     private byte @Nullable [] orderingKey(int index) {
