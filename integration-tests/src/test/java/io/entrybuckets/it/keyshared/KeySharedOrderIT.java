@@ -163,12 +163,12 @@ class KeySharedOrderIT {
                     team.producer().enableBatching(false)));
             Stream.of(CompressionType.values())
                     .forEach(type -> producers.add(team.producer().compressionType(type)));
-            Deque<KeySharedWorker> workers = new ArrayDeque<>(List.of(team.join("a"), team.join("b")));
+            Deque<KeySharedWorker> workers = new ArrayDeque<>(List.of(team.joinToLeave("a"), team.joinToLeave("b")));
 
             for (ProducerBuilder<byte[]> producer : producers) {
                 try (Publisher publisher = team.publisher(producer).start(1_500)) {
                     String name = "c" + producers.indexOf(producer);
-                    workers.add(team.join(name));
+                    workers.add(team.joinToLeave(name));
                     team.awaitWork(name);
                     workers.remove().close();
                     team.awaitWork(name);
@@ -251,7 +251,7 @@ class KeySharedOrderIT {
     void movingToOurClientIsARollingUpdateBothWays(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
             var ours = team.own(Flavor.OURS.connect(pulsar));
-            List<AutoCloseable> stock = List.of(team.join("s0"), team.join("s1"));
+            List<AutoCloseable> stock = List.of(team.joinToLeave("s0"), team.joinToLeave("s1"));
             List<AutoCloseable> members = new ArrayList<>();
             Publisher publisher = team.publisher(team.producer()).start(2_000);
 

@@ -109,6 +109,19 @@ final class Team implements AutoCloseable {
         return own(KeySharedWorker.start(consumer(name).subscribe(), tally(name)));
     }
 
+    /** As {@link #join}, for a consumer whose leaving must repeat nothing. */
+    KeySharedWorker joinToLeave(String name) throws Exception {
+        return own(KeySharedWorker.start(closingCleanly(consumer(name)).subscribe(), tally(name)));
+    }
+
+    /**
+     * Pulsar's Java client sends acknowledgements from a timer, which only takes a lock if it asks for receipts. Otherwise a close
+     * can overtake the last of them, and the broker drops those before any dispatcher sees them.
+     */
+    static ConsumerBuilder<byte[]> closingCleanly(ConsumerBuilder<byte[]> consumer) {
+        return consumer.isAckReceiptEnabled(true);
+    }
+
     Checker.Tally tally(String name) {
         return tallies.computeIfAbsent(name, checker::consumer);
     }
