@@ -1,14 +1,23 @@
 package io.entrybuckets.it.keyshared;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.testkit.Cluster;
+import java.time.Duration;
+import java.util.Map;
 import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.MessageId;
+import org.apache.pulsar.client.api.Producer;
+import org.apache.pulsar.common.policies.data.ManagedLedgerInternalStats.CursorStats;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -20,6 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("slow")
 @BothVersions
 class SilentBookieIT {
+    /** As on Pulsar 4.2 by default. */
+    private static final int MAX_GAPS = 1_000;
+
     private static Cluster pulsar;
 
     @BeforeAll
@@ -28,6 +40,7 @@ class SilentBookieIT {
                 .setting(Cluster.SESSION_SETTING, 120_000)
                 .setting("bookkeeperClientTimeoutInSeconds", 3_600)
                 .setting("managedLedgerCacheEvictionTimeThresholdMillis", 600_000)
+                .setting("managedLedgerMaxUnackedRangesToPersistInMetadataStore", MAX_GAPS)
                 .start();
     }
 
@@ -42,16 +55,10 @@ class SilentBookieIT {
     void unloadEndsAndKeepsWhatWasAcknowledgedBehindAWriteThatHangs(boolean wholeBundle) throws Exception {
         try (Team team = Team.served(pulsar)) {
             Consumer<byte[]> consumer = subscribe(team);
-            team.sendBatch(0, 1);
-            consumer.acknowledge(Team.next(consumer));
-            team.awaitNoBacklog();
-            team.sendBatch(1, 6);
-            SortedMap<Integer, Message<byte[]>> open = Team.next(consumer, 5);
+            SortedMap<Integer, Message<byte[]>> open = receiveAfterAWrite(team, consumer);
 
             try (AutoCloseable silence = silenceBookie()) {
-                consumer.acknowledge(open.get(1));
-                // Writes begin every second, so by then one hangs.
-                Thread.sleep(2_000);
+                beginWrite(team, consumer, open.get(1));
                 consumer.acknowledge(open.get(2));
                 consumer.acknowledge(open.get(4));
                 if (wholeBundle) {
@@ -62,6 +69,62 @@ class SilentBookieIT {
             }
 
             assertThatOnlyTheseComeAgain(team, consumer, 3, 5);
+        }
+    }
+
+    @Test
+    void seekReplaysAllThoughTheLastWriteWentOutOfTurn() throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Consumer<byte[]> consumer = subscribe(team);
+            SortedMap<Integer, Message<byte[]>> open = receiveAfterAWrite(team, consumer);
+            CompletableFuture<Void> seek;
+
+            try (AutoCloseable silence = silenceBookie()) {
+                beginWrite(team, consumer, open.get(1));
+                Map<String, Long> hanging = cursor(team).properties;
+                consumer.acknowledge(open.get(2));
+                consumer.close();
+                seek = pulsar.admin().topics().resetCursorAsync(team.topic, Team.SUBSCRIPTION, MessageId.earliest);
+                await().atMost(Team.PATIENCE)
+                        .until(() -> !cursor(team).properties.equals(hanging));
+                assertThat(seek).isNotDone();
+            }
+
+            seek.get();
+            assertThatOnlyTheseComeAgain(team, subscribe(team), 0, 1, 2, 3, 4, 5);
+        }
+    }
+
+    /** With so many, Pulsar would put them on the bookie as it closes the cursor. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void unloadEndsAndKeepsThousandsOfGaps(boolean writeHangs) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Consumer<byte[]> consumer = subscribe(team);
+            int messages = 4 * MAX_GAPS;
+            try (Producer<byte[]> producer =
+                    team.producer().enableBatching(false).create()) {
+                IntStream.range(0, messages)
+                        .forEach(n -> producer.newMessage()
+                                .value(("" + n).getBytes(UTF_8))
+                                .sendAsync());
+                producer.flush();
+            }
+            SortedMap<Integer, Message<byte[]>> open = Team.next(consumer, messages);
+            consumer.acknowledge(IntStream.range(0, messages / 2)
+                    .mapToObj(n -> open.remove(2 * n + 1).getMessageId())
+                    .toList());
+            await().atMost(Team.PATIENCE).until(() -> cursor(team).totalNonContiguousDeletedMessagesRange > MAX_GAPS);
+            awaitLastWrite(team);
+
+            try (AutoCloseable silence = silenceBookie()) {
+                if (writeHangs) {
+                    beginWrite(team, consumer, open.remove(0));
+                }
+                pulsar.admin().topics().unload(team.topic);
+            }
+
+            assertThatOnlyTheseComeAgain(team, consumer, open.keySet().toArray(Integer[]::new));
         }
     }
 
@@ -82,7 +145,7 @@ class SilentBookieIT {
             try (AutoCloseable silence = silenceBookie()) {
                 consumer = subscribe(team);
                 SortedMap<Integer, Message<byte[]>> open = Team.next(consumer, 4);
-                await().atMost(Team.PATIENCE).until(() -> cursorState(team), "SwitchingLedger"::equals);
+                await().atMost(Team.PATIENCE).until(() -> cursor(team).state, "SwitchingLedger"::equals);
                 consumer.acknowledge(open.get(0));
                 consumer.acknowledge(open.get(2));
                 pulsar.admin().topics().unload(team.topic);
@@ -92,8 +155,36 @@ class SilentBookieIT {
         }
     }
 
-    private static String cursorState(Team team) throws Exception {
-        return pulsar.admin().topics().getInternalStats(team.topic).cursors.get(Team.SUBSCRIPTION).state;
+    /** Returns message 1, which is an entry of its own, and the batch of 2 to 5. */
+    private static SortedMap<Integer, Message<byte[]>> receiveAfterAWrite(Team team, Consumer<byte[]> consumer)
+            throws Exception {
+        team.sendBatch(0, 1);
+        consumer.acknowledge(Team.next(consumer));
+        team.awaitNoBacklog();
+        team.sendBatch(1, 2);
+        team.sendBatch(2, 6);
+        return Team.next(consumer, 5);
+    }
+
+    /** Acknowledges the first open entry. The cursor passes that in memory as the next write begins. */
+    private static void beginWrite(Team team, Consumer<byte[]> consumer, Message<byte[]> first) throws Exception {
+        String before = cursor(team).markDeletePosition;
+        consumer.acknowledge(first);
+        await().atMost(Team.PATIENCE)
+                .until(() -> !cursor(team).markDeletePosition.equals(before));
+    }
+
+    /** Writes are a second apart, for as long as there is anything new. */
+    private static void awaitLastWrite(Team team) {
+        AtomicLong last = new AtomicLong(-1);
+        await().atMost(Team.PATIENCE).during(Duration.ofSeconds(2)).until(() -> {
+            long entry = cursor(team).cursorLedgerLastEntry;
+            return last.getAndSet(entry) == entry;
+        });
+    }
+
+    private static CursorStats cursor(Team team) throws Exception {
+        return pulsar.admin().topics().getInternalStats(team.topic).cursors.get(Team.SUBSCRIPTION);
     }
 
     private static AutoCloseable silenceBookie() throws Exception {

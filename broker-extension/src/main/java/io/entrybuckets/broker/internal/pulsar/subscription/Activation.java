@@ -246,6 +246,7 @@ final class Activation implements EventLoop.Owner {
                         }
                         if (dispatch != null) {
                             dispatch.close();
+                            store.tryBookie();
                         }
                     } finally {
                         store.idle().thenRun(() -> stopped.complete(null));
