@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.pulsar;
 
+import io.entrybuckets.broker.internal.pulsar.log.LentEntry;
 import io.entrybuckets.proto.internal.Release;
 import io.entrybuckets.proto.internal.entry.Birth;
 import io.entrybuckets.proto.internal.wire.NoticeCodec;
@@ -9,7 +10,6 @@ import io.netty.util.concurrent.Future;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.bookkeeper.mledger.Entry;
-import org.apache.bookkeeper.mledger.impl.EntryImpl;
 import org.apache.pulsar.broker.service.Consumer;
 import org.apache.pulsar.broker.service.EntryBatchSizes;
 import org.apache.pulsar.broker.service.RedeliveryTrackerDisabled;
@@ -59,9 +59,7 @@ public final class Unstored {
         ByteBuf payload = Unpooled.wrappedBuffer(bytes);
         ByteBuf frame = Commands.serializeMetadataAndPayload(
                 Commands.ChecksumType.Crc32c, metadata.setUncompressedSize(bytes.length), payload);
-        Entry entry = EntryImpl.create(NoticeCodec.LEDGER, 0, frame, 0);
-        frame.release();
         payload.release();
-        return entry;
+        return new LentEntry(NoticeCodec.LEDGER, 0, frame);
     }
 }

@@ -85,6 +85,19 @@ class WindowTest extends EngineRig {
     }
 
     @Test
+    void nothingIsReadAheadForConsumersThatHaveFilledUpDuringAPause() {
+        runStorage();
+        publish(LOW, LOW);
+        a.room = Room.NONE;
+        b.room = Room.NONE;
+        dispatcher.onReadFailed(ReadKind.CATCH_UP, now);
+
+        assertThat(endRead(ReadKind.HEAD)).isTrue();
+
+        assertThat(reading).isEmpty();
+    }
+
+    @Test
     void failedReadIsTriedAgainAfterAPause() {
         runStorage();
         reading.clear();
