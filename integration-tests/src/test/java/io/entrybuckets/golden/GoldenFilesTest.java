@@ -97,6 +97,7 @@ class GoldenFilesTest {
                     Watermarks::decode),
             Format.of("group-report", Samples.GROUP_REPORT),
             Format.of("segment-notice", Samples.SEGMENT_NOTICE),
+            Format.of("omission", Samples.OMISSION),
             Format.of("assignment", Samples.ASSIGNMENT),
             Format.of("refusal", Samples.REFUSAL),
             new Format(

@@ -1,5 +1,6 @@
 package io.entrybuckets.golden;
 
+import io.entrybuckets.broker.internal.lanes.stored.Bequest;
 import io.entrybuckets.broker.internal.lanes.stored.StoredKeys;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
@@ -28,12 +29,14 @@ import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Load;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -198,7 +201,13 @@ final class Samples {
                     ACKED.entryStart(),
                     END,
                     new StoredParts.Span(HANDED, END),
-                    true));
+                    true,
+                    List.of(new Bequest(
+                            Collections.nCopies(Slices.COUNT, END),
+                            List.of(new StoredParts.Hole(ACKED.entryStart(), 9, BitSet.valueOf(new long[] {6}))),
+                            new StoredParts.Span(ACKED.entryStart(), HANDED)))));
+
+    static final Omission OMISSION = new Omission(HANDED, BitSet.valueOf(new long[] {0x205}));
 
     static final StoredOwners OWNERS =
             new StoredOwners(900, List.of(new StoredOwners.Owner(-5, 80, LOW), new StoredOwners.Owner(7, 81, HIGH)));

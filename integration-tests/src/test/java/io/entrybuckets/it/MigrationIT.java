@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.PulsarClientException.ConsumerBusyException;
-import org.apache.pulsar.client.api.v5.Messages;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
 import org.apache.pulsar.common.naming.TopicName;
 import org.junit.jupiter.api.Tag;
@@ -77,7 +76,7 @@ class MigrationIT {
 
     @Test
     @BothVersions
-    void entriesAcknowledgedSinglyAreSkippedAndAPartlyAcknowledgedBatchRepeats(Standalone pulsar) throws Exception {
+    void whatStockConsumersHaveAcknowledgedIsSkippedEvenWithinABatch(Standalone pulsar) throws Exception {
         try (Group group = ClassicTopicsIT.enabled(pulsar, 0)) {
             var producer = group.own(group.classicProducer()
                     .batchingMaxPublishDelay(1, TimeUnit.HOURS)
@@ -102,10 +101,12 @@ class MigrationIT {
             }
 
             StreamConsumer<byte[]> consumer = group.subscribe("a");
-            Messages<byte[]> rest = consumer.receiveMulti(4, Group.PATIENCE);
 
-            assertThat(rest).extracting(message -> (int) message.value()[0]).containsExactly(0, 4, 5, 6);
-            consumer.acknowledgeCumulative(rest.lastId());
+            for (int number : List.of(0, 5, 6)) {
+                var message = consumer.receive(Group.PATIENCE);
+                assertThat(message.value()).containsExactly(number);
+                consumer.acknowledgeCumulative(message.id());
+            }
             group.awaitNoBacklog();
         }
     }

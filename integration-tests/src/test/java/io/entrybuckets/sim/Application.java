@@ -130,15 +130,10 @@ abstract sealed class Application permits ReceivingApplication, ProcessingApplic
         checkNotEvicted(received);
         if (received.era() == world.era) {
             message.checkDue(world.scheduler.nowMillis());
-            if (message.encrypted
-                    && message.acknowledged
-                    && !message.refused
-                    && world.scenario.graceful()
-                    && world.scenario.chunkPercent() == 0) {
-                throw new Violation(
-                        Violation.Promise.NO_REPEATS, member + " is handed the encrypted " + message + " again");
+            if (message.acknowledged && !message.refused && !world.mayRepeat()) {
+                throw new Violation(Violation.Promise.NO_REPEATS, member + " is handed " + message + " again");
             }
-            message.key.onHanded(new Key.Hold(member, message), world.mayRepeat(message.key));
+            message.key.onHanded(new Key.Hold(member, message), world.mayRepeat());
         }
     }
 

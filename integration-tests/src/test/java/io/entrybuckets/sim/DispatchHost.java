@@ -14,7 +14,9 @@ import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.members.Links;
 import io.entrybuckets.broker.internal.members.Members;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.OpenBatch;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Slicing;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Notice;
@@ -54,7 +56,7 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
                 new Stored(knownFloor, cursor.watermarks(), world.sabotage.rewrite(cursor.owners()), wallClockMillis);
         lanes = new SegmentDispatcher<>(world.scenario.dispatch(), stored, this, new HandoverLog(), now());
         members = new Members<>(world.scenario.leases(), lanes, stored.owners(), this, loaded.occupancy, now());
-        stock = new KeySharedHost(world, activation, lanes);
+        stock = new KeySharedHost(world, lanes);
     }
 
     // ---- Events
@@ -234,6 +236,12 @@ final class DispatchHost implements Host<LogReader.Loan>, Links<Connection, LogR
     @Override
     public void release(LogReader.Loan loan) {
         reader.release(loan);
+    }
+
+    @Override
+    public Slicing slice(LogEntry<LogReader.Loan> batch) {
+        OpenBatch open = stock.open(batch);
+        return open == null ? null : open.slicing();
     }
 
     @Override

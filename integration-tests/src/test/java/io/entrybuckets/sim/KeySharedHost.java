@@ -8,7 +8,6 @@ import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.OpenBatch;
 import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.Slicing;
-import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -35,11 +34,9 @@ final class KeySharedHost implements StockHost<LogReader.Loan> {
 
     final StockConsumers<LogReader.Loan> consumers;
     private final World world;
-    private final Activation activation;
 
-    KeySharedHost(World world, Activation activation, SegmentDispatcher<LogReader.Loan> lanes) {
+    KeySharedHost(World world, SegmentDispatcher<LogReader.Loan> lanes) {
         this.world = world;
-        this.activation = activation;
         consumers = new StockConsumers<>(lanes, this, world.scenario.dispatch().revokeDeadlineMillis(), 100);
     }
 
@@ -62,14 +59,6 @@ final class KeySharedHost implements StockHost<LogReader.Loan> {
     @Override
     public long openLimitBytes(long usedBytes) {
         return world.scenario.windowBytes();
-    }
-
-    @Override
-    public Known known(Offset entry, int size) {
-        Cursor cursor = activation.loaded.cursor.read();
-        BitSet all = new BitSet();
-        all.set(0, size);
-        return cursor.deleted().contains(entry) || entry.isBefore(cursor.floor()) ? new Known(all, new BitSet()) : null;
     }
 
     @Override

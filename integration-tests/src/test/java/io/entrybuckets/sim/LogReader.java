@@ -1,10 +1,12 @@
 package io.entrybuckets.sim;
 
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -81,6 +83,19 @@ final class LogReader implements SingleEntries {
     @Override
     public boolean isDeleted(Offset start) {
         return undeleted().noneMatch(entry -> entry.start().equals(start));
+    }
+
+    @Override
+    public boolean isPartlyDeleted(Offset start) {
+        return false;
+    }
+
+    @Override
+    public Known known(Offset entry, int size) {
+        Cursor cursor = activation.loaded.cursor.read();
+        BitSet all = new BitSet();
+        all.set(0, size);
+        return cursor.deleted().contains(entry) || entry.isBefore(cursor.floor()) ? new Known(all, new BitSet()) : null;
     }
 
     private Stream<Entry> undeleted() {

@@ -5,7 +5,9 @@ import io.entrybuckets.proto.internal.Layout;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.wire.KeyReport;
 import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
+import java.util.BitSet;
 import java.util.List;
 
 /** Switches one safeguard off from outside, to show that the checks notice. */
@@ -22,9 +24,14 @@ enum Sabotage {
     /** Pulsar prunes a segment whose keys are still retained. */
     NO_RETENTION,
     /** A dispatcher hears nothing of the keys that are behind. */
-    NO_KEYS_BEHIND;
+    NO_KEYS_BEHIND,
+    /** Members hear nothing of what stock consumers have acknowledged. */
+    NO_OMISSIONS;
 
     Notice rewrite(Notice notice) {
+        if (this == NO_OMISSIONS && notice instanceof Omission omission) {
+            return new Omission(omission.entry(), new BitSet());
+        }
         if (this != NO_LEASE_CHECK || !(notice instanceof SegmentNotice told)) {
             return notice;
         }

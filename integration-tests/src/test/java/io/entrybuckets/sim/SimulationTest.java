@@ -24,9 +24,12 @@ class SimulationTest {
                 .ifPresent(failure -> fail(failure.toString(), failure.cause()));
     }
 
-    /** A gate that shuts under a claim in flight, and a run that reads interleaved chunks again. */
+    /**
+     * A gate that shuts under a claim in flight, a run that reads interleaved chunks again, and encrypted batches that a stock
+     * consumer reads through to finish a chunked message.
+     */
     @ParameterizedTest
-    @ValueSource(longs = {1_400, 16_036})
+    @ValueSource(longs = {1_400, 16_036, 7_425, 26_292, 182_683})
     void rareSchedulesKeepThePromises(long seed) {
         assertThat(Simulation.firstFailure(seed, 1, Sabotage.NONE, null)).isEmpty();
     }
@@ -64,6 +67,30 @@ class SimulationTest {
     @Test
     void withoutTheListOfKeysBehindTheirMessagesAreLost() {
         assertBreaks(Sabotage.NO_KEYS_BEHIND, Violation.Promise.NO_LOSS);
+    }
+
+    @Test
+    void withoutOmissionsMembersRepeatWhatStockConsumersHaveAcknowledged() {
+        assertThat(rollingUpdates(Sabotage.NO_OMISSIONS))
+                .isNotEmpty()
+                .allMatch(failure -> failure.cause() instanceof Violation violation
+                        && violation.promise == Violation.Promise.NO_REPEATS);
+        assertThat(rollingUpdates(Sabotage.NONE)).isEmpty();
+    }
+
+    /** Returns the failures among graceful schedules with both kinds of consumer. Only one schedule in forty is such. */
+    private static List<Simulation.Failure> rollingUpdates(Sabotage sabotage) {
+        return LongStream.range(0, 7 * SCHEDULES)
+                .parallel()
+                .filter(seed -> {
+                    Scenario scenario = Scenario.roll(new Dice(seed));
+                    return scenario.graceful()
+                            && scenario.keyShared().mixed()
+                            && scenario.keyShared().consumers() > 0;
+                })
+                .mapToObj(seed -> Simulation.firstFailure(seed, 1, sabotage, null))
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     private static void assertBreaks(Sabotage sabotage, Violation.Promise promise) {

@@ -161,7 +161,7 @@ final class StockConsumer {
             message.checkDue(world.scheduler.nowMillis());
             message.key.onHanded(
                     new Key.Hold(new Holder(this, from), message),
-                    world.mayRepeat(message.key) || world.scenario.retryPercent() > 0);
+                    world.mayRepeat() || world.scenario.retryPercent() > 0);
         }
         held.add(place);
     }
@@ -221,7 +221,6 @@ final class StockConsumer {
         flush();
         connection.closeFromClient();
         world.stockConsumers.remove(this);
-        world.stockHasLeft |= world.stockConsumers.isEmpty();
     }
 
     void crash() {

@@ -1,6 +1,5 @@
 package io.entrybuckets.sim;
 
-import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,9 +29,6 @@ final class World {
 
     /** What was sent before the last seek belongs to an earlier era, of which nothing is promised any more. */
     int era;
-
-    /** Whether the last stock consumer has left at some time. */
-    boolean stockHasLeft;
 
     int entriesSent;
     long nextStockId = 1_000;
@@ -89,10 +85,8 @@ final class World {
         return dice.between(1, dice.oneOf(30, lease, 2 * lease, 3 * lease));
     }
 
-    /** Members go on from watermarks, before which the last stock consumer may have left keyless or refused messages. */
-    boolean mayRepeat(Key key) {
-        return !scenario.graceful()
-                || (stockHasLeft && (scenario.retryPercent() > 0 || key.routedHash() == KeyHash.routed(0)));
+    boolean mayRepeat() {
+        return !scenario.graceful();
     }
 
     boolean fails() {

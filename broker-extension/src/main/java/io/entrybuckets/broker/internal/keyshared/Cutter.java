@@ -40,8 +40,8 @@ final class Cutter<E> {
     void take(Seat<E> seat, LogEntry<E> read, long slices, long nowMillis) {
         if (read.traits().form().isOneMessage()
                 && reach.mayBeOver(read)
-                && reach.isOver(
-                        read, 0, read.maySpread() ? Slicing.NO_KEY : read.hash(), () -> host.wholeHashOf(read))) {
+                && reach.overIn(read, only -> read.sliceHash(), only -> host.wholeHashOf(read))
+                        .test(0)) {
             if (read.traits().form() == Traits.Form.LAST_CHUNK) {
                 // Only its last chunk tells that a member has finished a message amid the chunks of another.
                 seat.abandonMessageOf(read).forEach(parts::finish);
@@ -137,7 +137,7 @@ final class Cutter<E> {
         parts.onOpened(entry, present, slices);
         if (reach.mayBeOver(read)) {
             IntStream.range(0, slicing.size())
-                    .filter(index -> reach.isOver(read, index, slicing.hash(index), () -> batch.wholeHash(index)))
+                    .filter(reach.overIn(read, slicing::hash, batch::wholeHash))
                     .forEach(entry::markDone);
         }
         List<Part> fresh = new ArrayList<>();

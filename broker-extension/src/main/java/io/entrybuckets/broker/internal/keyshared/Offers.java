@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.keyshared;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.lanes.Singles;
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.singly.Part;
 import io.entrybuckets.broker.internal.lanes.singly.Parts;
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Offers<E> {
     private record PutOff(Part part, long dueMillis) {}
 
+    private final Singles singles;
     private final Parts parts;
     private final StockHost<E> host;
     private final int rescheduleMillis;
@@ -25,8 +28,9 @@ final class Offers<E> {
     /** The parts that an entry filter wants to see again, and damaged ones that must wait. The oldest is first. */
     private final Deque<PutOff> putOff = new ArrayDeque<>();
 
-    Offers(Parts parts, StockHost<E> host, int rescheduleMillis) {
-        this.parts = parts;
+    Offers(Singles singles, StockHost<E> host, int rescheduleMillis) {
+        this.singles = singles;
+        parts = singles.parts;
         this.host = host;
         this.rescheduleMillis = rescheduleMillis;
     }
@@ -39,7 +43,7 @@ final class Offers<E> {
     }
 
     void learn(Unfinished entry) {
-        StockHost.Known known = host.known(entry.start, entry.size());
+        Known known = singles.known(entry.start, entry.size());
         if (known != null) {
             parts.learn(entry, known.deleted(), known.pending());
         } else if (!entry.isUntouched()) {

@@ -91,7 +91,7 @@ final class Seating<E> {
         return !seats.isEmpty() && (stale || shared != share());
     }
 
-    /** A member goes on from a watermark, so it gets no slice in which that would repeat what has been acknowledged. */
+    /** Stock consumers keep a slice until its watermark says all that they have acknowledged, so that few moves need a bequest. */
     private long share() {
         Singles singles = dispatcher.singles();
         if (singles.members() == 0) {

@@ -51,7 +51,7 @@ public final class StockConsumers<E> {
         this.host = host;
         parts = dispatcher.singles().parts;
         batches = new OpenBatches<>(host, dispatcher::isInWindow);
-        offers = new Offers<>(parts, host, rescheduleMillis);
+        offers = new Offers<>(dispatcher.singles(), host, rescheduleMillis);
         cutter = new Cutter<>(dispatcher.singles(), batches, offers, host);
         seating = new Seating<>(dispatcher, moveDeadlineMillis);
     }

@@ -4,7 +4,6 @@ import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.OpenBatch;
 import io.entrybuckets.proto.internal.PartId;
-import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +12,6 @@ import org.jspecify.annotations.Nullable;
  * @param <E> a stored entry
  */
 public interface StockHost<E> {
-    /** The messages of an entry that the cursor has deleted, and those that an open transaction has acknowledged. */
-    record Known(BitSet deleted, BitSet pending) {}
-
     /** Returns null if the batch is damaged or too large. */
     @Nullable
     OpenBatch open(LogEntry<E> batch);
@@ -25,10 +21,6 @@ public interface StockHost<E> {
 
     /** Returns how much memory open batches may take. */
     long openLimitBytes(long usedBytes);
-
-    /** Returns null if Pulsar knows nothing of any message in an entry of this size. */
-    @Nullable
-    Known known(Offset entry, int size);
 
     /** Counts a delivery of a batch that cannot be opened. Returns false if it has had too many of late, and must wait. */
     boolean countDamaged(Offset batch);

@@ -1,12 +1,14 @@
 package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Slicing;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,10 @@ public interface Host<E> {
     void read(ReadKind kind, Offset from, @Nullable Offset limit);
 
     void release(E entry);
+
+    /** Returns the hashes of a batch's messages, or null if it is damaged or too large. */
+    @Nullable
+    Slicing slice(LogEntry<E> batch);
 
     /** Returns this subscription's present share of the broker's window budget. */
     long windowLimitBytes(long usedBytes);

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.lanes;
 
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.proto.internal.Offset;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -57,6 +58,9 @@ public interface Outlet<E> {
 
     /** Whether the broker's entry filters let it have the entry. */
     boolean admits(LogEntry<E> entry);
+
+    /** Stock consumers have acknowledged these messages of an entry that the next send brings. */
+    void omit(Offset entry, BitSet indexes);
 
     /** The entries stay the window's, so the outlet takes its own reference to them. */
     void send(long run, List<LogEntry<E>> entries);

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.singly.Omissions;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -17,9 +19,11 @@ final class Router<E> {
     private final Window<E> window;
     private final Handovers handovers;
     private final SingleRouter<E> singles;
+    private final Omissions<E> omissions;
     private final Host<E> host;
 
-    Router(Window<E> window, Handovers handovers, SingleRouter<E> singles, Host<E> host) {
+    Router(Window<E> window, Handovers handovers, SingleRouter<E> singles, Omissions<E> omissions, Host<E> host) {
+        this.omissions = omissions;
         this.singles = singles;
         this.host = host;
         this.window = window;
@@ -36,7 +40,7 @@ final class Router<E> {
         List<Run> waiting = new ArrayList<>();
         Offset slowest = null;
         Holder<E> firstServed = null;
-        singles.beginRound();
+        singles.beginRound(holders.values(), nowMillis);
         for (Holder<E> holder : holders.values()) {
             if (holder.runs.size() > 1 && holder.isConnected()) {
                 handovers.mergeRuns(holder);
@@ -141,6 +145,7 @@ final class Router<E> {
             Outlet<E> outlet, Run run, Window.Page<E> page, Room room, Offset to, long nowMillis) {
         Offset from = run.next.entryStart();
         List<LogEntry<E>> chosen = new ArrayList<>();
+        long slices = run.slices();
         long messages = 0;
         long bytes = 0;
         long cost = 0;
@@ -152,11 +157,12 @@ final class Router<E> {
             }
             if (!room.exceeds(messages, bytes, cost)
                     || !entry.start().isBefore(to)
-                    || (run.id != Sweep.RUN && singles.stopsAt(outlet, entry))) {
+                    || (run.id != Sweep.RUN
+                            && (singles.stopsAt(outlet, entry) || omissions.awaitsTransaction(slices, entry)))) {
                 run.next = entry.start();
                 break;
             }
-            if (!singles.withholds(outlet, run, entry, nowMillis) && outlet.admits(entry)) {
+            if (!singles.withholds(outlet, run, entry, nowMillis) && announce(outlet, slices, entry)) {
                 chosen.add(entry);
                 messages += entry.messages();
                 bytes += entry.bytes();
@@ -168,5 +174,16 @@ final class Router<E> {
             outlet.send(run.id, chosen);
         }
         return chosen;
+    }
+
+    /** Returns whether an entry is to be sent, and then has told the consumer what to omit of it. */
+    private boolean announce(Outlet<E> outlet, long slices, LogEntry<E> entry) {
+        BitSet omitted = omissions.of(slices, entry);
+        if ((omitted != null && Omissions.areAll(omitted, entry)) || !outlet.admits(entry)) {
+            return false;
+        } else if (omitted != null) {
+            outlet.omit(entry.start(), omitted);
+        }
+        return true;
     }
 }

@@ -30,7 +30,7 @@ final class Run {
         this.next = start.resume();
     }
 
-    /** Returns its ranges, if it is a stock consumer's. */
+    /** Returns the slices that its ranges lie in. */
     long slices() {
         if (!sliced.equals(ranges)) {
             sliced = ranges;

@@ -6,6 +6,7 @@ import io.entrybuckets.broker.internal.lanes.history.Cause;
 import io.entrybuckets.broker.internal.lanes.history.HandoverLog;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.singly.Omissions;
 import io.entrybuckets.broker.internal.lanes.singly.PartOutlet;
 import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
@@ -89,8 +90,13 @@ public final class SegmentDispatcher<E> {
         retries = new Retries(table, loaded.waits(), stored.wallClockMillis(), nowMillis);
         pendingAcks = new PendingAcks(table, keys, singles, holders, loaded.pending(), host.transactions());
         window = new Window<>(host);
-        singleRouter = new SingleRouter<>(singles, window, pendingAcks, host);
-        router = new Router<>(window, handovers, singleRouter, host);
+        singleRouter = new SingleRouter<>(settings.revokeDeadlineMillis(), singles, window, pendingAcks, host);
+        router = new Router<>(
+                window,
+                handovers,
+                singleRouter,
+                new Omissions<>(singles.inheritance, host.singleEntries(), host::slice),
+                host);
         stored.owners().owners().forEach(owner -> holders.computeIfAbsent(owner.memberId(), Holder::new));
         // Their lanes may have been granted after the last record of the parts was stored.
         singles.beforeHandovers(holders.values());
@@ -394,9 +400,9 @@ public final class SegmentDispatcher<E> {
                 .lanes();
     }
 
-    /** Returns the memory that parts and delayed entries take. */
+    /** Returns the memory that parts, bequests and delayed entries take. */
     public long singlesBytes() {
-        return singles.parts.heldBytes() + singles.delays.heldBytes();
+        return singles.heldBytes();
     }
 
     public boolean isInWindow(Offset entry) {
@@ -613,7 +619,7 @@ public final class SegmentDispatcher<E> {
                 pendingAcks.list(),
                 keys.stored(nowMillis),
                 ending.ended(),
-                singles.parts.stored());
+                singles.stored());
         if (singles.deleteDone(record)) {
             writes.writeSoon();
         }

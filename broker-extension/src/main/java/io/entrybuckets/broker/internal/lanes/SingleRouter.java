@@ -14,6 +14,7 @@ import io.entrybuckets.proto.internal.Slices;
 import io.entrybuckets.proto.internal.Time;
 import io.entrybuckets.proto.internal.progress.DelayReport;
 import io.entrybuckets.proto.internal.progress.Sweep;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -36,6 +37,7 @@ final class SingleRouter<E> {
         WAITS_AFTER_SOME
     }
 
+    private final int revokeDeadlineMillis;
     private final Singles singles;
     private final Window<E> window;
     private final PendingAcks pendingAcks;
@@ -46,7 +48,16 @@ final class SingleRouter<E> {
     private boolean searchesFirst;
     private boolean moved;
 
-    SingleRouter(Singles singles, Window<E> window, PendingAcks pendingAcks, Host<E> host) {
+    /**
+     * A stock consumer that is amid a chunked message may be sent an encrypted batch, with the members' keys in it. So members take
+     * none until the stock consumers have given up their slices, or have missed the deadline for that.
+     */
+    private boolean waitsForStock;
+
+    private long stockDeadlineMillis = Time.NEVER;
+
+    SingleRouter(int revokeDeadlineMillis, Singles singles, Window<E> window, PendingAcks pendingAcks, Host<E> host) {
+        this.revokeDeadlineMillis = revokeDeadlineMillis;
         this.singles = singles;
         this.window = window;
         this.pendingAcks = pendingAcks;
@@ -55,7 +66,12 @@ final class SingleRouter<E> {
     }
 
     /** The search and the consumers take turns at being first to ask for a fetch. */
-    void beginRound() {
+    void beginRound(Collection<Holder<E>> holders, long nowMillis) {
+        boolean stockIsLeaving = singles.leavesAllToMembers()
+                && holders.stream().anyMatch(holder -> holder.isSingly() && !holder.claims.isEmpty());
+        stockDeadlineMillis =
+                stockIsLeaving ? Math.min(stockDeadlineMillis, nowMillis + revokeDeadlineMillis) : Time.NEVER;
+        waitsForStock = stockIsLeaving && nowMillis < stockDeadlineMillis;
         searchesFirst ^= !fetches.isBusy();
         if (searchesFirst) {
             search();
@@ -72,7 +88,9 @@ final class SingleRouter<E> {
     }
 
     long nextDeadlineMillis() {
-        return Math.min(nextDueMillis, fetches.nextDeadlineMillis());
+        return Math.min(
+                Math.min(nextDueMillis, fetches.nextDeadlineMillis()),
+                waitsForStock ? stockDeadlineMillis : Time.NEVER);
     }
 
     // ---- Consumers that acknowledge singly
@@ -164,7 +182,8 @@ final class SingleRouter<E> {
 
     /** Whether such a consumer's run must stop before an entry. */
     boolean stopsAt(Outlet<E> outlet, LogEntry<E> entry) {
-        return singles.delays.lacksRoomFor(entry) && outlet.followsKeys();
+        return (singles.delays.lacksRoomFor(entry) && outlet.followsKeys())
+                || (waitsForStock && singles.isForMembers(entry));
     }
 
     /** Whether an entry is kept from such a consumer's run or sweep. The first release's client knows no delays. */
@@ -180,10 +199,11 @@ final class SingleRouter<E> {
                 : singles.delays.withholds(entry, true, nowMillis);
     }
 
-    /** The window may still have an entry that the cursor has deleted, and no watermark tells that of a delayed one. */
+    /** The window may still have an entry that the cursor has deleted, and no watermark tells that of a delayed one, or of one that went whole to a stock consumer. */
     private boolean isOver(LogEntry<E> entry) {
         return singles.parts.isFinished(entry.start())
-                || (entry.traits().deliverAtMillis() != 0 && log.isDeleted(entry.start()));
+                || ((entry.traits().deliverAtMillis() != 0 || Singles.isEncryptedMix(entry))
+                        && log.isDeleted(entry.start()));
     }
 
     /** Sends such a consumer its entries that are due. Returns whether its runs may go on. */

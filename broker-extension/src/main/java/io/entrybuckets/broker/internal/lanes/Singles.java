@@ -1,11 +1,14 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.log.Traits;
 import io.entrybuckets.broker.internal.lanes.singly.Delays;
+import io.entrybuckets.broker.internal.lanes.singly.Inheritance;
 import io.entrybuckets.broker.internal.lanes.singly.Parts;
 import io.entrybuckets.broker.internal.lanes.singly.Reach;
+import io.entrybuckets.broker.internal.lanes.stored.Bequest;
 import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.proto.KeyHash;
@@ -23,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins the lanes with what is acknowledged singly. It takes the watermarks of stock consumers' slices from their {@link
@@ -40,6 +44,7 @@ public final class Singles {
     public final Reach reach;
     public final Parts parts;
     public final Delays delays;
+    final Inheritance inheritance;
 
     private final LaneTable table;
     private final KeyTable keys;
@@ -50,6 +55,9 @@ public final class Singles {
 
     /** The slices that stay with stock consumers until the keyless messages that were spread are done. */
     private long spreading;
+
+    /** Whether the handovers that are under way have a bequest of all slices. */
+    private boolean bequeathed;
 
     private boolean encrypted;
     private boolean news;
@@ -67,7 +75,8 @@ public final class Singles {
         this.table = table;
         this.keys = keys;
         this.host = host;
-        reach = new Reach(stored, table::watermarkOf, keys::byKey);
+        inheritance = new Inheritance(stored.bequests());
+        reach = new Reach(stored, table::watermarkOf, keys::byKey, inheritance);
         delays = new Delays(honoursDelays, stored, wallClockAheadMillis);
         parts = new Parts(stored, reach, delays);
     }
@@ -86,7 +95,7 @@ public final class Singles {
     }
 
     /** Whether an entry can only go whole to a stock consumer, though it may hold keys of several slices. */
-    private static boolean isEncryptedMix(LogEntry<?> entry) {
+    static boolean isEncryptedMix(LogEntry<?> entry) {
         return entry.traits().form() == Traits.Form.ENCRYPTED_BATCH
                 && Long.bitCount(Slices.overlapping(entry.stamp())) > 1;
     }
@@ -174,6 +183,8 @@ public final class Singles {
         boolean stockFinishes = !reach.lacksKeyless() && (spreading & (~ofStock | slicesOfMembers(holders))) == 0;
         if (spreadFrom != null && spreading != 0 && !stockFinishes) {
             spreading = 0;
+            bequeathed = true;
+            inheritance.add(parts.bequest(Slices.ALL, this::doneTo));
             Mark first = Mark.at(
                     table.lowestWatermark(Ranges.ALL).resume().entryStart().max(spreadFrom));
             table.update(KEYLESS, lane -> lane.rewoundTo(first));
@@ -183,8 +194,30 @@ public final class Singles {
     }
 
     void afterHandovers(Collection<? extends Holder<?>> holders) {
-        parts.leaveToMembers(slicesOfMembers(holders));
+        long ofMembers = slicesOfMembers(holders);
+        long fresh = ofMembers & ~reach.ofMembers();
+        if (fresh != 0 && !bequeathed && isInUse()) {
+            Bequest bequest = parts.bequest(fresh, slice -> Offset.START);
+            // Without holes, the watermarks say as much.
+            if (!bequest.holes().isEmpty()) {
+                inheritance.add(bequest);
+            }
+        }
+        bequeathed = false;
+        parts.leaveToMembers(ofMembers);
         reclaimDelayed();
+    }
+
+    /** Returns the entry before which a slice's watermarks and keys have left nothing but delayed entries. */
+    private Offset doneTo(int slice) {
+        return lowestIn(Slices.ranges(Slices.bit(slice))).resume().entryStart();
+    }
+
+    private Mark lowestIn(Ranges ranges) {
+        return keys.in(ranges, 0).stream()
+                .map(KeyProgress::from)
+                .filter(Objects::nonNull)
+                .reduce(table.lowestWatermark(ranges), Mark::min);
     }
 
     private long slicesOfMembers(Collection<? extends Holder<?>> holders) {
@@ -205,12 +238,8 @@ public final class Singles {
         SortedMap<Offset, Long> byStart = new TreeMap<>();
         Slices.stream(Slices.within(ready)).forEach(slice -> {
             Ranges ranges = Slices.ranges(Slices.bit(slice));
-            Mark lowest = table.lowestWatermark(ranges);
-            for (KeyProgress key : keys.in(ranges, 0)) {
-                lowest = key.from() == null ? lowest : lowest.min(key.from());
-                reach.onWatermark(key.done());
-            }
-            Offset start = reach.start(slice, lowest, table.highestWatermark(ranges));
+            keys.in(ranges, 0).forEach(key -> reach.onWatermark(key.done()));
+            Offset start = reach.start(slice, lowestIn(ranges), table.highestWatermark(ranges));
             byStart.merge(start, Slices.bit(slice), (one, other) -> one | other);
         });
         Map<Mark, Ranges> runs = new LinkedHashMap<>();
@@ -255,7 +284,24 @@ public final class Singles {
         delays.cutAt(floor);
     }
 
+    long heldBytes() {
+        return parts.heldBytes() + delays.heldBytes() + inheritance.heldBytes();
+    }
+
     // ---- The cursor
+
+    /** As {@link SingleEntries#known}. */
+    public @Nullable Known known(Offset entry, int size) {
+        return host.singleEntries().known(entry, size);
+    }
+
+    /** Returns what is to be stored beside the watermarks, once it has forgotten what those have passed. */
+    StoredParts stored() {
+        if (!inheritance.stored().isEmpty()) {
+            inheritance.cutAt(lowestIn(Ranges.ALL).resume());
+        }
+        return parts.stored(inheritance.stored());
+    }
 
     /**
      * Has the cursor delete what a record leaves beyond the mark-delete position and is done. Pulsar's backlog is then true,

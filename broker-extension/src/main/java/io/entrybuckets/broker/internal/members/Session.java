@@ -15,9 +15,11 @@ import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.KeyReport;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.LongConsumer;
@@ -206,6 +208,13 @@ final class Session<L, E> implements Outlet<E> {
     @Override
     public boolean admits(LogEntry<E> entry) {
         return links.admits(link, entry);
+    }
+
+    @Override
+    public void omit(Offset entry, BitSet indexes) {
+        if (followsKeys()) {
+            links.tell(link, new Omission(entry, indexes));
+        }
     }
 
     @Override

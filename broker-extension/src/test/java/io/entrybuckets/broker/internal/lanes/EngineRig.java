@@ -16,10 +16,12 @@ import io.entrybuckets.proto.internal.Epoch;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
+import io.entrybuckets.proto.internal.Slicing;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.Sweep;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -135,6 +137,11 @@ abstract class EngineRig implements Host<String> {
         }
 
         @Override
+        public void omit(Offset entry, BitSet indexes) {
+            throw new AssertionError("No stock consumer has been here");
+        }
+
+        @Override
         public void send(long run, List<LogEntry<String>> entries) {
             lastRun = run == Sweep.RUN ? lastRun : run;
             entries.forEach(entry -> got.add(entry.start().entry()));
@@ -219,6 +226,11 @@ abstract class EngineRig implements Host<String> {
     @Override
     public void release(String entry) {
         entriesReleased++;
+    }
+
+    @Override
+    public Slicing slice(LogEntry<String> batch) {
+        throw new AssertionError("No stock consumer has been here");
     }
 
     @Override

@@ -21,6 +21,7 @@ import io.entrybuckets.proto.internal.wire.GroupReport;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Load;
 import io.entrybuckets.proto.internal.wire.Notice;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.Stuck;
 import java.util.ArrayList;
@@ -213,6 +214,8 @@ public final class Membership<M> {
             onAssignment(next, nowMillis);
         } else if (notice instanceof SegmentNotice state && session != null) {
             onState(session, link, state, nowMillis);
+        } else if (notice instanceof Omission omission && session != null) {
+            session.onOmission(link, omission);
         }
     }
 

@@ -32,8 +32,11 @@ record Places(
         return new Mark(cap == null ? resume : cap.min(resume), point);
     }
 
-    /** Returns the index of the first message that is not before a point. */
+    /** Returns the index of the first message that is not before a point. A batch that is still encrypted is one message. */
     int firstFrom(Offset point) {
-        return point.isBefore(start) ? 0 : point.entryStart().equals(start) ? Math.min(point.index(), size) : size;
+        if (point.entryStart().equals(start)) {
+            return point.index() < size ? point.index() : 0;
+        }
+        return point.isBefore(start) ? 0 : size;
     }
 }

@@ -7,6 +7,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** One entry of a run on its way through the inbox: first prefetched, then handed over message by message. */
@@ -16,6 +17,9 @@ final class RunDelivery<M> extends Delivery<M> {
     final int permits;
     final long cost;
     final long arrivedAtMillis;
+
+    /** The messages that stock consumers have acknowledged. */
+    private final BitSet omitted;
 
     boolean lost;
 
@@ -31,10 +35,12 @@ final class RunDelivery<M> extends Delivery<M> {
     private int hashedIndex = -1;
     private int hashedKey;
 
-    RunDelivery(SegmentSession<M> session, RunProgress run, Batch<M> batch, Places places, long nowMillis) {
+    RunDelivery(
+            SegmentSession<M> session, RunProgress run, Batch<M> batch, BitSet omitted, Places places, long nowMillis) {
         super(session, batch.stamp());
         this.run = run;
         this.batch = batch;
+        this.omitted = omitted;
         this.places = places;
         arrivedAtMillis = nowMillis;
         permits = batch.permits();
@@ -42,7 +48,7 @@ final class RunDelivery<M> extends Delivery<M> {
         next = places.firstFrom(run.start.passed());
     }
 
-    /** Skips the messages of other owners and of keys that are behind, and returns whether one is left. */
+    /** Skips the messages of other owners, of keys that are behind and those that are omitted, and returns whether one is left. */
     @SuppressWarnings("ReferenceEquality")
     boolean hasNext() {
         Ranges ours = run.flowing;
@@ -51,8 +57,9 @@ final class RunDelivery<M> extends Delivery<M> {
         } else if (!ours.overlaps(stamp.start(), stamp.end())) {
             next = places.size();
         }
-        if (ours != covering || !session.keys.isEmpty()) {
-            while (next < places.size() && (!ours.contains(KeyProgress.hashOf(keyAt(next))) || divertsNext())) {
+        if (ours != covering || !session.keys.isEmpty() || !omitted.isEmpty()) {
+            while (next < places.size()
+                    && (omitted.get(next) || !ours.contains(KeyProgress.hashOf(keyAt(next))) || divertsNext())) {
                 next++;
             }
         }
@@ -111,7 +118,7 @@ final class RunDelivery<M> extends Delivery<M> {
 
     /** Returns what has not been handed over. Nothing more comes from this one. */
     RunDelivery<M> rest() {
-        RunDelivery<M> rest = new RunDelivery<>(session, run, batch(), places, arrivedAtMillis);
+        RunDelivery<M> rest = new RunDelivery<>(session, run, batch(), omitted, places, arrivedAtMillis);
         rest.next = next;
         close();
         return rest;

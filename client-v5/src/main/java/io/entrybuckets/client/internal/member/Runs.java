@@ -1,5 +1,6 @@
 package io.entrybuckets.client.internal.member;
 
+import io.entrybuckets.client.internal.member.channel.Omissions;
 import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.internal.Mark;
@@ -9,6 +10,7 @@ import io.entrybuckets.proto.internal.progress.Progress;
 import io.entrybuckets.proto.internal.progress.RunState;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,15 +58,14 @@ final class Runs<M> {
                 && byId.values().stream().allMatch(run -> run.prefetched == 0 && !run.acked.isBefore(run.handed));
     }
 
-    void add(RunProgress run, Batch<M> batch, long nowMillis) {
+    void add(RunProgress run, Batch<M> batch, BitSet omitted, long nowMillis) {
         inbox.add(
-                new RunDelivery<>(session, run, batch, new Places(batch, chunks.cap(run.flowing)), nowMillis),
+                new RunDelivery<>(session, run, batch, omitted, new Places(batch, chunks.cap(run.flowing)), nowMillis),
                 nowMillis);
     }
 
     void addChunk(RunProgress run, Chunk<M> chunk, long nowMillis) {
-
-        add(run, chunks.add(chunk, nowMillis), nowMillis);
+        add(run, chunks.add(chunk, nowMillis), Omissions.NONE, nowMillis);
     }
 
     boolean isOverfull() {

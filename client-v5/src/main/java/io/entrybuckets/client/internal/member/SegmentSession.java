@@ -7,6 +7,7 @@ import io.entrybuckets.client.internal.member.channel.Alarms;
 import io.entrybuckets.client.internal.member.channel.Channel;
 import io.entrybuckets.client.internal.member.channel.Credit;
 import io.entrybuckets.client.internal.member.channel.Link;
+import io.entrybuckets.client.internal.member.channel.Omissions;
 import io.entrybuckets.client.internal.member.channel.Transport;
 import io.entrybuckets.client.internal.member.claims.Claims;
 import io.entrybuckets.client.internal.member.claims.Doubt;
@@ -24,9 +25,11 @@ import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.KeyNotice;
 import io.entrybuckets.proto.internal.wire.KeyReport;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.Requests;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +70,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
     private final LongSupplier sessionNumbers;
 
     private final Sweeps<M> sweeps;
+    private final Omissions omissions = new Omissions();
     private final HeldLease lease = new HeldLease();
     private final Doubt doubt = new Doubt();
 
@@ -294,17 +298,29 @@ final class SegmentSession<M> implements KeysBehind.Host {
         }
     }
 
+    void onOmission(Link link, Omission omission) {
+        if (channel.isCurrent(link) && notice != null) {
+            omissions.add(omission);
+        }
+    }
+
     void onEntry(Link link, long runId, int count, Batch<M> batch, long nowMillis) {
         if (!admit(link, runId, count, batch, nowMillis)) {
             return;
         } else if (runId == Sweep.RUN) {
-            sweeps.add(batch);
+            sweeps.add(batch, omittedFrom(batch));
         } else if (runId == DelayReport.RUN) {
             delayed.add(batch);
             onConsumed(nowMillis);
         } else {
-            runs.add(requireNonNull(runs.find(runId)), batch, nowMillis);
+            runs.add(requireNonNull(runs.find(runId)), batch, omittedFrom(batch), nowMillis);
         }
+    }
+
+    /** A batch that is still encrypted is handed over as one message, which is not the first of those in it. */
+    private BitSet omittedFrom(Batch<M> batch) {
+        BitSet omitted = omissions.take(batch.start());
+        return batch.size() == batch.permits() ? omitted : Omissions.NONE;
     }
 
     void onChunk(Link link, long runId, int count, Chunk<M> chunk, long nowMillis) {
@@ -533,6 +549,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         inbox.stops++;
         keys.onStopped();
         sweeps.stop();
+        omissions.clear();
         delayed.stop();
         runs.stop(nowMillis);
     }

@@ -2,10 +2,12 @@ package io.entrybuckets.client.internal.member;
 
 import io.entrybuckets.client.internal.member.behind.KeyBehind;
 import io.entrybuckets.client.internal.member.behind.KeysBehind;
+import io.entrybuckets.client.internal.member.channel.Omissions;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
+import java.util.BitSet;
 import java.util.Objects;
 
 /** Takes a sweep's entries apart for the keys that ride on it. They never enter the inbox's queue. */
@@ -17,9 +19,9 @@ final class Sweeps<M> {
         this.keys = keys;
     }
 
-    void add(Batch<M> batch) {
+    void add(Batch<M> batch, BitSet omitted) {
         Places places = new Places(batch, chunks.cap(Ranges.of(batch.stamp())));
-        for (int i = 0; i < batch.size(); i++) {
+        for (int i = omitted.nextClearBit(0); i < batch.size(); i = omitted.nextClearBit(i + 1)) {
             int index = i;
             KeyBehind<Batch<M>> key = keys.find(KeyProgress.routed(batch.hash(index), batch.stamp()));
             if (key != null) {
@@ -29,7 +31,7 @@ final class Sweeps<M> {
     }
 
     void add(Chunk<M> chunk, long nowMillis) {
-        add(chunks.add(chunk, nowMillis));
+        add(chunks.add(chunk, nowMillis), Omissions.NONE);
     }
 
     boolean isOverfull() {

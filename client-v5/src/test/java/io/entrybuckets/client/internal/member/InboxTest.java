@@ -30,6 +30,28 @@ class InboxTest extends MemberRig {
     }
 
     @Test
+    void omittedMessagesAreNotHandedOverAndNeedNoAcknowledgement() {
+        omit(0, 0, 2, 4);
+        send(KEY, 5);
+        List<Taken> handed = takeAll();
+        assertThat(handed).map(Taken::index).containsExactly(1, 3);
+
+        acknowledge(handed.get(1), null);
+
+        assertThat(progressOf(KEY).acked().passed()).isEqualTo(Offset.after(1, 0));
+    }
+
+    @Test
+    void batchThatIsStillEncryptedComesThoughItsFirstMessagesAreOver() {
+        omit(0, 0);
+        sendEncrypted(KEY, 10);
+
+        assertThat(takeAll()).hasSize(1);
+        assertThat(new Places(Offset.before(1, 0), 1, null, null).firstFrom(new Offset(1, 0, 3)))
+                .isZero();
+    }
+
+    @Test
     void acknowledgementCoversEverythingBeforeItAndNothingAfter() {
         send(KEY, 1);
         send(OTHER_KEY, 3);

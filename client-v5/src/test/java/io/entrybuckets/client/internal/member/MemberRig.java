@@ -16,13 +16,16 @@ import io.entrybuckets.proto.internal.progress.Sweep;
 import io.entrybuckets.proto.internal.wire.Assignment;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.KeyNotice;
+import io.entrybuckets.proto.internal.wire.Omission;
 import io.entrybuckets.proto.internal.wire.Report;
 import io.entrybuckets.proto.internal.wire.SegmentNotice;
 import io.entrybuckets.proto.internal.wire.SegmentReport;
 import java.nio.ByteBuffer;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A real membership, before a scripted dispatcher that gives it the whole of one segment. */
@@ -99,6 +102,20 @@ public abstract class MemberRig implements Transport {
         membership.onEntry(0, data, RUN, sent++, new FakeBatch(Offset.before(1, entries++), null, hash, messages), now);
     }
 
+    /** Sends a batch of so many messages that cannot be decrypted. */
+    void sendEncrypted(int hash, int messages) {
+        FakeBatch batch = new FakeBatch(Offset.before(1, entries++), null, hash, 1);
+        batch.permits = messages;
+        membership.onEntry(0, data, RUN, sent++, batch, now);
+    }
+
+    /** Has the member leave out some messages of an entry that is about to be sent. */
+    void omit(long entry, int... indexes) {
+        BitSet bits = new BitSet();
+        IntStream.of(indexes).forEach(bits::set);
+        membership.onNotice(0, data, new Omission(Offset.before(1, entry), bits), now);
+    }
+
     /** Sends an entry of one message again, for a sweep. */
     void sendAgain(long entry, int hash) {
         membership.onEntry(0, data, Sweep.RUN, sent++, new FakeBatch(Offset.before(1, entry), null, hash, 1), now);
@@ -150,12 +167,14 @@ public abstract class MemberRig implements Transport {
         private final Offset firstChunk;
         private final int hash;
         private final int size;
+        private int permits;
 
         FakeBatch(Offset start, Offset firstChunk, int hash, int size) {
             this.start = start;
             this.firstChunk = firstChunk;
             this.hash = hash;
             this.size = size;
+            permits = size;
         }
 
         @Override
@@ -176,6 +195,11 @@ public abstract class MemberRig implements Transport {
         @Override
         public int size() {
             return size;
+        }
+
+        @Override
+        public int permits() {
+            return permits;
         }
 
         @Override

@@ -8,6 +8,7 @@ import io.entrybuckets.proto.internal.pb.PbVerdict;
 import io.entrybuckets.proto.internal.progress.Holdings;
 import io.entrybuckets.proto.internal.progress.RunState;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 
 /** A notice as the payload of an entry that is never stored. */
@@ -27,6 +28,12 @@ public final class NoticeCodec {
         PbNotice out = new PbNotice().setVersion(VERSION);
         if (notice instanceof SegmentNotice segment) {
             write(segment, out.setSegment());
+        } else if (notice instanceof Omission omission) {
+            Fields.write(
+                    omission.entry(),
+                    out.setOmission()
+                            .setIndexes(omission.indexes().toByteArray())
+                            .setEntry());
         } else if (notice instanceof Assignment assignment) {
             Fields.write(assignment, out.setAssignment());
         } else if (notice instanceof Refusal refusal) {
@@ -42,6 +49,10 @@ public final class NoticeCodec {
             Fields.checkVersion(notice.getVersion(), VERSION);
             if (notice.hasSegment()) {
                 return read(notice.getSegment());
+            } else if (notice.hasOmission()) {
+                return new Omission(
+                        Fields.read(notice.getOmission().getEntry()),
+                        BitSet.valueOf(notice.getOmission().getIndexes()));
             } else if (notice.hasAssignment()) {
                 return Fields.read(notice.getAssignment());
             } else if (notice.hasRefusal()) {

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes.log;
 import io.entrybuckets.proto.HashRange;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Slicing;
 
 /**
  * What routing needs to know of a stored entry.
@@ -25,6 +26,11 @@ public record LogEntry<E>(Offset start, HashRange stamp, int messages, long cost
     /** Whether it may go to any stock consumer. Chunks may not: the rule for keyless messages can change between two. */
     public boolean maySpread() {
         return traits.keyless() && !traits.form().isChunk() && hash() == KeyHash.routed(0);
+    }
+
+    /** As {@link Slicing#hash}, for an entry of one message. */
+    public int sliceHash() {
+        return maySpread() ? Slicing.NO_KEY : hash();
     }
 
     public Offset end() {

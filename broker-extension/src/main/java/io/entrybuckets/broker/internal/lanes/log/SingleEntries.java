@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.lanes.log;
 
 import io.entrybuckets.proto.internal.Offset;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The log and the cursor, entry by entry. No method may call back into the dispatcher before it returns. */
 public interface SingleEntries {
@@ -15,6 +16,13 @@ public interface SingleEntries {
     Stretch undeleted(Offset from, Offset to, int max);
 
     boolean isDeleted(Offset entry);
+
+    /** Whether the cursor has deleted some messages of an entry, and not all. It costs less than {@link #known}. */
+    boolean isPartlyDeleted(Offset entry);
+
+    /** Returns null if Pulsar knows nothing of any message in an entry of this size. */
+    @Nullable
+    Known known(Offset entry, int size);
 
     /** Has the cursor delete entries. The next write of the watermarks stores that. */
     void delete(List<Offset> entries);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.Traits;
+import io.entrybuckets.broker.internal.lanes.stored.Bequest;
 import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -122,6 +124,7 @@ public final class Parts {
 
     private void forget(Unfinished entry) {
         entries.remove(entry.start);
+        // Even an empty set would work out the entry's identity hash, which is slow the first time.
         if (!inTransactions.isEmpty()) {
             inTransactions.remove(entry);
         }
@@ -438,6 +441,10 @@ public final class Parts {
             inTransactions.remove(entry);
         } else {
             inTransactions.add(entry);
+            // So that it is a hole in a bequest, at which members wait for the outcome.
+            entry.parts().stream()
+                    .filter(part -> pending.stream().anyMatch(part::has))
+                    .forEach(this::onAcknowledgedIn);
         }
     }
 
@@ -448,7 +455,7 @@ public final class Parts {
 
     // ---- Members come and go
 
-    /** Takes the slices in which members have a lane. Those go by their watermarks alone from now on. */
+    /** Takes the slices in which members have a lane. Those have no parts from now on. */
     public void leaveToMembers(long slices) {
         long fresh = reach.setOfMembers(slices);
         for (Unfinished entry :
@@ -513,12 +520,29 @@ public final class Parts {
         return marks;
     }
 
+    public StoredParts stored(List<Bequest> bequests) {
+        return stored(Slices.ALL, MAX_STORED_BYTES, bequests);
+    }
+
+    /** Returns what is acknowledged in some slices. {@code doneTo} gives how far the watermarks alone take each. */
+    public Bequest bequest(long slices, IntFunction<Offset> doneTo) {
+        StoredParts stored = stored(slices, Inheritance.MAX_BYTES, List.of());
+        List<Offset> next = IntStream.range(0, Slices.COUNT)
+                .mapToObj(slice -> doneTo.apply(slice)
+                        .max(
+                                stored.next().isEmpty()
+                                        ? Offset.START
+                                        : stored.next().get(slice)))
+                .toList();
+        return new Bequest(next, stored.holes(), reach.spread());
+    }
+
     /** Parts that nothing acknowledged follows are no holes: their slice is stored as not having reached them. */
-    public StoredParts stored() {
+    private StoredParts stored(long within, int maxBytes, List<Bequest> bequests) {
         Offset[] next = new Offset[Slices.COUNT];
-        Arrays.setAll(next, reach::trusted);
+        Arrays.setAll(next, slice -> Slices.has(within, slice) ? reach.trusted(slice) : Offset.START);
         List<StoredParts.Hole> holes = new ArrayList<>();
-        long open = Slices.ALL;
+        long open = within;
         int bytes = 0;
         double holeMessages = 0;
         for (Iterator<Unfinished> rest = entries.values().iterator(); open != 0 && rest.hasNext(); ) {
@@ -527,7 +551,7 @@ public final class Parts {
                     open & entry.parts().stream().mapToLong(part -> part.covers).reduce(0, (one, other) -> one | other);
             for (long each = slices; each != 0; each &= each - 1) {
                 int slice = Slices.first(each);
-                if (bytes >= MAX_STORED_BYTES
+                if (bytes >= maxBytes
                         || lastAcknowledged.get(slice).isBefore(entry.start)
                         || !entry.start.isBefore(next[slice])) {
                     next[slice] = next[slice].min(entry.start);
@@ -548,7 +572,8 @@ public final class Parts {
                 reach.spreadFrom(),
                 reach.spreadTo(),
                 delays.span(),
-                delays.areHonoured());
+                delays.areHonoured(),
+                bequests);
     }
 
     /** Returns how many messages of a part are open, or about how many if its entry has yet to be read. */

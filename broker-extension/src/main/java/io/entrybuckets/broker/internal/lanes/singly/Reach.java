@@ -12,7 +12,8 @@ import io.entrybuckets.proto.internal.Slicing;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import java.util.Map;
 import java.util.function.IntFunction;
-import java.util.function.IntSupplier;
+import java.util.function.IntPredicate;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,8 @@ public final class Reach {
     /** Gives the keys that members have left behind their lanes, or ahead of them. */
     private final Supplier<Map<Integer, KeyProgress>> keysApart;
 
+    private final Inheritance inheritance;
+
     /** Each message before this is done, or is in a part. {@link Offset#START} where only the watermarks count. */
     private final SliceOffsets next;
 
@@ -45,8 +48,13 @@ public final class Reach {
     /** The slices in which a member has a lane. */
     private long ofMembers;
 
-    public Reach(StoredParts stored, IntFunction<Mark> watermarkOf, Supplier<Map<Integer, KeyProgress>> keysApart) {
+    public Reach(
+            StoredParts stored,
+            IntFunction<Mark> watermarkOf,
+            Supplier<Map<Integer, KeyProgress>> keysApart,
+            Inheritance inheritance) {
         this.keysApart = keysApart;
+        this.inheritance = inheritance;
         this.watermarkOf = watermarkOf;
         next = new SliceOffsets(
                 slice -> stored.next().isEmpty() ? Offset.START : stored.next().get(slice));
@@ -71,7 +79,11 @@ public final class Reach {
     }
 
     public int keylessSliceOf(LogEntry<?> entry) {
-        return Slices.of(spreads(entry) ? entry.traits().origin() & HashRange.MAX_HASH : KEYLESS_HASH);
+        return keylessSliceOf(entry, spreads(entry));
+    }
+
+    static int keylessSliceOf(LogEntry<?> entry, boolean spread) {
+        return Slices.of(spread ? entry.traits().origin() & HashRange.MAX_HASH : KEYLESS_HASH);
     }
 
     private boolean spreads(LogEntry<?> entry) {
@@ -100,25 +112,32 @@ public final class Reach {
                 && !entry.start().isBefore(watermark.resume().entryStart());
     }
 
-    /** Whether a watermark may have passed some of an entry's messages, in a slice that is only now reaching it. */
+    /** Whether some of an entry's messages may be over, in a slice that is only now reaching it. */
     public boolean mayBeOver(LogEntry<?> entry) {
-        return entry.start().isBefore(watermarksTo);
+        return entry.start().isBefore(watermarksTo) || entry.start().isBefore(inheritance.end());
     }
 
     /**
-     * Whether a message was over before its slice began to flow.
+     * Returns a test, by its index, of whether a message of an entry was over before its slice began to flow.
      *
-     * @param hash {@link Slicing#NO_KEY} for one that may be spread
-     * @param wholeHash gives all 32 bits
+     * @param hashOf gives {@link Slicing#NO_KEY} for one that may be spread
+     * @param wholeHashOf gives all 32 bits
      */
-    public boolean isOver(LogEntry<?> entry, int index, int hash, IntSupplier wholeHash) {
+    public IntPredicate overIn(LogEntry<?> entry, IntUnaryOperator hashOf, IntUnaryOperator wholeHashOf) {
+        Inheritance.Done done = inheritance.of(entry);
+        return index -> (done != null && done.has(index, hashOf.applyAsInt(index)))
+                || isPassed(entry, index, hashOf.applyAsInt(index), wholeHashOf);
+    }
+
+    private boolean isPassed(LogEntry<?> entry, int index, int hash, IntUnaryOperator wholeHashOf) {
         if (hash == Slicing.NO_KEY && spreads(entry)) {
             return false;
         }
         Mark mark = watermarkOf.apply(KeyHash.routed(hash));
         Map<Integer, KeyProgress> keys = keysApart.get();
-        KeyProgress key =
-                keys.isEmpty() ? null : keys.get((wholeHash.getAsInt() & ~HashRange.MAX_HASH) | KeyHash.routed(hash));
+        KeyProgress key = keys.isEmpty()
+                ? null
+                : keys.get((wholeHashOf.applyAsInt(index) & ~HashRange.MAX_HASH) | KeyHash.routed(hash));
         if (key != null) {
             mark = (key.from() == null ? mark : mark.min(key.from())).passing(key.done());
         }
@@ -173,6 +192,10 @@ public final class Reach {
 
     // ---- Members come and go
 
+    public long ofMembers() {
+        return ofMembers;
+    }
+
     /** Takes the slices in which members have a lane, and returns those that had none before. */
     long setOfMembers(long slices) {
         long fresh = slices & ~ofMembers;
@@ -188,6 +211,13 @@ public final class Reach {
 
     public @Nullable Offset spreadTo() {
         return spreadTo;
+    }
+
+    /** Returns the entries so far whose keyless messages are spread, or null. */
+    StoredParts.@Nullable Span spread() {
+        return spreadFrom == null
+                ? null
+                : new StoredParts.Span(spreadFrom, spreadTo == null ? furthest(Slices.ALL) : spreadTo);
     }
 
     /** {@code highest} is the furthest watermark. */

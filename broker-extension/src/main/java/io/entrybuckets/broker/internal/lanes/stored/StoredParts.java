@@ -1,13 +1,8 @@
 package io.entrybuckets.broker.internal.lanes.stored;
 
 import io.entrybuckets.proto.internal.Offset;
-import io.entrybuckets.proto.internal.Slices;
-import io.entrybuckets.proto.internal.pb.PbEntries;
-import io.entrybuckets.proto.internal.pb.PbPartTable;
 import io.entrybuckets.proto.internal.pb.PbWatermarks;
-import io.entrybuckets.proto.internal.wire.Deflated;
 import io.entrybuckets.proto.internal.wire.Fields;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param spreadTo the entry from which they no longer are, or null
  * @param delayed where an entry with a delivery time is over only if the cursor has deleted it, or null
  * @param honoursDelays whether members' runs may have passed such entries since
+ * @param bequests the oldest first
  */
 public record StoredParts(
         List<Offset> next,
@@ -32,8 +28,9 @@ public record StoredParts(
         @Nullable Offset spreadFrom,
         @Nullable Offset spreadTo,
         @Nullable Span delayed,
-        boolean honoursDelays) {
-    public static final StoredParts NONE = new StoredParts(List.of(), List.of(), 0, null, null, null, false);
+        boolean honoursDelays,
+        List<Bequest> bequests) {
+    public static final StoredParts NONE = new StoredParts(List.of(), List.of(), 0, null, null, null, false, List.of());
 
     /** About what a hole takes in the table, beside its bits. */
     private static final int HOLE_BYTES = 14;
@@ -59,20 +56,18 @@ public record StoredParts(
 
     /** Returns the points that must lie within the log. */
     Stream<Offset> points() {
-        return Stream.concat(next.stream(), Stream.ofNullable(delayed).map(Span::to));
+        return Stream.of(
+                        next.stream(),
+                        Stream.ofNullable(delayed).map(Span::to),
+                        bequests.stream().map(Bequest::end))
+                .flatMap(points -> points);
     }
 
     void write(PbWatermarks out) {
         if (!next.isEmpty()) {
-            PbPartTable table = new PbPartTable();
-            write(next, table.setNext());
-            write(holes.stream().map(Hole::entry).toList(), table.setHoles());
-            for (Hole hole : holes) {
-                table.addMask(hole.slices());
-                table.addDone(hole.done().toByteArray());
-            }
-            Deflated.write(table.toByteArray(), out.setPartTable());
+            new PartTable(next, holes).write(out.setPartTable());
         }
+        bequests.forEach(bequest -> bequest.write(out.addBequest()));
         if (holeMessages > 0) {
             out.setHoleMessages(holeMessages);
         }
@@ -93,48 +88,18 @@ public record StoredParts(
 
     /** Throws an unchecked exception on bad input. */
     static StoredParts read(PbWatermarks stored) {
-        List<Offset> next = List.of();
-        List<Hole> holes = new ArrayList<>();
-        if (stored.hasPartTable()) {
-            PbPartTable table = new PbPartTable();
-            table.parseFrom(Deflated.read(stored.getPartTable(), "parts"));
-            next = read(table.getNext());
-            if (next.size() != Slices.COUNT) {
-                throw new IllegalArgumentException("it has " + next.size() + " slices");
-            }
-            for (Offset entry : read(table.getHoles())) {
-                holes.add(
-                        new Hole(entry, table.getMaskAt(holes.size()), BitSet.valueOf(table.getDoneAt(holes.size()))));
-            }
-        }
+        PartTable table =
+                stored.hasPartTable() ? PartTable.read(stored.getPartTable()) : new PartTable(List.of(), List.of());
         return new StoredParts(
-                next,
-                holes,
+                table.next(),
+                table.holes(),
                 stored.hasHoleMessages() ? stored.getHoleMessages() : 0,
                 stored.hasSpreadFrom() ? Fields.read(stored.getSpreadFrom()) : null,
                 stored.hasSpreadTo() ? Fields.read(stored.getSpreadTo()) : null,
                 stored.hasDelayedFrom()
                         ? new Span(Fields.read(stored.getDelayedFrom()), Fields.read(stored.getDelayedTo()))
                         : null,
-                stored.isHonoursDelays() || stored.hasDelayedFrom());
-    }
-
-    private static void write(List<Offset> entries, PbEntries out) {
-        Offset previous = Offset.before(0, 0);
-        for (Offset entry : entries) {
-            out.addLedger(entry.ledger() - previous.ledger());
-            out.addNumber(entry.entry() - previous.entry());
-            previous = entry;
-        }
-    }
-
-    private static List<Offset> read(PbEntries stored) {
-        List<Offset> entries = new ArrayList<>();
-        Offset entry = Offset.before(0, 0);
-        for (int row = 0; row < stored.getLedgersCount(); row++) {
-            entry = Offset.before(entry.ledger() + stored.getLedgerAt(row), entry.entry() + stored.getNumberAt(row));
-            entries.add(entry);
-        }
-        return entries;
+                stored.isHonoursDelays() || stored.hasDelayedFrom(),
+                stored.getBequestsList().stream().map(Bequest::read).toList());
     }
 }

@@ -9,6 +9,7 @@ import io.entrybuckets.broker.internal.lanes.Outlet.Room;
 import io.entrybuckets.broker.internal.lanes.SegmentDispatcher;
 import io.entrybuckets.broker.internal.lanes.Singles;
 import io.entrybuckets.broker.internal.lanes.history.Cause;
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
@@ -30,9 +31,12 @@ import io.entrybuckets.broker.internal.pulsar.version.TransactionParticipant;
 import io.entrybuckets.broker.internal.status.SliceProgress;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.OpenBatch;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.RingMap;
+import io.entrybuckets.proto.internal.Slicing;
 import io.entrybuckets.proto.internal.Time;
+import io.entrybuckets.proto.internal.entry.SlicedBatch;
 import io.entrybuckets.proto.internal.progress.KeyProgress;
 import io.entrybuckets.proto.internal.progress.TransactionId;
 import io.entrybuckets.proto.internal.wire.Identity;
@@ -74,6 +78,7 @@ final class DispatchHost
     private final TransactionParticipant transactions;
     private final WindowBudget.Share windowShare;
     private final SingleReader singleReader;
+    private final PulsarAcks pulsarAcks;
     private final SegmentDispatcher<ByteBuf> lanes;
     private final Members<MemberConsumer, ByteBuf> members;
 
@@ -115,6 +120,7 @@ final class DispatchHost
         windowShare = windowBudget.new Share();
 
         singleReader = new SingleReader(segment, subscription, loop);
+        pulsarAcks = new PulsarAcks(subscription);
         Stored stored = store.load();
         knownFloor = stored.floor();
         lanes = new SegmentDispatcher<>(
@@ -309,6 +315,16 @@ final class DispatchHost
     }
 
     @Override
+    public boolean isPartlyDeleted(Offset entry) {
+        return pulsarAcks.isPartlyDeleted(entry);
+    }
+
+    @Override
+    public @Nullable Known known(Offset entry, int size) {
+        return pulsarAcks.of(entry, size);
+    }
+
+    @Override
     public void delete(List<Offset> entries) {
         store.delete(entries);
     }
@@ -379,6 +395,12 @@ final class DispatchHost
     @Override
     public void release(ByteBuf entry) {
         entry.release();
+    }
+
+    @Override
+    public @Nullable Slicing slice(LogEntry<ByteBuf> batch) {
+        OpenBatch open = SlicedBatch.open(batch.data(), batch.stamp(), Integer.MAX_VALUE);
+        return open == null ? null : open.slicing();
     }
 
     @Override

@@ -235,11 +235,6 @@ final class KeySharedHost implements StockHost<ByteBuf> {
     }
 
     @Override
-    public @Nullable Known known(Offset entry, int size) {
-        return pulsarAcks.of(entry, size);
-    }
-
-    @Override
     public boolean countDamaged(Offset batch) {
         return subscription.damagedBatches().count(batch, EventLoop.nowMillis());
     }

@@ -1,7 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.keyshared.StockConsumers.Messages;
-import io.entrybuckets.broker.internal.keyshared.StockHost.Known;
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.proto.internal.Offset;
 import java.util.BitSet;
@@ -43,6 +43,10 @@ record PulsarAcks(SegmentSubscription subscription) {
                 pending == null ? new BitSet() : pending);
         known.pending().andNot(known.deleted());
         return known;
+    }
+
+    boolean isPartlyDeleted(Offset entry) {
+        return subscription.getCursor().getDeletedBatchIndexesAsLongArray(Offsets.entryOf(entry)) != null;
     }
 
     private static BitSet allBut(long @Nullable [] left, int size) {

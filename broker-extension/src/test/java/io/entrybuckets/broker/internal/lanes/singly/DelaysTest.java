@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
 import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -35,6 +36,10 @@ class DelaysTest {
     }
 
     private static StoredParts storedBy(Delays delays) {
-        return new Parts(StoredParts.NONE, new Reach(StoredParts.NONE, hash -> Mark.START, Map::of), delays).stored();
+        return new Parts(
+                        StoredParts.NONE,
+                        new Reach(StoredParts.NONE, hash -> Mark.START, Map::of, new Inheritance(List.of())),
+                        delays)
+                .stored(List.of());
     }
 }
