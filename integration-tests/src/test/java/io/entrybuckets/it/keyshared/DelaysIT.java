@@ -15,16 +15,21 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.Producer;
+import org.apache.pulsar.common.policies.data.DelayedDeliveryPolicies;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** On a subscription that serves stock consumers, a message waits for its time, and later ones pass it. */
 @BothVersions
@@ -65,6 +70,48 @@ class DelaysIT {
             await().atMost(Team.PATIENCE)
                     .until(() ->
                             team.stats().getMsgDelayed() == 1 && team.stats().getMsgBacklog() == 1);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void messageThatWaitsComesOnceTheTopicAllowsNoDelays(boolean toAMember, Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            BlockingQueue<String> got = new LinkedBlockingQueue<>();
+            team.own(
+                    toAMember
+                            ? EntryBuckets.keyed(Worker.consumer(
+                                            team.own(Flavor.OURS.connect(pulsar)), team.topic, Team.SUBSCRIPTION))
+                                    .process(1, message -> got.add(new String(message.value(), UTF_8)))
+                            : team.consumer("a")
+                                    .messageListener((consumer, message) -> {
+                                        got.add(new String(message.getData(), UTF_8));
+                                        consumer.acknowledgeAsync(message);
+                                    })
+                                    .subscribe());
+            var producer = team.own(team.producer().create());
+            producer.newMessage()
+                    .key("k")
+                    .value("waits".getBytes(UTF_8))
+                    .deliverAfter(7, TimeUnit.DAYS)
+                    .send();
+            producer.newMessage().key("k").value("passes".getBytes(UTF_8)).send();
+            await().atMost(Team.PATIENCE)
+                    .until(() ->
+                            team.stats().getMsgDelayed() == 1 && team.stats().getMsgBacklog() == 1);
+
+            pulsar.admin()
+                    .namespaces()
+                    .setDelayedDeliveryMessages(
+                            team.namespace,
+                            DelayedDeliveryPolicies.builder()
+                                    .tickTime(1_000)
+                                    .active(false)
+                                    .build());
+            pulsar.unload(team.topic, 0);
+
+            team.awaitNoBacklog();
+            assertThat(got).containsExactly("passes", "waits");
         }
     }
 

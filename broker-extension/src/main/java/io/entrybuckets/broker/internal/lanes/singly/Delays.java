@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.lanes.singly;
 
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
+import io.entrybuckets.broker.internal.lanes.log.Traits;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.StoredParts;
 import io.entrybuckets.proto.KeyHash;
@@ -69,7 +70,11 @@ public final class Delays {
         long deliverAtMillis = entry.traits().deliverAtMillis();
         if (deliverAtMillis == 0 || !honoured) {
             return false;
-        } else if (evenIfDue || entry.traits().form().isChunk() || nowMillis + wallClockAheadMillis < deliverAtMillis) {
+        }
+        boolean keepsItsPlace = deliverAtMillis == Traits.DELAY_IGNORED && !isUnsearched(entry.start());
+        if ((evenIfDue && !keepsItsPlace)
+                || entry.traits().form().isChunk()
+                || nowMillis + wallClockAheadMillis < deliverAtMillis) {
             add(entry);
         }
         return has(entry.start());

@@ -56,7 +56,7 @@ record Describer(Segment segment, PersistentSubscription subscription) {
         Traits.Form form =
                 isDelayed(metadata) && metadata.hasNumMessagesInBatch() ? Traits.Form.SINGLE : formOf(entry, metadata);
         boolean keyless = !metadata.hasOrderingKey() && !metadata.hasPartitionKey();
-        long deliverAtMillis = isDelayed(metadata) ? Math.max(0, metadata.getDeliverAtTime()) : 0;
+        long deliverAtMillis = isDelayed(metadata) ? deliveryTimeOf(metadata) : 0;
         int hash = stamp.width() == 1 ? Traits.BY_STAMP : Stamps.outerHash(metadata, stamp);
         boolean needsOrigin = form.isChunk() || stamp.contains(KeyHash.routed(0));
         return form == Traits.Form.SINGLE && hash == Traits.BY_STAMP && !keyless && deliverAtMillis == 0
@@ -71,10 +71,13 @@ record Describer(Segment segment, PersistentSubscription subscription) {
     }
 
     /** No client puts a delayed message into a batch with others. */
-    private boolean isDelayed(MessageMetadata metadata) {
-        return metadata.hasDeliverAtTime()
-                && metadata.getNumMessagesInBatch() == 1
-                && segment.topic().isDelayedDeliveryEnabled();
+    private static boolean isDelayed(MessageMetadata metadata) {
+        return metadata.hasDeliverAtTime() && metadata.getNumMessagesInBatch() == 1;
+    }
+
+    private long deliveryTimeOf(MessageMetadata metadata) {
+        long asked = Math.max(0, metadata.getDeliverAtTime());
+        return segment.topic().isDelayedDeliveryEnabled() ? asked : Math.min(asked, Traits.DELAY_IGNORED);
     }
 
     private static Traits.Form formOf(Entry entry, MessageMetadata metadata) {

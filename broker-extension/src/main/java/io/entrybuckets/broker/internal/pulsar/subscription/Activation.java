@@ -246,7 +246,6 @@ final class Activation implements EventLoop.Owner {
                         }
                         if (dispatch != null) {
                             dispatch.close();
-                            store.tryBookie();
                         }
                     } finally {
                         store.idle().thenRun(() -> stopped.complete(null));

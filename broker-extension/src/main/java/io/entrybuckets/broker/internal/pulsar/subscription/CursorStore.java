@@ -18,7 +18,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import org.apache.bookkeeper.mledger.ManagedCursor;
-import org.apache.bookkeeper.mledger.ManagedLedgerConfig;
 import org.apache.bookkeeper.mledger.ManagedLedgerException;
 import org.apache.bookkeeper.mledger.Position;
 import org.apache.commons.lang3.math.NumberUtils;
@@ -99,28 +98,9 @@ final class CursorStore {
     /** While a write hangs, this leaves the newest watermarks in the cursor's memory, which Pulsar stores as it closes that. */
     CompletableFuture<Void> writeOutOfTurn() {
         Watermarks watermarks = newest;
-        if (watermarks == null || !order.mayPass()) {
-            return CompletableFuture.completedFuture(null);
-        }
-        // With more gaps than this, Pulsar would wait for the bookie too, and only then turn to the metadata store.
-        ManagedLedgerConfig config = cursor.getManagedLedger().getConfig();
-        config.setMaxUnackedRangesToPersistInMetadataStore(Integer.MAX_VALUE);
-        order.idle().thenRun(() -> config.setMaxUnackedRangesToPersistInMetadataStore(maxGapsInMetadataStore()));
-        return BrokerVersion.throttled(cursor, () -> markDelete(watermarks, subscription::markDeleteInCursor));
-    }
-
-    /** If closing the cursor would write to a bookie, this writes the last watermarks again, to learn in time whether that answers. */
-    void tryBookie() {
-        Watermarks watermarks = newest;
-        if (watermarks != null
-                && order.hasStoredWatermarks()
-                && cursor.getTotalNonContiguousDeletedMessagesRange() > maxGapsInMetadataStore()) {
-            write(watermarks);
-        }
-    }
-
-    private int maxGapsInMetadataStore() {
-        return subscription.segment().pulsar().getConfig().getManagedLedgerMaxUnackedRangesToPersistInMetadataStore();
+        return watermarks != null && order.mayPass()
+                ? BrokerVersion.throttled(cursor, () -> markDelete(watermarks, subscription::markDeleteInCursor))
+                : CompletableFuture.completedFuture(null);
     }
 
     /** Deletes single entries in memory. Pulsar stores them with the next write. */
