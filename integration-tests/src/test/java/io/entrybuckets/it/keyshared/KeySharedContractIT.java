@@ -328,10 +328,7 @@ class KeySharedContractIT {
     @Test
     void transactionAcknowledgesOnCommitAndGivesBackOnAbort(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
-            PulsarClient client = team.own(PulsarClient.builder()
-                    .serviceUrl(pulsar.serviceUrl())
-                    .enableTransaction(true)
-                    .build());
+            PulsarClient client = team.transactionalClient();
             ConsumerBuilder<byte[]> builder = KeySharedWorker.consumer(client, team.topic, Team.SUBSCRIPTION);
             Consumer<byte[]> consumer = builder.subscribe();
             SortedMap<Integer, Message<byte[]>> messages = receiveCut(team, consumer);
@@ -364,22 +361,27 @@ class KeySharedContractIT {
         }
     }
 
-    @Test
-    void seekReplaysWhatATransactionHadCommittedOfABatch(Standalone pulsar) throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void seekReplaysWhatATransactionHadCommittedOfABatch(boolean anotherIsOpen, Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
-            PulsarClient client = team.own(PulsarClient.builder()
-                    .serviceUrl(pulsar.serviceUrl())
-                    .enableTransaction(true)
-                    .build());
+            PulsarClient client = team.transactionalClient();
             Consumer<byte[]> consumer = team.own(KeySharedWorker.consumer(client, team.topic, Team.SUBSCRIPTION)
                     .subscribe());
             var transaction = client.newTransaction().build().get();
-            consumer.acknowledgeAsync(receiveCut(team, consumer).get(5).getMessageId(), transaction)
+            SortedMap<Integer, Message<byte[]>> messages = receiveCut(team, consumer);
+            consumer.acknowledgeAsync(messages.get(5).getMessageId(), transaction)
                     .get();
             transaction.commit().get();
             await().atMost(Team.PATIENCE).until(() -> team.stats().getUnackedMessages() == BATCH - 1);
+            var another = client.newTransaction().build().get();
+            if (anotherIsOpen) {
+                consumer.acknowledgeAsync(messages.get(6).getMessageId(), another)
+                        .get();
+            }
 
             consumer.seek(MessageId.earliest);
+            another.abort().get();
 
             assertThat(Team.next(consumer, BATCH)).containsKey(5);
         }

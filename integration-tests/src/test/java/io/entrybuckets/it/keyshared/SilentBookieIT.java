@@ -23,6 +23,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Nothing here gives up on the bookie, so only the plugin's own limit can end the wait for its last write. */
@@ -31,6 +32,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SilentBookieIT {
     /** As on Pulsar 4.2 by default. */
     private static final int MAX_GAPS = 1_000;
+
+    enum Before {
+        ALL_IS_STORED,
+        WRITE_HANGS,
+        CONSUMER_HAS_LEFT
+    }
 
     private static Cluster pulsar;
 
@@ -97,8 +104,8 @@ class SilentBookieIT {
 
     /** With so many, Pulsar would put them on the bookie as it closes the cursor. */
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void unloadEndsAndKeepsThousandsOfGaps(boolean writeHangs) throws Exception {
+    @EnumSource
+    void unloadEndsAndKeepsThousandsOfGaps(Before before) throws Exception {
         try (Team team = Team.served(pulsar)) {
             Consumer<byte[]> consumer = subscribe(team);
             int messages = 4 * MAX_GAPS;
@@ -115,16 +122,22 @@ class SilentBookieIT {
                     .mapToObj(n -> open.remove(2 * n + 1).getMessageId())
                     .toList());
             await().atMost(Team.PATIENCE).until(() -> cursor(team).totalNonContiguousDeletedMessagesRange > MAX_GAPS);
+            if (before == Before.CONSUMER_HAS_LEFT) {
+                consumer.close();
+            }
             awaitLastWrite(team);
 
             try (AutoCloseable silence = silenceBookie()) {
-                if (writeHangs) {
+                if (before == Before.WRITE_HANGS) {
                     beginWrite(team, consumer, open.remove(0));
                 }
                 pulsar.admin().topics().unload(team.topic);
             }
 
-            assertThatOnlyTheseComeAgain(team, consumer, open.keySet().toArray(Integer[]::new));
+            assertThatOnlyTheseComeAgain(
+                    team,
+                    before == Before.CONSUMER_HAS_LEFT ? subscribe(team) : consumer,
+                    open.keySet().toArray(Integer[]::new));
         }
     }
 

@@ -2,6 +2,7 @@ package io.entrybuckets.it.keyshared;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.SharedBroker;
@@ -22,6 +23,7 @@ import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.v5.StreamConsumer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -93,15 +95,13 @@ class TakeOverIT {
     @ValueSource(booleans = {true, false})
     void memberWaitsForATransactionThatItLeftOpen(boolean commits, Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
-            PulsarClient client = team.own(PulsarClient.builder()
-                    .serviceUrl(pulsar.serviceUrl())
-                    .enableTransaction(true)
-                    .build());
+            PulsarClient client = team.transactionalClient();
             Consumer<byte[]> stock = subscribe(team, client);
+            sendDelayed(team, 4, 500);
             send(team, 4);
-            SortedMap<Integer, Message<byte[]>> messages = Team.next(stock, 4);
+            SortedMap<Integer, Message<byte[]>> messages = Team.next(stock, 5);
             var transaction = client.newTransaction().build().get();
-            for (int number : List.of(0, 2)) {
+            for (int number : List.of(0, 2, 4)) {
                 stock.acknowledgeAsync(messages.get(number).getMessageId(), transaction)
                         .get();
             }
@@ -111,10 +111,42 @@ class TakeOverIT {
 
             (commits ? transaction.commit() : transaction.abort()).get();
 
-            List<Integer> expected = commits ? List.of(1, 3) : List.of(0, 1, 2, 3);
+            List<Integer> expected = commits ? List.of(1, 3) : List.of(0, 1, 2, 3, 4);
             assertThat(take(member, expected.size())).containsExactlyInAnyOrderElementsOf(expected);
             team.awaitNoBacklog();
         }
+    }
+
+    @Test
+    void peekNamesTheMessageThatAMemberHoldsAndNoneThatWasOmitted(Standalone pulsar) throws Exception {
+        try (Team team = Team.served(pulsar)) {
+            Consumer<byte[]> stock = subscribe(team, team.client);
+            team.sendBatch(0, 6);
+            for (Message<byte[]> message : Team.next(stock, 6).subMap(1, 5).values()) {
+                stock.acknowledgeAsync(message);
+            }
+            stock.close();
+            StreamConsumer<byte[]> member = join(team);
+
+            assertThat(take(member, 1)).containsExactly(0);
+            assertThat(member.receive(Team.PATIENCE).key()).contains("key-5");
+
+            await().atMost(Team.PATIENCE)
+                    .until(
+                            () -> team.json("/peek?subscription=" + Team.SUBSCRIPTION + "&key=key-5")
+                                    .at("/message/key")
+                                    .asText(),
+                            "key-5"::equals);
+        }
+    }
+
+    private static void sendDelayed(Team team, int number, int millis) throws Exception {
+        team.own(team.producer().create())
+                .newMessage()
+                .key("late")
+                .value(("" + number).getBytes(UTF_8))
+                .deliverAfter(millis, TimeUnit.MILLISECONDS)
+                .send();
     }
 
     /** Leaves parts that are wholly acknowledged, partly, and not at all. */

@@ -84,6 +84,13 @@ final class Team implements AutoCloseable {
         return Publisher.classicProducer(client, topic).batchingMaxPublishDelay(20, TimeUnit.MILLISECONDS);
     }
 
+    PulsarClient transactionalClient() throws Exception {
+        return own(PulsarClient.builder()
+                .serviceUrl(pulsar.serviceUrl())
+                .enableTransaction(true)
+                .build());
+    }
+
     Publisher publisher(ProducerBuilder<byte[]> producer) throws Exception {
         return own(new Publisher(producer.create(), checker));
     }

@@ -3,6 +3,7 @@ package io.entrybuckets.broker.internal.lanes;
 import static java.util.Objects.requireNonNull;
 
 import io.entrybuckets.broker.internal.lanes.log.Fetches;
+import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.singly.Delays;
@@ -68,6 +69,7 @@ final class SingleRouter<E> {
     /** The search and the consumers take turns at being first to ask for a fetch. */
     void beginRound(Collection<Holder<E>> holders, long nowMillis) {
         boolean stockIsLeaving = singles.leavesAllToMembers()
+                && singles.hasReadChunks()
                 && holders.stream().anyMatch(holder -> holder.isSingly() && !holder.claims.isEmpty());
         stockDeadlineMillis =
                 stockIsLeaving ? Math.min(stockDeadlineMillis, nowMillis + revokeDeadlineMillis) : Time.NEVER;
@@ -217,7 +219,7 @@ final class SingleRouter<E> {
                 () -> singles.delays.countWith(holder.id) < DelayReport.MAX_HELD
                         && outlet.room().exceeds(0, 0, 0),
                 entry -> {
-                    if (outlet.admits(entry)) {
+                    if (!isOver(entry) && outlet.admits(entry)) {
                         singles.delays.take(entry.start(), holder.id);
                         outlet.send(DelayReport.RUN, List.of(entry));
                     } else {
@@ -244,12 +246,17 @@ final class SingleRouter<E> {
                                 .delays
                                 .due(run.ranges, spread, run.next.entryStart(), Fetches.MAX_ENTRIES, nowMillis)
                                 .stream())
-                .filter(entry -> !pendingAcks.covers(entry))
+                .filter(entry -> !isInTransaction(entry))
                 .distinct()
                 .sorted()
                 .limit(Fetches.MAX_ENTRIES)
                 .toList();
         return handOver(due, hasRoom, taker) != Outcome.WAITS;
+    }
+
+    private boolean isInTransaction(Offset delayed) {
+        Known known = log.known(delayed, 1);
+        return pendingAcks.covers(delayed) || (known != null && !known.pending().isEmpty());
     }
 
     /** Hands over the entries that are wanted, for as long as they are at hand, and has the rest fetched. */

@@ -1,5 +1,6 @@
 package io.entrybuckets.broker.internal.lanes;
 
+import io.entrybuckets.broker.internal.lanes.log.CursorAcks;
 import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
@@ -60,6 +61,7 @@ public final class Singles {
     private boolean bequeathed;
 
     private boolean encrypted;
+    private boolean chunked;
     private boolean news;
 
     /** Before this, the cursor has been told of all that was done at the time. */
@@ -108,10 +110,17 @@ public final class Singles {
                 && (spreadTo == null || !entry.start().isBefore(spreadTo));
     }
 
+    boolean hasReadChunks() {
+        return chunked;
+    }
+
     void onRead(List<? extends LogEntry<?>> entries) {
-        if (!encrypted && entries.stream().anyMatch(Singles::isEncryptedMix)) {
-            encrypted = true;
-            news = true;
+        for (LogEntry<?> entry : entries) {
+            chunked |= entry.traits().form().isChunk();
+            if (!encrypted && isEncryptedMix(entry)) {
+                encrypted = true;
+                news = true;
+            }
         }
     }
 
@@ -290,7 +299,7 @@ public final class Singles {
 
     // ---- The cursor
 
-    /** As {@link SingleEntries#known}. */
+    /** As {@link CursorAcks#known}. */
     public @Nullable Known known(Offset entry, int size) {
         return host.singleEntries().known(entry, size);
     }

@@ -37,7 +37,8 @@
  *   <li>A seek wipes mark-delete properties, and keeps internal cursor properties: {@code CursorStore}
  *   <li>A throttled mark-delete reports success before it is stored, and a cursor that closes stores it: {@code
  *       BrokerVersion}
- *   <li>A cursor that closes asks its log's settings whether its gaps go to a bookie: {@code CursorStore}
+ *   <li>A cursor that closes asks its log's settings at once whether its gaps go to a bookie, and
+ *       a second close of it does nothing: {@code ManyGaps}
  *   <li>A cursor is closed or deleted after its dispatcher, and is given to no other subscription: {@code
  *       BucketDispatcher}
  *   <li>A broker that takes a log over adds a ledger before it writes, and each change of the list raises its

@@ -317,7 +317,7 @@ final class SegmentSession<M> implements KeysBehind.Host {
         }
     }
 
-    /** A batch that is still encrypted is handed over as one message, which is not the first of those in it. */
+    /** A batch that is still encrypted is handed over as one message, so no index applies to it. */
     private BitSet omittedFrom(Batch<M> batch) {
         BitSet omitted = omissions.take(batch.start());
         return batch.size() == batch.permits() ? omitted : Omissions.NONE;

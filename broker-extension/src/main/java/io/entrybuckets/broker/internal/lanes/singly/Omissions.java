@@ -1,8 +1,8 @@
 package io.entrybuckets.broker.internal.lanes.singly;
 
+import io.entrybuckets.broker.internal.lanes.log.CursorAcks;
 import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
-import io.entrybuckets.broker.internal.lanes.log.SingleEntries;
 import io.entrybuckets.broker.internal.lanes.log.Traits;
 import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.Slices;
@@ -18,29 +18,37 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Omissions<E> {
     private final Inheritance inheritance;
-    private final SingleEntries log;
+    private final CursorAcks cursor;
     private final Function<LogEntry<E>, @Nullable Slicing> slicer;
 
-    public Omissions(Inheritance inheritance, SingleEntries log, Function<LogEntry<E>, @Nullable Slicing> slicer) {
+    public Omissions(Inheritance inheritance, CursorAcks cursor, Function<LogEntry<E>, @Nullable Slicing> slicer) {
         this.inheritance = inheritance;
-        this.log = log;
+        this.cursor = cursor;
         this.slicer = slicer;
     }
 
     /** Whether a run in some slices must wait at an entry, for the transaction of a stock consumer that had them. */
     public boolean awaitsTransaction(long slices, LogEntry<E> entry) {
         Inheritance.Done done = inheritance.of(entry);
-        Known known = done == null || (done.holes() & slices) == 0 ? null : log.known(entry.start(), sizeOf(entry));
-        return known != null && !known.pending().isEmpty();
+        Known known = done == null || done.holes() == 0 ? null : cursor.known(entry.start(), sizeOf(entry));
+        if (known == null || known.pending().isEmpty()) {
+            return false;
+        }
+        Slicing slicing = slicingOf(entry);
+        return slicing == null
+                || known.pending().stream().anyMatch(index -> Slices.has(slices, Slices.of(slicing.hash(index))));
     }
 
-    /** Returns them by their indexes, or null if there is none. If none is left in these slices, it may name the others' too. */
+    /**
+     * Returns the indexes of the messages to omit from an entry, or null if there is none. If that is all of these slices' messages,
+     * it may name every message.
+     */
     public @Nullable BitSet of(long slices, LogEntry<E> entry) {
         Inheritance.Done done = inheritance.of(entry);
-        if (done == null && (entry.messages() == 1 || !log.isPartlyDeleted(entry.start()))) {
+        if (done == null && (entry.messages() == 1 || !cursor.isPartlyDeleted(entry.start()))) {
             return null;
         }
-        Known known = log.known(entry.start(), sizeOf(entry));
+        Known known = cursor.known(entry.start(), sizeOf(entry));
         BitSet omitted = known == null ? new BitSet() : known.deleted();
         if (done != null) {
             addInherited(done, slices & Slices.overlapping(entry.stamp()), entry, omitted);
@@ -56,9 +64,8 @@ public final class Omissions<E> {
             omitted.set(0, omitted.get(0) || done.has(0, entry.sliceHash()));
         } else if ((slices & ~done.slices()) == 0 && (!takesKeyless || done.keyless())) {
             omitted.set(0, sizeOf(entry));
-        } else if (entry.traits().form() == Traits.Form.BATCH
-                && ((slices & done.slices()) != 0 || (takesKeyless && done.keyless()))) {
-            Slicing slicing = slicer.apply(entry);
+        } else if ((slices & done.slices()) != 0 || (takesKeyless && done.keyless())) {
+            Slicing slicing = slicingOf(entry);
             if (slicing != null) {
                 IntStream.range(0, slicing.size())
                         .filter(index -> done.has(index, slicing.hash(index)))
@@ -67,7 +74,11 @@ public final class Omissions<E> {
         }
     }
 
-    /** Whether they are all that an entry has. */
+    private @Nullable Slicing slicingOf(LogEntry<E> entry) {
+        return entry.traits().form() == Traits.Form.BATCH ? slicer.apply(entry) : null;
+    }
+
+    /** Whether every message of an entry is omitted. */
     public static boolean areAll(BitSet omitted, LogEntry<?> entry) {
         return omitted.nextClearBit(0) >= sizeOf(entry);
     }

@@ -46,7 +46,8 @@ public record StoredParts(
     public record Span(Offset from, Offset to) {}
 
     public int sizeBytes() {
-        return holes.stream().mapToInt(Hole::sizeBytes).sum();
+        return holes.stream().mapToInt(Hole::sizeBytes).sum()
+                + bequests.stream().mapToInt(Bequest::sizeBytes).sum();
     }
 
     /** Returns the mean, and at least 1. */

@@ -2,13 +2,16 @@ package io.entrybuckets.broker.internal.pulsar.ops;
 
 import io.entrybuckets.broker.internal.lanes.log.LogEntry;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.singly.Omissions;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.subscription.BucketSubscription;
 import io.entrybuckets.broker.internal.pulsar.subscription.Refused;
 import io.entrybuckets.proto.internal.Offset;
+import io.entrybuckets.proto.internal.Slices;
 import io.netty.buffer.ByteBuf;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +26,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
     private static final int MAX_ENTRIES = 100_000;
 
     private final Wanted wanted;
+    private final Omissions<ByteBuf> omissions;
     private final Offset end;
     private final EventLoop loop;
     private final LogReader log;
@@ -31,6 +35,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
 
     private BlockerSearch(BucketSubscription subscription, Wanted wanted) {
         this.wanted = wanted;
+        omissions = subscription.omissions();
         end = Offsets.after(subscription.segment().lastReadable());
         loop = subscription.segment().newLoop(this);
         log = subscription.newReader(ReadKind.CATCH_UP, loop, this);
@@ -73,6 +78,7 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
         if (!wanted.mayBeIn(entry.stamp(), entryEnd)) {
             return Optional.empty();
         }
+        BitSet omitted = wanted instanceof Wanted.At ? null : omissions.of(Slices.ALL, entry);
         List<OpenedEntry.Message> messages = OpenedEntry.messagesOf(entry.start(), entry.stamp(), entry.data())
                 .orElse(null);
         if (messages == null) {
@@ -82,7 +88,9 @@ final class BlockerSearch implements LogReader.Listener, EventLoop.Owner {
                     : Optional.empty();
         }
         for (int i = 0; i < messages.size(); i++) {
-            Optional<Blocker> taken = wanted.take(messages.get(i));
+            boolean acknowledged = omitted != null
+                    && omitted.get(messages.get(i).shown().position().index());
+            Optional<Blocker> taken = acknowledged ? Optional.empty() : wanted.take(messages.get(i));
             if (taken.isPresent()) {
                 Offset after =
                         i + 1 < messages.size() ? messages.get(i + 1).shown().position() : entryEnd;

@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.apache.bookkeeper.mledger.Entry;
 import org.apache.pulsar.common.api.proto.MessageMetadata;
 
-/** Opens an entry for an operator to look at. Dispatch never does. */
+/** Opens an entry for an operator to look at. */
 final class OpenedEntry {
     /**
      * A message, or one chunk of it.

@@ -32,7 +32,7 @@ final class Activation implements EventLoop.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Activation.class);
 
     /** So that a bookie which does not answer cannot hold up an unload. */
-    private static final int LAST_WRITE_LIMIT_SECONDS = 5;
+    static final int LAST_WRITE_LIMIT_SECONDS = 5;
 
     /**
      * The two ends of an activation. Neither future fails: a write that does only repeats messages.

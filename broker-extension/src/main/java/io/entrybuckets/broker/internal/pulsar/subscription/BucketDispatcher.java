@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.bookkeeper.mledger.ManagedCursor;
@@ -228,6 +229,23 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
                 disconnectAllConsumers();
             }
             return lastStop.closable();
+        }
+    }
+
+    /** As {@link #storeAndDisconnect}, with one more write. Gives whether a bookie has answered that in time. */
+    CompletableFuture<Boolean> storeAndTryBookie() {
+        synchronized (subscription) {
+            CompletableFuture<Void> stored = storeAndDisconnect();
+            long seeks = ours.seeks().mark();
+            CompletableFuture<Void> tried = stopped()
+                    .thenComposeAsync(
+                            idle -> ours.seeks().unlessSince(seeks, new CursorStore(ours)::rewrite),
+                            ours.segment().thread())
+                    .handle((written, error) -> null);
+            lastStop = new Activation.Stop(stored, tried);
+            return tried.thenApply(done -> true)
+                    .completeOnTimeout(false, Activation.LAST_WRITE_LIMIT_SECONDS, TimeUnit.SECONDS)
+                    .thenCombine(stored, (answered, done) -> answered);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.singly.Omissions;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
@@ -9,6 +10,7 @@ import io.entrybuckets.broker.internal.status.Question;
 import io.entrybuckets.broker.internal.status.Snapshot;
 import io.entrybuckets.broker.internal.status.Standing;
 import io.entrybuckets.proto.internal.entry.Birth;
+import io.netty.buffer.ByteBuf;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -59,10 +61,15 @@ public interface BucketSubscription extends Subscription {
     CompletableFuture<Void> nextWrite();
 
     /**
-     * Disconnects the consumers, and completes when what they have acknowledged is stored. It does nothing where only
-     * members consume, since they say that again to the next broker.
+     * Completes when the topic may close, without losing what stock consumers have acknowledged and without waiting for a
+     * silent bookie. It does nothing where only members consume, since they say that again to the next broker.
+     *
+     * @param forced whether Pulsar will shut the cursor at once, and not wait for the dispatcher
      */
-    CompletableFuture<Void> storeAcknowledgements();
+    CompletableFuture<Void> prepareToClose(boolean forced);
+
+    /** Tells what stock consumers have acknowledged beyond the watermarks, as of the last write. */
+    Omissions<ByteBuf> omissions();
 
     /** Whether members have used it, or have been turned away because stock consumers had it. */
     boolean isWantedByMembers();

@@ -103,6 +103,12 @@ final class CursorStore {
                 : CompletableFuture.completedFuture(null);
     }
 
+    /** Writes again what the cursor holds. */
+    CompletableFuture<?> rewrite() {
+        Watermarks watermarks = load().watermarks();
+        return watermarks == null ? CompletableFuture.completedFuture(null) : write(watermarks);
+    }
+
     /** Deletes single entries in memory. Pulsar stores them with the next write. */
     void delete(List<Offset> entries) {
         if (!order.refusesWrites()) {

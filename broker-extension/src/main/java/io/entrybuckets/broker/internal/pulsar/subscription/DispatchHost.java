@@ -321,7 +321,7 @@ final class DispatchHost
 
     @Override
     public @Nullable Known known(Offset entry, int size) {
-        return pulsarAcks.of(entry, size);
+        return pulsarAcks.known(entry, size);
     }
 
     @Override
@@ -399,6 +399,10 @@ final class DispatchHost
 
     @Override
     public @Nullable Slicing slice(LogEntry<ByteBuf> batch) {
+        return slicingOf(batch);
+    }
+
+    static @Nullable Slicing slicingOf(LogEntry<ByteBuf> batch) {
         OpenBatch open = SlicedBatch.open(batch.data(), batch.stamp(), Integer.MAX_VALUE);
         return open == null ? null : open.slicing();
     }

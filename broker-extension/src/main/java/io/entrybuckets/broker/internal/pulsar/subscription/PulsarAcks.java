@@ -1,6 +1,7 @@
 package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.keyshared.StockConsumers.Messages;
+import io.entrybuckets.broker.internal.lanes.log.CursorAcks;
 import io.entrybuckets.broker.internal.lanes.log.Known;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.proto.internal.Offset;
@@ -21,18 +22,18 @@ import org.jspecify.annotations.Nullable;
  * The single acknowledgements that Pulsar itself keeps: in the cursor, and in its store for open transactions. Both go by real
  * positions, with a bit set for each message that is left.
  */
-record PulsarAcks(SegmentSubscription subscription) {
+record PulsarAcks(SegmentSubscription subscription) implements CursorAcks {
     /** How many entries a seek looks at for notes of committed parts. */
     private static final int MAX_FORGOTTEN = 2_000_000;
 
-    /** Returns null if Pulsar knows nothing of any message in an entry of this size. */
-    @Nullable
-    Known of(Offset entry, int size) {
+    @Override
+    public @Nullable Known known(Offset entry, int size) {
         Position position = Offsets.entryOf(entry);
         // A commit moves them from the first to the others, so in this order none is missed.
         Position inTransaction = hasTransactions() ? subscription.getPositionInPendingAck(position) : null;
-        BitSet pending =
-                inTransaction == null ? null : allBut(AckSetStateUtil.getAckSetArrayOrNull(inTransaction), size);
+        BitSet pending = inTransaction == null || !hasOpenTransaction()
+                ? null
+                : allBut(AckSetStateUtil.getAckSetArrayOrNull(inTransaction), size);
         long[] left = subscription.getCursor().getDeletedBatchIndexesAsLongArray(position);
         boolean whole = subscription.getCursor().isMessageDeleted(position);
         if (pending == null && left == null && !whole) {
@@ -45,7 +46,8 @@ record PulsarAcks(SegmentSubscription subscription) {
         return known;
     }
 
-    boolean isPartlyDeleted(Offset entry) {
+    @Override
+    public boolean isPartlyDeleted(Offset entry) {
         return subscription.getCursor().getDeletedBatchIndexesAsLongArray(Offsets.entryOf(entry)) != null;
     }
 
@@ -123,6 +125,11 @@ record PulsarAcks(SegmentSubscription subscription) {
         BitSet open = BitSet.valueOf(left);
         open.andNot(BitSet.valueOf(leftByNote));
         return open.isEmpty();
+    }
+
+    /** Without one, any note is of a commit that a seek has since undone. */
+    private boolean hasOpenTransaction() {
+        return subscription.getPendingAckHandle().getStats(false).ongoingTxnSize > 0;
     }
 
     private boolean hasTransactions() {

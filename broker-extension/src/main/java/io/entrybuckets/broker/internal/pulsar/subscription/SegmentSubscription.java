@@ -2,6 +2,8 @@ package io.entrybuckets.broker.internal.pulsar.subscription;
 
 import io.entrybuckets.broker.internal.Settings;
 import io.entrybuckets.broker.internal.lanes.log.ReadKind;
+import io.entrybuckets.broker.internal.lanes.singly.Inheritance;
+import io.entrybuckets.broker.internal.lanes.singly.Omissions;
 import io.entrybuckets.broker.internal.lanes.stored.MarkProperties;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.members.Occupancy;
@@ -10,6 +12,7 @@ import io.entrybuckets.broker.internal.pulsar.catalog.Admission;
 import io.entrybuckets.broker.internal.pulsar.catalog.Topics;
 import io.entrybuckets.broker.internal.pulsar.log.EventLoop;
 import io.entrybuckets.broker.internal.pulsar.log.LogReader;
+import io.entrybuckets.broker.internal.pulsar.log.ManyGaps;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.log.Segment;
@@ -23,7 +26,9 @@ import io.entrybuckets.proto.internal.PartId;
 import io.entrybuckets.proto.internal.wire.Identity;
 import io.entrybuckets.proto.internal.wire.Refusal;
 import io.entrybuckets.proto.internal.wire.Stuck;
+import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -152,10 +157,27 @@ public final class SegmentSubscription extends PersistentSubscription implements
     }
 
     @Override
-    public CompletableFuture<Void> storeAcknowledgements() {
-        return segment.servesKeyShared(getName()) && getDispatcher() instanceof BucketDispatcher ours
-                ? ours.storeAndDisconnect()
-                : CompletableFuture.completedFuture(null);
+    public CompletableFuture<Void> prepareToClose(boolean forced) {
+        if (!segment.servesKeyShared(getName()) || !(getDispatcher() instanceof BucketDispatcher ours)) {
+            return CompletableFuture.completedFuture(null);
+        } else if (!ManyGaps.areIn(getCursor())) {
+            return forced ? ours.storeAndDisconnect() : CompletableFuture.completedFuture(null);
+        }
+        return ours.storeAndTryBookie()
+                .thenComposeAsync(
+                        answered -> answered
+                                ? CompletableFuture.completedFuture(null)
+                                : ManyGaps.closeWithoutBookie(getCursor()),
+                        segment.thread());
+    }
+
+    @Override
+    public Omissions<ByteBuf> omissions() {
+        Watermarks stored = new CursorStore(this).load().watermarks();
+        return new Omissions<>(
+                new Inheritance(stored == null ? List.of() : stored.parts().bequests()),
+                new PulsarAcks(this),
+                DispatchHost::slicingOf);
     }
 
     @Override

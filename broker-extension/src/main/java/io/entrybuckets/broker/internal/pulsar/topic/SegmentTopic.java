@@ -264,16 +264,16 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
     /** A shutdown and the unload of a bundle force the close, which then shuts the cursors at once. So our last writes go first. */
     @Override
     public CompletableFuture<Void> close(boolean disconnectClients, boolean forced) {
-        CompletableFuture<?> stored = forced ? storeAcknowledgements() : completedFuture(null);
+        CompletableFuture<?> stored = prepareToClose(forced);
         return stored.isDone()
                 ? super.close(disconnectClients, forced)
                 : stored.exceptionally(failure -> null)
                         .thenComposeAsync(ended -> super.close(disconnectClients, forced), thread());
     }
 
-    private CompletableFuture<Void> storeAcknowledgements() {
+    private CompletableFuture<Void> prepareToClose(boolean forced) {
         return CompletableFuture.allOf(BucketSubscription.oursIn(this)
-                .map(ours -> completedFuture(ours).thenCompose(BucketSubscription::storeAcknowledgements))
+                .map(ours -> completedFuture(ours).thenCompose(each -> each.prepareToClose(forced)))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
