@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 import io.entrybuckets.client.EntryBuckets;
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.SharedBroker;
-import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
 import java.io.IOException;
@@ -80,8 +79,7 @@ class DelaysIT {
             BlockingQueue<String> got = new LinkedBlockingQueue<>();
             team.own(
                     toAMember
-                            ? EntryBuckets.keyed(Worker.consumer(
-                                            team.own(Flavor.OURS.connect(pulsar)), team.topic, Team.SUBSCRIPTION))
+                            ? EntryBuckets.keyed(Worker.consumer(team.ourClient(), team.topic, Team.SUBSCRIPTION))
                                     .process(1, message -> got.add(new String(message.value(), UTF_8)))
                             : team.consumer("a")
                                     .messageListener((consumer, message) -> {
@@ -119,7 +117,7 @@ class DelaysIT {
     void ourProcessorWaitsTooAndRetriesADelayedMessageAlone(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
             Map<Integer, List<Long>> calls = new ConcurrentHashMap<>();
-            var ours = team.own(Flavor.OURS.connect(pulsar));
+            var ours = team.ourClient();
             team.own(EntryBuckets.keyed(Worker.consumer(ours, team.topic, Team.SUBSCRIPTION))
                     .process(8, message -> {
                         int number = Integer.parseInt(new String(message.value(), UTF_8));

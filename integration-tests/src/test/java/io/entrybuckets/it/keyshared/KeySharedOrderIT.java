@@ -12,7 +12,6 @@ import io.entrybuckets.it.SharedBroker;
 import io.entrybuckets.it.admin.Tool;
 import io.entrybuckets.proto.KeyHash;
 import io.entrybuckets.testkit.Await;
-import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
@@ -250,7 +249,7 @@ class KeySharedOrderIT {
     @Test
     void movingToOurClientIsARollingUpdateBothWays(Standalone pulsar) throws Exception {
         try (Team team = Team.served(pulsar)) {
-            var ours = team.own(Flavor.OURS.connect(pulsar));
+            var ours = team.ourClient();
             List<AutoCloseable> stock = List.of(team.joinToLeave("s0"), team.joinToLeave("s1"));
             List<AutoCloseable> members = new ArrayList<>();
             Publisher publisher = team.publisher(team.producer()).start(2_000);
@@ -315,9 +314,8 @@ class KeySharedOrderIT {
             sendSome.call();
             await().atMost(Team.PATIENCE).until(() -> team.stats().getUnackedMessages() == sent.get());
 
-            team.own(EntryBuckets.keyed(
-                            Worker.consumer(team.own(Flavor.OURS.connect(pulsar)), team.topic, Team.SUBSCRIPTION)
-                                    .encryptionPolicy(Keys.decrypting()))
+            team.own(EntryBuckets.keyed(Worker.consumer(team.ourClient(), team.topic, Team.SUBSCRIPTION)
+                            .encryptionPolicy(Keys.decrypting()))
                     .process(1, message -> {
                         handled.add(Integer.valueOf(new String(message.value(), UTF_8)));
                         takers.add("member");

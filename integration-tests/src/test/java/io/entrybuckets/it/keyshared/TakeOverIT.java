@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.it.SharedBroker;
-import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Standalone;
 import io.entrybuckets.testkit.Worker;
@@ -173,8 +172,8 @@ class TakeOverIT {
     }
 
     private static StreamConsumer<byte[]> join(Team team) throws Exception {
-        return team.own(Worker.consumer(team.own(Flavor.OURS.connect(team.pulsar)), team.topic, Team.SUBSCRIPTION)
-                .subscribe());
+        return team.own(
+                Worker.consumer(team.ourClient(), team.topic, Team.SUBSCRIPTION).subscribe());
     }
 
     /** Acknowledges them too. */

@@ -9,6 +9,7 @@ import io.entrybuckets.testkit.Await;
 import io.entrybuckets.testkit.Checker;
 import io.entrybuckets.testkit.Closer;
 import io.entrybuckets.testkit.Deployment;
+import io.entrybuckets.testkit.Flavor;
 import io.entrybuckets.testkit.KeySharedWorker;
 import io.entrybuckets.testkit.Payload;
 import io.entrybuckets.testkit.Publisher;
@@ -62,7 +63,7 @@ final class Team implements AutoCloseable {
             pulsar.admin().topics().createPartitionedTopic(topic, partitions);
         }
         pulsar.admin().topics().createSubscription(topic, SUBSCRIPTION, MessageId.earliest);
-        client = own(PulsarClient.builder()
+        client = ownClient(PulsarClient.builder()
                 .serviceUrl(pulsar.serviceUrl())
                 .maxBackoffInterval(1, TimeUnit.SECONDS)
                 .build());
@@ -79,13 +80,22 @@ final class Team implements AutoCloseable {
         return owned.add(resource);
     }
 
+    private <T extends AutoCloseable> T ownClient(T opened) {
+        own(Closer.inBackground(opened));
+        return opened;
+    }
+
+    org.apache.pulsar.client.api.v5.PulsarClient ourClient() throws Exception {
+        return ownClient(Flavor.OURS.connect(pulsar));
+    }
+
     /** Its batches mix keys, and fill even at the tests' rates. */
     ProducerBuilder<byte[]> producer() {
         return Publisher.classicProducer(client, topic).batchingMaxPublishDelay(20, TimeUnit.MILLISECONDS);
     }
 
     PulsarClient transactionalClient() throws Exception {
-        return own(PulsarClient.builder()
+        return ownClient(PulsarClient.builder()
                 .serviceUrl(pulsar.serviceUrl())
                 .enableTransaction(true)
                 .build());
