@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.entrybuckets.it.BothVersions;
 import io.entrybuckets.testkit.Cluster;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
@@ -118,10 +119,14 @@ class SilentBookieIT {
                 producer.flush();
             }
             SortedMap<Integer, Message<byte[]>> open = Team.next(consumer, messages);
-            consumer.acknowledge(IntStream.range(0, messages / 2)
+            List<MessageId> odd = IntStream.range(0, messages / 2)
                     .mapToObj(n -> open.remove(2 * n + 1).getMessageId())
-                    .toList());
-            await().atMost(Team.PATIENCE).until(() -> cursor(team).totalNonContiguousDeletedMessagesRange > MAX_GAPS);
+                    .toList();
+            if (before != Before.WRITE_HANGS) {
+                consumer.acknowledge(odd);
+                await().atMost(Team.PATIENCE)
+                        .until(() -> cursor(team).totalNonContiguousDeletedMessagesRange > MAX_GAPS);
+            }
             if (before == Before.CONSUMER_HAS_LEFT) {
                 consumer.close();
             }
@@ -130,6 +135,7 @@ class SilentBookieIT {
             try (AutoCloseable silence = silenceBookie()) {
                 if (before == Before.WRITE_HANGS) {
                     beginWrite(team, consumer, open.remove(0));
+                    consumer.acknowledge(odd);
                 }
                 pulsar.admin().topics().unload(team.topic);
             }

@@ -201,7 +201,10 @@ final class SingleRouter<E> {
                 : singles.delays.withholds(entry, true, nowMillis);
     }
 
-    /** The window may still have an entry that the cursor has deleted, and no watermark tells that of a delayed one, or of one that went whole to a stock consumer. */
+    /**
+     * The window may still have an entry that the cursor has deleted. No watermark tells that of a delayed one, or of one that went
+     * whole to a stock consumer.
+     */
     private boolean isOver(LogEntry<E> entry) {
         return singles.parts.isFinished(entry.start())
                 || ((entry.traits().deliverAtMillis() != 0 || Singles.isEncryptedMix(entry))

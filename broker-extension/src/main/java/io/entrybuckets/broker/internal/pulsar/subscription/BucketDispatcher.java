@@ -222,24 +222,22 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
         return lastStop.closable();
     }
 
-    /** If it was closed first, as in a transfer between brokers, Pulsar has yet to tell the consumers where to go. */
-    CompletableFuture<Void> storeAndDisconnect() {
+    /**
+     * Stores the last state, and gives whether a bookie has answered in time. If closing the cursor would need one, it writes even
+     * though nothing has changed.
+     */
+    CompletableFuture<Boolean> storeAndDisconnect() {
         synchronized (subscription) {
+            // If it was closed first, as in a transfer between brokers, Pulsar has yet to tell the consumers where to
+            // go.
             if (!closed) {
                 disconnectAllConsumers();
             }
-            return lastStop.closable();
-        }
-    }
-
-    /** As {@link #storeAndDisconnect}, with one more write. Gives whether a bookie has answered that in time. */
-    CompletableFuture<Boolean> storeAndTryBookie() {
-        synchronized (subscription) {
-            CompletableFuture<Void> stored = storeAndDisconnect();
             long seeks = ours.seeks().mark();
+            CompletableFuture<Void> stored = lastStop.closable();
             CompletableFuture<Void> tried = stopped()
                     .thenComposeAsync(
-                            idle -> ours.seeks().unlessSince(seeks, new CursorStore(ours)::rewrite),
+                            idle -> ours.seeks().unlessSince(seeks, new CursorStore(ours)::tryBookie),
                             ours.segment().thread())
                     .handle((written, error) -> null);
             lastStop = new Activation.Stop(stored, tried);

@@ -61,12 +61,10 @@ public interface BucketSubscription extends Subscription {
     CompletableFuture<Void> nextWrite();
 
     /**
-     * Completes when the topic may close, without losing what stock consumers have acknowledged and without waiting for a
-     * silent bookie. It does nothing where only members consume, since they say that again to the next broker.
-     *
-     * @param forced whether Pulsar will shut the cursor at once, and not wait for the dispatcher
+     * Disconnects the consumers, and completes when the topic can close without losing their acknowledgements or waiting for
+     * a silent bookie. It does nothing where only members consume, since they tell the next broker again.
      */
-    CompletableFuture<Void> prepareToClose(boolean forced);
+    CompletableFuture<Void> prepareToClose();
 
     /** Tells what stock consumers have acknowledged beyond the watermarks, as of the last write. */
     Omissions<ByteBuf> omissions();

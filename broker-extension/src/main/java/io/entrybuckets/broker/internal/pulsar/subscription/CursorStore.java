@@ -5,6 +5,7 @@ import io.entrybuckets.broker.internal.lanes.stored.Stored;
 import io.entrybuckets.broker.internal.lanes.stored.StoredOwners;
 import io.entrybuckets.broker.internal.lanes.stored.Watermarks;
 import io.entrybuckets.broker.internal.lanes.stored.WriteOrder;
+import io.entrybuckets.broker.internal.pulsar.log.ManyGaps;
 import io.entrybuckets.broker.internal.pulsar.log.Offsets;
 import io.entrybuckets.broker.internal.pulsar.log.OwnershipProof;
 import io.entrybuckets.broker.internal.pulsar.version.BrokerVersion;
@@ -103,9 +104,9 @@ final class CursorStore {
                 : CompletableFuture.completedFuture(null);
     }
 
-    /** Writes again what the cursor holds. */
-    CompletableFuture<?> rewrite() {
-        Watermarks watermarks = load().watermarks();
+    /** Writes again what the cursor holds, if it has {@link ManyGaps}. */
+    CompletableFuture<?> tryBookie() {
+        Watermarks watermarks = ManyGaps.areIn(cursor) ? load().watermarks() : null;
         return watermarks == null ? CompletableFuture.completedFuture(null) : write(watermarks);
     }
 

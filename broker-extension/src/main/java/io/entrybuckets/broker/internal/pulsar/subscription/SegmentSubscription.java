@@ -157,15 +157,13 @@ public final class SegmentSubscription extends PersistentSubscription implements
     }
 
     @Override
-    public CompletableFuture<Void> prepareToClose(boolean forced) {
+    public CompletableFuture<Void> prepareToClose() {
         if (!segment.servesKeyShared(getName()) || !(getDispatcher() instanceof BucketDispatcher ours)) {
             return CompletableFuture.completedFuture(null);
-        } else if (!ManyGaps.areIn(getCursor())) {
-            return forced ? ours.storeAndDisconnect() : CompletableFuture.completedFuture(null);
         }
-        return ours.storeAndTryBookie()
+        return ours.storeAndDisconnect()
                 .thenComposeAsync(
-                        answered -> answered
+                        answered -> answered || !ManyGaps.areIn(getCursor())
                                 ? CompletableFuture.completedFuture(null)
                                 : ManyGaps.closeWithoutBookie(getCursor()),
                         segment.thread());

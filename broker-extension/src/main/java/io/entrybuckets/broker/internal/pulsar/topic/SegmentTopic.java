@@ -261,19 +261,19 @@ public final class SegmentTopic extends PersistentTopic implements Segment {
                 || ConsumerLimits.count(getSubscriptions().values(), MemberConsumer.class::isInstance) > 0;
     }
 
-    /** A shutdown and the unload of a bundle force the close, which then shuts the cursors at once. So our last writes go first. */
+    /** Our last writes go first. A shutdown and the unload of a bundle force the close, which then shuts the cursors at once. */
     @Override
     public CompletableFuture<Void> close(boolean disconnectClients, boolean forced) {
-        CompletableFuture<?> stored = prepareToClose(forced);
+        CompletableFuture<?> stored = prepareToClose();
         return stored.isDone()
                 ? super.close(disconnectClients, forced)
                 : stored.exceptionally(failure -> null)
                         .thenComposeAsync(ended -> super.close(disconnectClients, forced), thread());
     }
 
-    private CompletableFuture<Void> prepareToClose(boolean forced) {
+    private CompletableFuture<Void> prepareToClose() {
         return CompletableFuture.allOf(BucketSubscription.oursIn(this)
-                .map(ours -> completedFuture(ours).thenCompose(each -> each.prepareToClose(forced)))
+                .map(ours -> completedFuture(ours).thenCompose(BucketSubscription::prepareToClose))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
