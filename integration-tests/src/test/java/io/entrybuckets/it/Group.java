@@ -51,6 +51,7 @@ final class Group implements AutoCloseable {
     final Checker checker = new Checker(KEYS);
     private final Map<String, Checker.Tally> tallies = new HashMap<>();
     private final Closer owned = new Closer();
+    private final List<AutoCloseable> clients = new ArrayList<>();
     private final List<Producer<?>> v5Producers = new ArrayList<>();
     private Publisher publisher;
     private PulsarClient producingClient;
@@ -66,7 +67,8 @@ final class Group implements AutoCloseable {
     Group(Deployment pulsar, String topic) throws Exception {
         this.pulsar = pulsar;
         this.topic = topic;
-        client = own(Flavor.OURS.connect(pulsar));
+        own(() -> Closer.closeAtOnce(clients));
+        client = ownClient(Flavor.OURS.connect(pulsar));
     }
 
     /** Closes something with the group, before everything that came earlier. */
@@ -74,8 +76,14 @@ final class Group implements AutoCloseable {
         return owned.add(resource);
     }
 
+    /** Clients close last, and side by side, since each takes two idle seconds. */
+    private <T extends AutoCloseable> T ownClient(T opened) {
+        clients.add(opened);
+        return opened;
+    }
+
     PulsarClient stockClient() throws Exception {
-        return own(Flavor.STOCK.connect(pulsar));
+        return ownClient(Flavor.STOCK.connect(pulsar));
     }
 
     /** Not the consumers' client, which a test may close. */
@@ -138,7 +146,7 @@ final class Group implements AutoCloseable {
 
     org.apache.pulsar.client.api.PulsarClient classicClient() throws Exception {
         if (classicClient == null) {
-            classicClient = own(org.apache.pulsar.client.api.PulsarClient.builder()
+            classicClient = ownClient(org.apache.pulsar.client.api.PulsarClient.builder()
                     .serviceUrl(pulsar.serviceUrl())
                     .build());
         }
