@@ -26,7 +26,11 @@ record SecuredCluster(Cluster pulsar, Tokens tokens, Certificate certificate) im
     static SecuredCluster start(Path directory) throws Exception {
         Tokens tokens = Tokens.withNewKey();
         Certificate certificate = Certificate.createIn(directory);
-        Cluster pulsar = tokens.secure(Cluster.builder()).tls(certificate).start();
+        Cluster pulsar = tokens.secure(Cluster.builder())
+                .tls(certificate)
+                // A broker that a test freezes keeps its topics, however long the test takes to notice.
+                .setting(Cluster.SESSION_SETTING, 120_000)
+                .start();
         PulsarAdmin admin = pulsar.admin();
         Set<String> clusters = Set.copyOf(admin.clusters().getClusters());
         admin.tenants()

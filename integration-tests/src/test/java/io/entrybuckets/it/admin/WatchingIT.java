@@ -280,7 +280,12 @@ class WatchingIT {
                 }));
         Broker asked = pulsar.brokers().get(0);
         Broker other = pulsar.brokers().get(1);
+        int elsewhere = 1;
+        while (pulsar.bundle(topic, elsewhere).equals(pulsar.bundle(topic, 0))) {
+            elsewhere++;
+        }
         pulsar.move(topic, 0, other);
+        pulsar.move(topic, elsewhere, asked);
         try (var classic = org.apache.pulsar.client.api.PulsarClient.builder()
                         .serviceUrl(pulsar.serviceUrl())
                         .authentication(
@@ -305,18 +310,25 @@ class WatchingIT {
                 .isLessThan(844);
         browser.screenshot("phone");
 
-        for (Broker silent : List.of(other, asked)) {
-            browser.awaitTexts(
-                    "#verdict, #notice", texts -> assertThat(texts).noneMatch(text -> text.contains("not answer")));
-            silent.freeze();
-            try {
-                browser.awaitText(
-                        silent.equals(other) ? "#verdict" : "#notice",
-                        silent.equals(other) ? "has not answered in 2000 ms" : "does not answer");
-                browser.screenshot(silent.equals(other) ? "silent-owner" : "silent-broker");
-            } finally {
-                silent.thaw();
-            }
+        whileSilent(other, browser, "#verdict", "has not answered in 2000 ms", "silent-owner");
+        whileSilent(asked, browser, "#notice", "does not answer", "silent-broker");
+
+        for (int partition = 0; partition < 64; partition++) {
+            pulsar.move(topic, partition, other);
+        }
+        whileSilent(other, browser, "#notice", "has not answered in 2000 ms", "silent-topic");
+    }
+
+    private static void whileSilent(Broker silent, Browser browser, String selector, String text, String screenshot)
+            throws Exception {
+        browser.awaitTexts(
+                "#verdict, #notice", texts -> assertThat(texts).noneMatch(shown -> shown.contains("not answer")));
+        silent.freeze();
+        try {
+            browser.awaitText(selector, text);
+            browser.screenshot(screenshot);
+        } finally {
+            silent.thaw();
         }
     }
 
