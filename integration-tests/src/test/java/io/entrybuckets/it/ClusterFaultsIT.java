@@ -139,7 +139,7 @@ class ClusterFaultsIT {
     @Test
     void dataFlowsWhileTheMetadataStoreIsPausedAndAHandoverFinishesAfterIt() throws Exception {
         try (Cluster patient = Cluster.builder()
-                        .setting(Cluster.SESSION_SETTING, 120_000)
+                        .setting(Cluster.SESSION_SETTING, Cluster.LONGEST_SESSION_MILLIS)
                         .start();
                 Group group = runningGroup(patient, 1)) {
             Worker leaver = group.join("leaver");

@@ -52,7 +52,7 @@ class MetadataGapIT {
     static void changeEverythingInAGap() throws Exception {
         cluster = Cluster.builder()
                 .metadataRelayed()
-                .setting(Cluster.SESSION_SETTING, 120_000)
+                .setting(Cluster.SESSION_SETTING, Cluster.LONGEST_SESSION_MILLIS)
                 .start();
         cutOff = cluster.brokers().get(0);
         other = cluster.other(cutOff);

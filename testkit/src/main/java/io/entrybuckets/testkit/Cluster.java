@@ -29,6 +29,9 @@ public final class Cluster extends Deployment {
     /** Sets another timeout, which the bookie then has too. */
     public static final String SESSION_SETTING = "metadataStoreSessionTimeoutMillis";
 
+    /** The most that its ZooKeeper grants. */
+    public static final int LONGEST_SESSION_MILLIS = 120_000;
+
     private static final Duration MOVE_LIMIT = Duration.ofSeconds(60);
     private static final String NAME = "local";
     private static final String CONF = "server.conf";
@@ -215,13 +218,20 @@ public final class Cluster extends Deployment {
         Conf.write(
                 server.directory().resolve(CONF),
                 Map.of(
-                        "dataDir", server.directory().resolve("data").toString(),
-                        "clientPort", Integer.toString(port),
-                        "clientPortAddress", Loopback.HOST,
-                        "tickTime", "1000",
-                        "maxSessionTimeout", "120000",
-                        "forceSync", "no",
-                        "admin.enableServer", "false"));
+                        "dataDir",
+                        server.directory().resolve("data").toString(),
+                        "clientPort",
+                        Integer.toString(port),
+                        "clientPortAddress",
+                        Loopback.HOST,
+                        "tickTime",
+                        "1000",
+                        "maxSessionTimeout",
+                        Integer.toString(LONGEST_SESSION_MILLIS),
+                        "forceSync",
+                        "no",
+                        "admin.enableServer",
+                        "false"));
         return server;
     }
 

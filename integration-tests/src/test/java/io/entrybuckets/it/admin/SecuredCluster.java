@@ -29,7 +29,7 @@ record SecuredCluster(Cluster pulsar, Tokens tokens, Certificate certificate) im
         Cluster pulsar = tokens.secure(Cluster.builder())
                 .tls(certificate)
                 // A broker that a test freezes keeps its topics, however long the test takes to notice.
-                .setting(Cluster.SESSION_SETTING, 120_000)
+                .setting(Cluster.SESSION_SETTING, Cluster.LONGEST_SESSION_MILLIS)
                 .start();
         PulsarAdmin admin = pulsar.admin();
         Set<String> clusters = Set.copyOf(admin.clusters().getClusters());

@@ -45,7 +45,7 @@ class SilentBookieIT {
     @BeforeAll
     static void start() throws Exception {
         pulsar = Cluster.builder()
-                .setting(Cluster.SESSION_SETTING, 120_000)
+                .setting(Cluster.SESSION_SETTING, Cluster.LONGEST_SESSION_MILLIS)
                 .setting("bookkeeperClientTimeoutInSeconds", 3_600)
                 .setting("managedLedgerCacheEvictionTimeThresholdMillis", 600_000)
                 .setting("managedLedgerMaxUnackedRangesToPersistInMetadataStore", MAX_GAPS)
