@@ -107,12 +107,14 @@ class TakeOverIT {
             stock.close();
             StreamConsumer<byte[]> member = join(team);
             assertThat(member.receive(Duration.ofSeconds(1))).isNull();
+            awaitReason(team, "k2", "HANDOVER");
 
             (commits ? transaction.commit() : transaction.abort()).get();
 
             List<Integer> expected = commits ? List.of(1, 3) : List.of(0, 1, 2, 3, 4);
             assertThat(take(member, expected.size())).containsExactlyInAnyOrderElementsOf(expected);
             team.awaitNoBacklog();
+            awaitReason(team, "k2", "FLOWING");
         }
     }
 
@@ -137,6 +139,11 @@ class TakeOverIT {
                                     .asText(),
                             "key-5"::equals);
         }
+    }
+
+    private static void awaitReason(Team team, String key, String reason) {
+        String query = "/locate?subscription=" + Team.SUBSCRIPTION + "&key=" + key;
+        await().atMost(Team.PATIENCE).until(() -> team.json(query).findValuesAsText("reason"), List.of(reason)::equals);
     }
 
     private static void sendDelayed(Team team, int number, int millis) throws Exception {

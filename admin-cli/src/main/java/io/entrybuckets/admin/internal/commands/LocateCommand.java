@@ -22,7 +22,7 @@ final class LocateCommand extends Command {
             "NO_ACK",
             "Its owner has messages and acknowledges none. 'peek' shows the first, and 'evict' gives its keys to the others.",
             "HANDOVER",
-            "It is changing owner, and the last one has yet to acknowledge. That ends by the revoke deadline, or with 'evict'.",
+            "It is changing owner, and the last one has yet to acknowledge. That ends by the revoke deadline, or with 'evict'. If a stock consumer has left a transaction open, it ends with that transaction.",
             "GATE",
             "An earlier segment has not finished with this key: see the row for that one.",
             "PAUSED",

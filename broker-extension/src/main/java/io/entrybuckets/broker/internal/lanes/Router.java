@@ -157,8 +157,7 @@ final class Router<E> {
             }
             if (!room.exceeds(messages, bytes, cost)
                     || !entry.start().isBefore(to)
-                    || (run.id != Sweep.RUN
-                            && (singles.stopsAt(outlet, entry) || omissions.awaitsTransaction(slices, entry)))) {
+                    || (run.id != Sweep.RUN && stops(outlet, run, entry))) {
                 run.next = entry.start();
                 break;
             }
@@ -174,6 +173,13 @@ final class Router<E> {
             outlet.send(run.id, chosen);
         }
         return chosen;
+    }
+
+    /** Returns whether a run must wait before an entry, and notes in the run if that is for stock consumers. */
+    private boolean stops(Outlet<E> outlet, Run run, LogEntry<E> entry) {
+        boolean held = singles.mayGoToStock(entry) || omissions.awaitsTransaction(run.slices(), entry);
+        run.heldByStock = held ? entry.start() : null;
+        return held || singles.stopsAt(outlet, entry);
     }
 
     /** Returns whether an entry is to be sent, and then has told the consumer what to omit of it. */

@@ -4,6 +4,7 @@ import io.entrybuckets.proto.internal.Mark;
 import io.entrybuckets.proto.internal.Offset;
 import io.entrybuckets.proto.internal.Ranges;
 import io.entrybuckets.proto.internal.Slices;
+import org.jspecify.annotations.Nullable;
 
 /** Deliveries to one consumer, for one set of ranges, in rising position. */
 final class Run {
@@ -20,6 +21,10 @@ final class Run {
     /** When the catch-up reader last served this run, counted in reads. */
     long servedAt;
 
+    /** The entry that it last came to, if stock consumers were not yet through with that. */
+    @Nullable
+    Offset heldByStock;
+
     private Ranges sliced = Ranges.NONE;
     private long slices;
 
@@ -28,6 +33,10 @@ final class Run {
         this.ranges = ranges;
         this.start = start;
         this.next = start.resume();
+    }
+
+    boolean waitsForStock() {
+        return next.equals(heldByStock);
     }
 
     /** Returns the slices that its ranges lie in. */

@@ -182,10 +182,14 @@ final class SingleRouter<E> {
 
     // ---- Consumers that acknowledge in a row
 
-    /** Whether such a consumer's run must stop before an entry. */
+    /** Whether such a consumer's run must stop before a delayed entry, for which there is no room. */
     boolean stopsAt(Outlet<E> outlet, LogEntry<E> entry) {
-        return (singles.delays.lacksRoomFor(entry) && outlet.followsKeys())
-                || (waitsForStock && singles.isForMembers(entry));
+        return singles.delays.lacksRoomFor(entry) && outlet.followsKeys();
+    }
+
+    /** Whether an entry is the members' to take, and a stock consumer may still be sent it. */
+    boolean mayGoToStock(LogEntry<E> entry) {
+        return waitsForStock && singles.isForMembers(entry);
     }
 
     /** Whether an entry is kept from such a consumer's run or sweep. The first release's client knows no delays. */

@@ -228,8 +228,7 @@ final class BucketDispatcher extends AbstractBaseDispatcher implements StickyKey
      */
     CompletableFuture<Boolean> storeAndDisconnect() {
         synchronized (subscription) {
-            // If it was closed first, as in a transfer between brokers, Pulsar has yet to tell the consumers where to
-            // go.
+            // After a close, as in a transfer between brokers, Pulsar has yet to tell the consumers where to go.
             if (!closed) {
                 disconnectAllConsumers();
             }

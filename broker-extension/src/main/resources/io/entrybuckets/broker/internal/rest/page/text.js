@@ -40,7 +40,7 @@ const MEANINGS = {
   DONE: "the segment is sealed, and acknowledged to its end",
   NO_PERMITS: "the owner has no room for more",
   NO_ACK: "the owner has the messages, and acknowledges none",
-  HANDOVER: "the last owner has yet to let go",
+  HANDOVER: "the last owner has yet to let go, or has left a transaction open",
   GATE: "a parent segment has not finished with these keys",
   RETRY: "a message has failed, and waits for its retry",
   PAUSED: "the owner's application has paused it",
