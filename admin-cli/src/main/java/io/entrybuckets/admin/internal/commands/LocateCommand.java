@@ -31,6 +31,8 @@ final class LocateCommand extends Command {
             "Its owner has so many keys behind that it takes no others. 'doctor' says why.",
             "RETRY",
             "A message has failed, and waits for its retry. 'peek' shows it, and 'skip' discards it.",
+            "TOO_MANY_DELAYED",
+            "Its segment has as many delayed messages as it can hold. It goes on once one of them is acknowledged.",
             "NO_OWNER",
             "No consumer has this key. Start one, or run 'doctor'.");
 

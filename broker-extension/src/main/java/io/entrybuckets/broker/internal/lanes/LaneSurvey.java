@@ -46,8 +46,7 @@ final class LaneSurvey {
         for (RingMap.Piece<Lane> piece : table.in(run.ranges)) {
             Lane lane = piece.value();
             boolean caughtUp = lane.hasAcknowledged(run);
-            Reason blameless = run.waitsForStock() ? Reason.HANDOVER : Reason.FLOWING;
-            Reason withRoom = silent && !caughtUp ? Reason.NO_ACK : blameless;
+            Reason withRoom = silent && !caughtUp ? Reason.NO_ACK : run.obstacle();
             Offset watermark = lane.watermark().passed().max(caughtUp ? run.next : Offset.START);
             Reason reason = holder.hasRoom ? withRoom : Reason.NO_PERMITS;
             states.put(piece.range(), new LaneState(holder.id, StoredOwners.NOBODY, watermark, reason, null));

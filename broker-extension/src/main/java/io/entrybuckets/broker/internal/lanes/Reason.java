@@ -15,6 +15,8 @@ public enum Reason {
     GATE,
     /** Its first message has failed, and waits for its retry. */
     RETRY,
+    /** Its next message asks for a delay, and the segment has as many such messages as it may. */
+    TOO_MANY_DELAYED,
     /** Nobody owns it, or its owner is not connected. */
     NO_OWNER
 }

@@ -157,7 +157,7 @@ final class Router<E> {
             }
             if (!room.exceeds(messages, bytes, cost)
                     || !entry.start().isBefore(to)
-                    || (run.id != Sweep.RUN && stops(outlet, run, entry))) {
+                    || (run.id != Sweep.RUN && run.comesTo(entry.start(), obstacle(outlet, slices, entry)))) {
                 run.next = entry.start();
                 break;
             }
@@ -175,11 +175,12 @@ final class Router<E> {
         return chosen;
     }
 
-    /** Returns whether a run must wait before an entry, and notes in the run if that is for stock consumers. */
-    private boolean stops(Outlet<E> outlet, Run run, LogEntry<E> entry) {
-        boolean held = singles.mayGoToStock(entry) || omissions.awaitsTransaction(run.slices(), entry);
-        run.heldByStock = held ? entry.start() : null;
-        return held || singles.stopsAt(outlet, entry);
+    /** Returns why a run must wait before an entry, if it must. */
+    private Reason obstacle(Outlet<E> outlet, long slices, LogEntry<E> entry) {
+        if (singles.mayGoToStock(entry) || omissions.awaitsTransaction(slices, entry)) {
+            return Reason.HANDOVER;
+        }
+        return outlet.followsKeys() ? singles.obstacle(entry) : Reason.FLOWING;
     }
 
     /** Returns whether an entry is to be sent, and then has told the consumer what to omit of it. */

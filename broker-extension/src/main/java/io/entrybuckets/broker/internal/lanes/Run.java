@@ -21,9 +21,10 @@ final class Run {
     /** When the catch-up reader last served this run, counted in reads. */
     long servedAt;
 
-    /** The entry that it last came to, if stock consumers were not yet through with that. */
-    @Nullable
-    Offset heldByStock;
+    /** The last entry that it could not pass. */
+    private @Nullable Offset stoppedAt;
+
+    private Reason stoppedBy = Reason.FLOWING;
 
     private Ranges sliced = Ranges.NONE;
     private long slices;
@@ -35,8 +36,16 @@ final class Run {
         this.next = start.resume();
     }
 
-    boolean waitsForStock() {
-        return next.equals(heldByStock);
+    /** Notes why it cannot pass an entry, or {@link Reason#FLOWING} if it can. Returns whether it must stop there. */
+    boolean comesTo(Offset entry, Reason reason) {
+        stoppedAt = reason == Reason.FLOWING ? null : entry;
+        stoppedBy = reason;
+        return stoppedAt != null;
+    }
+
+    /** Returns what keeps it where it is, whatever its consumer does. */
+    Reason obstacle() {
+        return next.equals(stoppedAt) ? stoppedBy : Reason.FLOWING;
     }
 
     /** Returns the slices that its ranges lie in. */

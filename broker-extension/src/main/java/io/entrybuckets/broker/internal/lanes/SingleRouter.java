@@ -85,7 +85,7 @@ final class SingleRouter<E> {
             search();
         }
         fetches.endRound(nowMillis);
-        boolean searchesOn = singles.delays.unsearched() != null && !singles.delays.isFull() && !fetches.isBusy();
+        boolean searchesOn = singles.delays.canSearch() && !fetches.isBusy();
         nextDueMillis = searchesOn ? nowMillis + 1 : singles.delays.nextDueMillis(nowMillis);
     }
 
@@ -93,6 +93,11 @@ final class SingleRouter<E> {
         return Math.min(
                 Math.min(nextDueMillis, fetches.nextDeadlineMillis()),
                 waitsForStock ? stockDeadlineMillis : Time.NEVER);
+    }
+
+    /** Returns why a run that honours delays must wait before an entry, if it must. */
+    Reason obstacle(LogEntry<E> entry) {
+        return singles.delays.lacksRoomFor(entry) && !isOver(entry) ? Reason.TOO_MANY_DELAYED : Reason.FLOWING;
     }
 
     // ---- Consumers that acknowledge singly
@@ -165,7 +170,7 @@ final class SingleRouter<E> {
             own = entry.start().isBefore(furthest) ? reach.before(own, entry.start()) : own;
             if (own != 0
                     && (!hasRoom(outlet)
-                            || singles.delays.lacksRoomFor(entry)
+                            || run.comesTo(entry.start(), obstacle(entry))
                             || isForMembers(outlet, entry, nowMillis))) {
                 to = entry.start();
                 break;
@@ -181,11 +186,6 @@ final class SingleRouter<E> {
     }
 
     // ---- Consumers that acknowledge in a row
-
-    /** Whether such a consumer's run must stop before a delayed entry, for which there is no room. */
-    boolean stopsAt(Outlet<E> outlet, LogEntry<E> entry) {
-        return singles.delays.lacksRoomFor(entry) && outlet.followsKeys();
-    }
 
     /** Whether an entry is the members' to take, and a stock consumer may still be sent it. */
     boolean mayGoToStock(LogEntry<E> entry) {
@@ -310,7 +310,7 @@ final class SingleRouter<E> {
     private void search() {
         Delays delays = singles.delays;
         StoredParts.Span span = delays.unsearched();
-        if (span == null || delays.isFull()) {
+        if (span == null || !delays.canSearch()) {
             return;
         }
         SingleEntries.Stretch stretch = log.undeleted(span.from(), span.to(), MAX_SEARCHED_AT_ONCE);

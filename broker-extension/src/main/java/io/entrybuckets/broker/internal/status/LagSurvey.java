@@ -43,7 +43,9 @@ public final class LagSurvey {
             KeyProgress.Reason.GATE,
             KeyProgress.Reason.CATCHING_UP);
     private static final Set<Reason> SERVED = Set.of(Reason.FLOWING, Reason.NO_PERMITS, Reason.NO_ACK);
-    private static final Set<Reason> INCURABLE = Set.of(Reason.RETRY, Reason.GATE, Reason.DONE);
+    private static final Set<Reason> CLOSED = Set.of(Reason.RETRY, Reason.GATE, Reason.DONE);
+    private static final Set<Reason> INCURABLE =
+            Set.of(Reason.RETRY, Reason.GATE, Reason.DONE, Reason.TOO_MANY_DELAYED);
 
     /** A smaller lag is not worth a census. */
     private static final int MIN_CENSUS_MESSAGES = 50;
@@ -244,7 +246,7 @@ public final class LagSurvey {
         return flowing ? Reason.FLOWING : reason;
     }
 
-    /** Returns the messages that only want more consumers: none that waits for a retry, a gate, a busy key or an owner that holds back, and none that a stock consumer has prefetched. */
+    /** Returns the messages that only want more consumers: none that waits for a retry, a gate, room for delays, a busy key or an owner that holds back, and none that a stock consumer has prefetched. */
     public long curable(
             Function<LagIndex.Estimate, LagIndex.Lag> ofLane,
             Function<LagIndex.Estimate, LagIndex.Lag> ofKey,
@@ -270,7 +272,7 @@ public final class LagSurvey {
 
     /** Whether any consumer could have work here, now or with the next message. */
     public boolean hasOpenLanes() {
-        return rows.stream().anyMatch(row -> row.keysBehind > 0 || !INCURABLE.contains(row.state.reason()));
+        return rows.stream().anyMatch(row -> row.keysBehind > 0 || !CLOSED.contains(row.state.reason()));
     }
 
     private double messagesOf(

@@ -25,6 +25,7 @@ import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A real dispatcher with the simplest of front ends. Reads and writes end only when a test says so. */
@@ -33,6 +34,7 @@ abstract class EngineRig implements Host<String> {
     static final int REVOKE_MILLIS = 3_000;
     static final int INTERVAL_MILLIS = 1_000;
     static final int ENTRY_BYTES = 10_000;
+    static final DispatchSettings SETTINGS = new DispatchSettings(PROOF_MILLIS, REVOKE_MILLIS, INTERVAL_MILLIS);
     static final Ranges LOW = Ranges.of(0, 0x7fff);
     static final Ranges HIGH = Ranges.of(0x8000, 0xffff);
 
@@ -43,14 +45,10 @@ abstract class EngineRig implements Host<String> {
     final List<Watermarks> watermarkWrites = new ArrayList<>();
     final List<StoredOwners> ownerWrites = new ArrayList<>();
     final List<Cause> evictions = new ArrayList<>();
-    final SegmentDispatcher<String> dispatcher = new SegmentDispatcher<>(
-            new DispatchSettings(PROOF_MILLIS, REVOKE_MILLIS, INTERVAL_MILLIS),
-            new Stored(at(0), null, StoredOwners.NONE, 0),
-            this,
-            new HandoverLog(),
-            0);
+    SegmentDispatcher<String> dispatcher = load(SETTINGS, null);
 
     long now;
+    int entriesPerRead = 1;
     long windowLimit = Long.MAX_VALUE;
     int entriesRead;
     int entriesReleased;
@@ -152,6 +150,15 @@ abstract class EngineRig implements Host<String> {
         return Offset.before(1, entry);
     }
 
+    final SegmentDispatcher<String> load(DispatchSettings settings, Watermarks watermarks) {
+        return new SegmentDispatcher<>(
+                settings, new Stored(at(0), watermarks, StoredOwners.NONE, now), this, new HandoverLog(), now);
+    }
+
+    LogEntry<String> entry(int number) {
+        return new LogEntry<>(at(number), log.get(number), 1, 1, ENTRY_BYTES, "");
+    }
+
     void publish(Ranges... stamps) {
         Stream.of(stamps).forEach(stamp -> log.add(stamp.list().get(0)));
         dispatcher.advance(now);
@@ -172,17 +179,18 @@ abstract class EngineRig implements Host<String> {
         dispatcher.onWatermarksStored(success, now);
     }
 
-    /** Ends a read with one entry, if the log has one for it. */
+    /** Ends a read, if the log has an entry for it. */
     boolean endRead(ReadKind kind) {
         Offset from = reading.get(kind);
         if (from == null || from.entry() >= log.size()) {
             return false;
         }
         reading.remove(kind);
-        entriesRead++;
-        int entry = (int) from.entry();
+        int first = (int) from.entry();
+        int end = Math.min(first + entriesPerRead, log.size());
+        entriesRead += end - first;
         dispatcher.onRead(
-                kind, List.of(new LogEntry<>(from, log.get(entry), 1, 1, ENTRY_BYTES, "")), at(entry + 1), now);
+                kind, IntStream.range(first, end).mapToObj(this::entry).toList(), at(end), now);
         return true;
     }
 

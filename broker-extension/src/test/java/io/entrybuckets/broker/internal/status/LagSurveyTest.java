@@ -194,6 +194,8 @@ class LagSurveyTest {
         assertThat(curable(null)).isEqualTo(10_000);
         reason = Reason.GATE;
         assertThat(curable(null)).isZero();
+        reason = Reason.TOO_MANY_DELAYED;
+        assertThat(curable(null)).isZero();
         reason = Reason.NO_PERMITS;
         connected = Map.of(OWNER, Restraint.PAUSED);
         assertThat(curable(null)).isZero();

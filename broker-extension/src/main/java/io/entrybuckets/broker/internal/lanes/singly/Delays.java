@@ -97,7 +97,12 @@ public final class Delays {
     }
 
     public boolean lacksRoomFor(LogEntry<?> entry) {
-        return entry.traits().deliverAtMillis() != 0 && isFull() && !has(entry.start());
+        return entry.traits().deliverAtMillis() != 0 && lacksRoomAt(entry.start()) && !has(entry.start());
+    }
+
+    /** An entry before all the others has room in any case. They wait for it to be passed, so none of them would make room. */
+    private boolean lacksRoomAt(Offset point) {
+        return table.size() >= MAX_ENTRIES && table.first().isBefore(point);
     }
 
     public boolean has(Offset entry) {
@@ -237,6 +242,11 @@ public final class Delays {
         return unsearched;
     }
 
+    /** Whether something is still to be looked through, and there is room for what may be found. */
+    public boolean canSearch() {
+        return unsearched != null && !lacksRoomAt(unsearched.from());
+    }
+
     /** Has the entries between two points looked through too. */
     public void searchAlso(Offset from, Offset to) {
         if (honoured && from.isBefore(to)) {
@@ -283,10 +293,6 @@ public final class Delays {
 
     public boolean isEmpty() {
         return table.size() == 0 && unsearched == null;
-    }
-
-    public boolean isFull() {
-        return table.size() >= MAX_ENTRIES;
     }
 
     /** Returns how many no consumer has. */

@@ -2,6 +2,7 @@ package io.entrybuckets.broker.internal.rest.view;
 
 import static java.util.Objects.requireNonNull;
 
+import io.entrybuckets.broker.internal.lanes.Reason;
 import io.entrybuckets.broker.internal.rest.view.Doctor.Finding;
 import io.entrybuckets.broker.internal.rest.view.Doctor.Part;
 import io.entrybuckets.broker.internal.status.Snapshot;
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
 /** What the doctor finds of one subscription's stock Key_Shared consumers. */
 record KeySharedTroubles(Remedies remedies, List<Part> parts) {
     List<Finding> findings() {
-        return Stream.of(mixedBatches(), leftToStock(), encryptedBatches(), stuck(), idle())
+        return Stream.of(mixedBatches(), leftToStock(), encryptedBatches(), stuck(), tooManyDelayed(), idle())
                 .flatMap(Optional::stream)
                 .toList();
     }
@@ -77,6 +78,17 @@ record KeySharedTroubles(Remedies remedies, List<Part> parts) {
                                 + stuckMillis(worst) / 1000 + " s, and its keys cannot move until it does.",
                         "See which message it holds. Then skip that by its id, or restart the consumer.",
                         remedies.ours("peek", "--member=" + worst.memberId())));
+    }
+
+    private Optional<Finding> tooManyDelayed() {
+        return parts.stream()
+                .filter(part -> part.seen().eachLane().anyMatch(lane -> lane.reason() == Reason.TOO_MANY_DELAYED))
+                .findFirst()
+                .map(full -> remedies.finding(
+                        "too-many-delayed",
+                        "Segment " + full.segment().id()
+                                + " has as many delayed messages as it can hold, so keys wait at their next one until an earlier one is acknowledged.",
+                        "Send messages with long delays to a topic of their own. More consumers do not help."));
     }
 
     private Optional<Finding> idle() {

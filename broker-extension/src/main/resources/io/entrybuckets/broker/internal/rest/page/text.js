@@ -45,6 +45,7 @@ const MEANINGS = {
   RETRY: "a message has failed, and waits for its retry",
   PAUSED: "the owner's application has paused it",
   TOO_MANY_BEHIND: "the owner has so many keys behind that it takes no others",
+  TOO_MANY_DELAYED: "the segment has as many delayed messages as it can hold",
   NO_OWNER: "no consumer is connected for these keys",
   HUNG: "a handler does not return",
   STILL_HUNG: "a handler still hangs on a message that was skipped, so restart its consumer",
