@@ -81,12 +81,13 @@ final class SingleRouter<E> {
     }
 
     void endRound(long nowMillis) {
+        // Even the search's last step needs another round, which sends what it has found.
+        boolean searches = singles.delays.canSearch();
         if (!searchesFirst) {
             search();
         }
         fetches.endRound(nowMillis);
-        boolean searchesOn = singles.delays.canSearch() && !fetches.isBusy();
-        nextDueMillis = searchesOn ? nowMillis + 1 : singles.delays.nextDueMillis(nowMillis);
+        nextDueMillis = searches && !fetches.isBusy() ? nowMillis + 1 : singles.delays.nextDueMillis(nowMillis);
     }
 
     long nextDeadlineMillis() {

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -109,12 +110,45 @@ class DelayLimitTest extends EngineRig {
     @Test
     void searchAfterALoadGoesOnThoughTheLanesHaveTakenAllTheRoom() {
         append(1, SOON);
+        StockConsumer stock = reloadAndFillAheadOfTheSearch(LATE);
+        passAndRun(SOON);
+
+        assertThat(stock.got).containsExactly(0L);
+    }
+
+    @Test
+    void longDelayThatTheSearchFindsHoldsUpNoShortOne() {
+        append(1, LATE);
+        append(1_000, SOON);
+        StockConsumer stock = reloadAndFillAheadOfTheSearch(LATE);
+        passAndRun(SOON);
+
+        assertThat(stock.got).isEqualTo(LongStream.rangeClosed(1, 1_000).boxed().toList());
+        assertThat(dispatcher.singles().delays.waiting()).isLessThanOrEqualTo(LIMIT);
+    }
+
+    @Test
+    void entriesThatMadeRoomForTheSearchAreFoundAgain() {
+        append(1_000, LATE);
+        StockConsumer stock = reloadAndFillAheadOfTheSearch(2 * SOON);
+        passAndRun(SOON);
+
+        long kept = 1_000 + LIMIT - 2_000;
+        dispatcher.onFloorMoved(at((int) kept), now);
+        passAndRun(SOON);
+
+        assertThat(stock.got)
+                .isEqualTo(LongStream.range(kept, 1_000 + LIMIT).boxed().toList());
+    }
+
+    /** Returns the consumer whose lane has filled the table with new entries, while the search for the old ones could not read. */
+    private StockConsumer reloadAndFillAheadOfTheSearch(Long deliverAt) {
         new StockConsumer(1);
         runAll();
         dispatcher.close(now);
         reading.clear();
         storingWatermarks = false;
-        append(LIMIT, LATE);
+        append(LIMIT, deliverAt);
 
         dispatcher = load(SETTINGS.honouringDelays(true), watermarkWrites.get(watermarkWrites.size() - 1));
         StockConsumer stock = new StockConsumer(2);
@@ -122,9 +156,7 @@ class DelayLimitTest extends EngineRig {
         dispatcher.onFetchFailed(now);
         fetching = null;
         assertThat(dispatcher.singles().delays.waiting()).isEqualTo(LIMIT);
-        passAndRun(SOON);
-
-        assertThat(stock.got).containsExactly(0L);
+        return stock;
     }
 
     private void append(int entries, Long deliverAt) {
@@ -146,14 +178,19 @@ class DelayLimitTest extends EngineRig {
         runAll();
     }
 
-    /** Lets storage answer the fetches too. */
+    /** Lets storage answer the fetches too, and runs the rounds that the dispatcher wants at once. */
     private void runAll() {
         runStorage();
-        while (fetching != null) {
-            List<LogEntry<String>> found =
-                    fetching.stream().map(start -> entry((int) start.entry())).toList();
-            fetching = null;
-            dispatcher.onFetched(found, now);
+        while (fetching != null || dispatcher.nextDeadlineMillis() <= now + 1) {
+            if (fetching == null) {
+                pass(1);
+            } else {
+                List<LogEntry<String>> found = fetching.stream()
+                        .map(start -> entry((int) start.entry()))
+                        .toList();
+                fetching = null;
+                dispatcher.onFetched(found, now);
+            }
             runStorage();
         }
     }

@@ -84,7 +84,24 @@ public final class Delays {
     public void onFound(LogEntry<?> entry) {
         if (entry.traits().deliverAtMillis() != 0) {
             add(entry);
+            if (table.size() > MAX_ENTRIES && canSpareLast(entry.end())) {
+                Offset last = table.last();
+                table.remove(last);
+                searchAlso(last, afterEntry(last));
+            }
         }
+    }
+
+    /**
+     * An entry that the search has yet to reach cannot be sent. Unless a consumer has it, it may leave its room to an earlier one,
+     * and be found again.
+     */
+    private boolean canSpareLast(Offset searchedTo) {
+        return !table.last().isBefore(searchedTo) && !out.containsKey(table.last());
+    }
+
+    private static Offset afterEntry(Offset entry) {
+        return Offset.after(entry.ledger(), entry.entry());
     }
 
     private void add(LogEntry<?> entry) {
@@ -244,7 +261,7 @@ public final class Delays {
 
     /** Whether something is still to be looked through, and there is room for what may be found. */
     public boolean canSearch() {
-        return unsearched != null && !lacksRoomAt(unsearched.from());
+        return unsearched != null && (!lacksRoomAt(unsearched.from()) || canSpareLast(unsearched.from()));
     }
 
     /** Has the entries between two points looked through too. */
@@ -285,7 +302,7 @@ public final class Delays {
         if (table.size() == 0) {
             return unsearched;
         }
-        Offset to = Offset.after(table.last().ledger(), table.last().entry());
+        Offset to = afterEntry(table.last());
         return unsearched == null
                 ? new StoredParts.Span(table.first(), to)
                 : new StoredParts.Span(table.first().min(unsearched.from()), to.max(unsearched.to()));
